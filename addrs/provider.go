@@ -1,0 +1,125 @@
+package addrs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	tfaddr "github.com/hashicorp/terraform-registry-address"
+)
+
+// The registry hosts that an address without a hostname stands for.
+const (
+	TerraformRegistry = "registry.terraform.io"
+	OpenTofuRegistry  = "registry.opentofu.org"
+)
+
+const (
+	defaultNamespace = "hashicorp"
+	legacyNamespace  = "-"
+	builtinHost      = "terraform.io"
+	builtinNamespace = "builtin"
+	builtinType      = "terraform"
+)
+
+// Provider is the fully qualified name of a provider, in lower case.
+type Provider struct {
+	Hostname  string
+	Namespace string
+	Type      string
+}
+
+// BuiltinProvider is the provider of terraform_data and terraform_remote_state.
+func BuiltinProvider() Provider {
+	return Provider{Hostname: builtinHost, Namespace: builtinNamespace, Type: builtinType}
+}
+
+// ImpliedProvider is the provider that a local name stands for when nothing declares it.
+func ImpliedProvider(registry, name string) Provider {
+	if name == builtinType {
+		return BuiltinProvider()
+	}
+	return Provider{Hostname: registry, Namespace: defaultNamespace, Type: strings.ToLower(name)}
+}
+
+// NewLegacyProvider is a provider of which only the name is known, as in states
+// older than Terraform 0.13. The name "terraform" is the built-in provider.
+func NewLegacyProvider(name string) Provider {
+	if name == builtinType {
+		return BuiltinProvider()
+	}
+	return Provider{Hostname: TerraformRegistry, Namespace: legacyNamespace, Type: strings.ToLower(name)}
+}
+
+// ParseProvider reads "[HOSTNAME/][NAMESPACE/]TYPE", with Terraform's registry as the default host.
+func ParseProvider(source string) (Provider, error) {
+	return ParseProviderIn(TerraformRegistry, source)
+}
+
+// ParseProviderIn is ParseProvider with another default host.
+func ParseProviderIn(registry, source string) (Provider, error) {
+	parts := strings.Split(source, "/")
+	if len(parts) >= 2 && len(parts) <= 3 && parts[len(parts)-2] == legacyNamespace {
+		return parseLegacySource(registry, source, parts)
+	}
+	parsed, err := tfaddr.ParseProviderSource(source)
+	if err != nil {
+		if parserErr, ok := errors.AsType[*tfaddr.ParserError](err); ok {
+			return Provider{}, fmt.Errorf("invalid provider address %q: %s", source, parserErr.Detail)
+		}
+		return Provider{}, fmt.Errorf("invalid provider address %q: %w", source, err)
+	}
+	switch len(parts) {
+	case 1:
+		return ImpliedProvider(registry, parsed.Type), nil
+	case 2:
+		return Provider{Hostname: registry, Namespace: parsed.Namespace, Type: parsed.Type}, nil
+	}
+	return Provider{Hostname: parsed.Hostname.ForDisplay(), Namespace: parsed.Namespace, Type: parsed.Type}, nil
+}
+
+// parseLegacySource accepts names that today's rules forbid, such as those with an underscore.
+func parseLegacySource(registry, source string, parts []string) (Provider, error) {
+	if len(parts) == 3 {
+		registry = strings.ToLower(parts[0])
+	}
+	if registry != TerraformRegistry && registry != OpenTofuRegistry {
+		return Provider{}, fmt.Errorf("invalid provider address %q: the namespace \"-\" exists only on the default registry", source)
+	}
+	name := parts[len(parts)-1]
+	if !isName(name) {
+		return Provider{}, fmt.Errorf("invalid provider address %q: %q is not a provider name", source, name)
+	}
+	return Provider{Hostname: registry, Namespace: legacyNamespace, Type: strings.ToLower(name)}, nil
+}
+
+// String gives "HOSTNAME/NAMESPACE/TYPE".
+func (p Provider) String() string { return p.Hostname + "/" + p.Namespace + "/" + p.Type }
+
+// ForDisplay is String without the host of Terraform's registry.
+func (p Provider) ForDisplay() string {
+	if p.Hostname == TerraformRegistry {
+		return p.Namespace + "/" + p.Type
+	}
+	return p.String()
+}
+
+// LegacyString is the bare name by which Terraform 0.12 and older knew the provider.
+func (p Provider) LegacyString() string { return p.Type }
+
+// IsZero reports whether p names no provider.
+func (p Provider) IsZero() bool { return p == Provider{} }
+
+// IsLegacy reports whether the provider's namespace is not known.
+func (p Provider) IsLegacy() bool { return p.Namespace == legacyNamespace }
+
+// IsBuiltin reports whether the provider is part of the host and needs no installing.
+func (p Provider) IsBuiltin() bool {
+	return p.Hostname == builtinHost && p.Namespace == builtinNamespace
+}
+
+// Compare orders providers by host, namespace and type.
+func (p Provider) Compare(o Provider) int {
+	return cmp.Or(cmp.Compare(p.Hostname, o.Hostname), cmp.Compare(p.Namespace, o.Namespace), cmp.Compare(p.Type, o.Type))
+}

@@ -1,0 +1,39 @@
+// Package environ holds an environment as a value, so that no workspace reads or changes the process's.
+package environ
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Env is a list of NAME=VALUE entries, as os.Environ gives them. The last entry for a name wins.
+type Env []string
+
+// Lookup gives a variable's value, and whether it is set.
+func (e Env) Lookup(name string) (string, bool) {
+	for _, entry := range slices.Backward(e) {
+		key, value, _ := strings.Cut(entry, "=")
+		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Get gives a variable's value, or nothing.
+func (e Env) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
+
+// With gives a copy of e with further entries.
+func (e Env) With(entries ...string) Env { return slices.Concat(e, entries) }
+
+// Home is the user's home directory, or nothing.
+func (e Env) Home() string {
+	if runtime.GOOS == "windows" {
+		return e.Get("USERPROFILE")
+	}
+	return e.Get("HOME")
+}

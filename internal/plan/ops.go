@@ -1,0 +1,24 @@
+package plan
+
+import "slices"
+
+// Has reports whether the change includes the operation.
+func (c *Change) Has(op Op) bool { return slices.Contains(c.Ops, op) }
+
+// IsReplace reports whether a new object takes the place of the old one.
+func (c *Change) IsReplace() bool { return c.Has(Create) && (c.Has(Delete) || c.Has(Forget)) }
+
+// Moved reports whether the object had another address in the stored state.
+func (c *Change) Moved() bool { return c.PrevAddr != c.Addr }
+
+// HasChanges reports whether applying the plan would change an object, an address or an output.
+func (p *Plan) HasChanges() bool {
+	if p.Mode == RefreshOnly && len(p.Drift) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||
+		slices.ContainsFunc(p.Changes, func(c *Change) bool {
+			// A check's data source is read in every apply, and is no reason for one.
+			return len(c.Ops) > 0 && c.Reason != ReadBecauseCheckNested || c.Moved() || c.Import != nil
+		})
+}

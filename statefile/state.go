@@ -1,0 +1,108 @@
+package statefile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+)
+
+// State is the record of what exists, whichever format it was read from.
+// It is not safe for concurrent change.
+type State struct {
+	// TerraformVersion is the release that wrote the file.
+	TerraformVersion string
+	Serial           uint64
+	Lineage          string
+	// Outputs are the root module's.
+	Outputs   map[string]Output
+	Resources map[addrs.AbsResource]*Resource
+	Checks    []CheckResult
+}
+
+// Output is the stored value of a root output. Value has no marks.
+type Output struct {
+	Value     cty.Value
+	Sensitive bool
+}
+
+// Resource is the objects of one resource block in one module instance.
+type Resource struct {
+	Provider addrs.AbsProviderConfig
+	Objects  map[ObjectKey]*Object
+}
+
+// ObjectKey tells the objects of a resource apart.
+type ObjectKey struct {
+	Instance addrs.InstanceKey
+	Deposed  addrs.DeposedKey
+}
+
+// Object is one real object. It is never changed once it is in a state, so states share objects.
+type Object struct {
+	SchemaVersion uint64
+	// Attributes is a JSON object in the shape of the provider's schema. It is nil if Flat is set.
+	Attributes []byte
+	// Flat holds the attributes of an object that no provider has upgraded since Terraform 0.11.
+	Flat           map[string]string
+	SensitivePaths []cty.Path
+
+	IdentityVersion uint64
+	// Identity is a JSON object in the shape of the provider's identity schema, or nil.
+	Identity []byte
+
+	Private []byte
+	Tainted bool
+	// Dependencies are all the blocks that the object depended on, directly or not.
+	Dependencies        []addrs.ConfigResource
+	CreateBeforeDestroy bool
+}
+
+// New gives an empty state with no lineage.
+func New() *State {
+	return &State{Outputs: map[string]Output{}, Resources: map[addrs.AbsResource]*Resource{}}
+}
+
+// Object gives the current object of an instance, or one of its deposed ones, or nil.
+func (s *State) Object(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey) *Object {
+	if resource := s.Resources[addr.Abs()]; resource != nil {
+		return resource.Objects[ObjectKey{addr.Key, deposed}]
+	}
+	return nil
+}
+
+// SetObject stores an object, and makes provider the provider of its whole resource.
+func (s *State) SetObject(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, provider addrs.AbsProviderConfig, object *Object) {
+	resource := s.Resources[addr.Abs()]
+	if resource == nil {
+		resource = &Resource{Objects: map[ObjectKey]*Object{}}
+		s.Resources[addr.Abs()] = resource
+	}
+	resource.Provider = provider
+	resource.Objects[ObjectKey{addr.Key, deposed}] = object
+}
+
+// RemoveObject forgets an object, and its resource if that was the last.
+func (s *State) RemoveObject(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey) {
+	if resource := s.Resources[addr.Abs()]; resource != nil {
+		delete(resource.Objects, ObjectKey{addr.Key, deposed})
+		if len(resource.Objects) == 0 {
+			delete(s.Resources, addr.Abs())
+		}
+	}
+}
+
+// Clone gives a state that can be changed without changing s. The objects are shared.
+func (s *State) Clone() *State {
+	clone := *s
+	clone.Outputs = make(map[string]Output, len(s.Outputs))
+	maps.Copy(clone.Outputs, s.Outputs)
+	clone.Checks = slices.Clone(s.Checks)
+	clone.Resources = make(map[addrs.AbsResource]*Resource, len(s.Resources))
+	for addr, resource := range s.Resources {
+		clone.Resources[addr] = &Resource{Provider: resource.Provider, Objects: maps.Clone(resource.Objects)}
+	}
+	return &clone
+}

@@ -1,0 +1,76 @@
+package tfhost
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/tfhost/tfhost/internal/environ"
+)
+
+// Options say how a workspace meets the world. The zero value behaves as the command does.
+type Options struct {
+	// Env is the environment, as NAME=VALUE entries, for tfhost, providers and provisioners.
+	// If it is nil, the process's is copied.
+	Env []string
+	// FS holds the configuration in place of the directory, which still takes all that is written.
+	FS fs.FS
+	// Events is told of progress. It is called by one goroutine at a time, and holds up the run.
+	Events func(Event)
+}
+
+// Workspace is one root module with its providers and its state.
+// It runs one operation at a time; any number of workspaces may run at once.
+type Workspace struct {
+	dir     string
+	env     environ.Env
+	options Options
+
+	eventMu sync.Mutex
+}
+
+// Open gives the workspace of a directory. It reads nothing yet.
+func Open(dir string, options Options) (*Workspace, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("open workspace: %w", err)
+	}
+	if info, err := os.Stat(abs); err != nil {
+		return nil, fmt.Errorf("open workspace: %w", err)
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("open workspace: %s is not a directory", dir)
+	}
+	if options.Env == nil {
+		options.Env = os.Environ()
+	}
+	return &Workspace{dir: abs, env: options.Env, options: options}, nil
+}
+
+// Close releases all that the workspace holds.
+func (w *Workspace) Close() error { return nil }
+
+// path resolves a path that the user gave against the workspace's directory.
+func (w *Workspace) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(w.dir, name)
+}
+
+// dataDir is where providers, modules and the backend's settings are kept.
+func (w *Workspace) dataDir() string {
+	if dir := w.env.Get("TF_DATA_DIR"); dir != "" {
+		return w.path(dir)
+	}
+	return w.path(".terraform")
+}
+
+func (w *Workspace) emit(event Event) {
+	if w.options.Events != nil {
+		w.eventMu.Lock()
+		defer w.eventMu.Unlock()
+		w.options.Events(event)
+	}
+}

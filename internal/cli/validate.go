@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/tfhost/tfhost/internal/ui"
+)
+
+func validateCommand() command {
+	return command{
+		name:    "validate",
+		summary: "Check that the configuration is valid",
+		about:   "It needs an initialized directory, but no state, credentials or values for variables.",
+		setup: func(f *flags) action {
+			asJSON := f.jsonDocument()
+			f.compactWarnings()
+			f.ignored("no-tests")
+			f.ignoredValue("test-directory")
+			return func(ctx context.Context, in *invocation, _ []string) int {
+				diags := in.workspace.Validate(ctx)
+				if *asJSON {
+					if err := in.out.Validation(diags, in.sources()); err != nil {
+						return in.fail("Cannot write the result", err)
+					}
+					return exitCode(diags)
+				}
+				if in.failed(diags) {
+					return exitError
+				}
+				if len(diags) > 0 {
+					in.out.Styledf(ui.BoldGreen, "\nSuccess! The configuration is valid, but see the warnings above.\n")
+				} else {
+					in.out.Styledf(ui.BoldGreen, "Success! The configuration is valid.\n")
+				}
+				return exitOK
+			}
+		},
+	}
+}

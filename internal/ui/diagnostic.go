@@ -1,0 +1,124 @@
+package ui
+
+import (
+	"bytes"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hcled"
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/tfhost/tfhost/internal/diag"
+)
+
+// Sources are the files that diagnostics may point into, by name.
+type Sources = map[string]*hcl.File
+
+// diagnostic is all that is shown of an hcl.Diagnostic, in the shape of its JSON.
+type diagnostic struct {
+	Severity tfjson.DiagnosticSeverity `json:"severity"`
+	Summary  string                    `json:"summary"`
+	Detail   string                    `json:"detail"`
+	Address  string                    `json:"address,omitempty"`
+	Range    *tfjson.Range             `json:"range,omitempty"`
+	Snippet  *snippet                  `json:"snippet,omitempty"`
+}
+
+type snippet struct {
+	tfjson.DiagnosticSnippet
+	FunctionCall *functionCall `json:"function_call,omitempty"`
+}
+
+func describe(d *hcl.Diagnostic, sources Sources) diagnostic {
+	described := diagnostic{
+		Severity: tfjson.DiagnosticSeverityError, Summary: d.Summary, Detail: d.Detail, Address: diag.Address(d),
+	}
+	if d.Severity == hcl.DiagWarning {
+		described.Severity = tfjson.DiagnosticSeverityWarning
+	}
+	if d.Subject == nil {
+		return described
+	}
+	subject := *d.Subject
+	if subject.End == (hcl.Pos{}) {
+		subject.End = subject.Start
+	}
+	if subject.Empty() {
+		subject.End.Byte++
+		subject.End.Column++
+	}
+	described.Range = &tfjson.Range{Filename: subject.Filename, Start: tfjson.Pos(subject.Start), End: tfjson.Pos(subject.End)}
+	if file := sources[subject.Filename]; file != nil && subject.Start.Byte <= len(file.Bytes) {
+		described.Snippet = &snippet{quote(file, subject, d.Context), calledFunction(d)}
+		described.Snippet.Values = involvedValues(d)
+	}
+	return described
+}
+
+// quote cuts out the whole lines that hold the subject and what is around it.
+func quote(file *hcl.File, subject hcl.Range, around *hcl.Range) tfjson.DiagnosticSnippet {
+	shown, source := subject, file.Bytes
+	if around != nil && around.Filename == subject.Filename {
+		shown = hcl.RangeOver(subject, *around)
+	}
+	start := bytes.LastIndexByte(source[:shown.Start.Byte], '\n') + 1
+	last := min(max(shown.End.Byte-1, start), len(source))
+	end := len(source)
+	if i := bytes.IndexByte(source[last:], '\n'); i >= 0 {
+		end = last + i
+	}
+	code := bytes.TrimSuffix(source[start:end], []byte("\r"))
+	quoted := tfjson.DiagnosticSnippet{
+		Code:                 string(code),
+		StartLine:            shown.Start.Line,
+		HighlightStartOffset: min(subject.Start.Byte-start, len(code)),
+		HighlightEndOffset:   min(max(subject.End.Byte, subject.Start.Byte)-start, len(code)),
+	}
+	if block := hcled.ContextString(file, subject.Start.Byte); block != "" {
+		quoted.Context = &block
+	}
+	return quoted
+}
+
+// Diagnostics shows errors on standard error and warnings on standard output, or both in the JSON stream.
+func (p *Printer) Diagnostics(diags hcl.Diagnostics, sources Sources) {
+	if !p.stream {
+		p.printDiagnostics(diags, sources, false)
+		return
+	}
+	for _, d := range arrange(diags) {
+		header := NewHeader("diagnostic", "Error: "+d.Summary)
+		header.Level = "error"
+		if d.Severity == hcl.DiagWarning {
+			header.Level, header.Message = "warn", "Warning: "+d.Summary
+		}
+		p.Emit(struct {
+			Header
+			Diagnostic diagnostic `json:"diagnostic"`
+		}{header, describe(d, sources)})
+	}
+}
+
+// DiagnosticsAside shows warnings on standard error too, for a command whose output is data.
+func (p *Printer) DiagnosticsAside(diags hcl.Diagnostics, sources Sources) {
+	p.printDiagnostics(diags, sources, true)
+}
+
+// Validation writes the document of validate -json.
+func (p *Printer) Validation(diags hcl.Diagnostics, sources Sources) error {
+	document := struct {
+		FormatVersion string       `json:"format_version"`
+		Valid         bool         `json:"valid"`
+		ErrorCount    int          `json:"error_count"`
+		WarningCount  int          `json:"warning_count"`
+		Diagnostics   []diagnostic `json:"diagnostics"`
+	}{FormatVersion: "1.0", Valid: !diags.HasErrors(), Diagnostics: []diagnostic{}}
+	for _, d := range arrange(diags) {
+		if d.Severity == hcl.DiagWarning {
+			document.WarningCount++
+		} else {
+			document.ErrorCount++
+		}
+		document.Diagnostics = append(document.Diagnostics, describe(d, sources))
+	}
+	return p.Document(document)
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/jsonscan"
 )
 
 // State is the record of what exists, whichever format it was read from.
@@ -20,12 +21,34 @@ type State struct {
 	Outputs   map[string]Output
 	Resources map[addrs.AbsResource]*Resource
 	Checks    []CheckResult
+	// Origin describes the file that the state was read from. It is never written.
+	Origin Origin
+}
+
+// Origin is what a file said beyond the content of its state.
+type Origin struct {
+	// Format is 1 to 4, or 0 if the state was not read from a file.
+	Format int
+	// BareProviders says that providers were spelled as before Terraform 0.13: "provider.aws".
+	BareProviders bool
+	// Omitted lists what the file held that the model has no place for.
+	Omitted []Omission
+}
+
+// Omission is one thing that reading left out.
+type Omission struct {
+	// Address is that of the object, module or output. It is empty for the file as a whole.
+	Address string
+	What    string
+	Reason  string
 }
 
 // Output is the stored value of a root output. Value has no marks.
 type Output struct {
 	Value     cty.Value
 	Sensitive bool
+	// Deprecated is a message that OpenTofu stores. It is only carried.
+	Deprecated string
 }
 
 // Resource is the objects of one resource block in one module instance.
@@ -58,6 +81,19 @@ type Object struct {
 	// Dependencies are all the blocks that the object depended on, directly or not.
 	Dependencies        []addrs.ConfigResource
 	CreateBeforeDestroy bool
+	// SkipDestroy is OpenTofu's note that the object is to be forgotten and never destroyed.
+	SkipDestroy bool
+}
+
+// ID gives the "id" attribute, or nothing if that is not a string. It decodes no other attribute.
+func (o *Object) ID() string {
+	if o.Flat != nil {
+		return o.Flat["id"]
+	}
+	if id := jsonscan.Member(o.Attributes, "id"); len(id) > 0 && id[0] == '"' {
+		return jsonscan.New(id).Text()
+	}
+	return ""
 }
 
 // New gives an empty state with no lineage.
@@ -105,4 +141,22 @@ func (s *State) Clone() *State {
 		clone.Resources[addr] = &Resource{Provider: resource.Provider, Objects: maps.Clone(resource.Objects)}
 	}
 	return &clone
+}
+
+// IsLegacy reports whether the state came from a format older than 4, or has a provider with no
+// namespace. Today's Terraform and OpenTofu refuse such a state.
+func (s *State) IsLegacy() bool {
+	if s.Origin.BareProviders || s.Origin.Format > 0 && s.Origin.Format < currentFormat {
+		return true
+	}
+	for _, resource := range s.Resources {
+		if resource.Provider.Provider.IsLegacy() {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *State) omit(address, what, reason string) {
+	s.Origin.Omitted = append(s.Origin.Omitted, Omission{address, what, reason})
 }

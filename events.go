@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // Event is something that happened during an operation. Later releases may add kinds.
@@ -61,3 +62,11 @@ type WorkEvent struct {
 }
 
 func (WorkEvent) event() {}
+
+// LockEvent says that another run has the state's lock, and that this one waits for it.
+type LockEvent struct {
+	// Holder is zero if the store cannot tell who.
+	Holder statefile.LockInfo
+}
+
+func (LockEvent) event() {}

@@ -1,6 +1,7 @@
 package tfhost
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,6 +20,8 @@ type Options struct {
 	FS fs.FS
 	// Events is told of progress. It is called by one goroutine at a time, and holds up the run.
 	Events func(Event)
+	// State says where the state is and how it is locked.
+	State StateOptions
 }
 
 // Workspace is one root module with its providers and its state.
@@ -29,6 +32,8 @@ type Workspace struct {
 	options Options
 
 	eventMu sync.Mutex
+	// held is the state from Lock until Unlock.
+	held *heldState
 }
 
 // Open gives the workspace of a directory. It reads nothing yet.
@@ -49,7 +54,12 @@ func Open(dir string, options Options) (*Workspace, error) {
 }
 
 // Close releases all that the workspace holds.
-func (w *Workspace) Close() error { return nil }
+func (w *Workspace) Close() error {
+	if diags := w.Unlock(context.Background()); diags.HasErrors() {
+		return diags
+	}
+	return nil
+}
 
 // path resolves a path that the user gave against the workspace's directory.
 func (w *Workspace) path(name string) string {

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/tfhost/tfhost"
 )
@@ -21,9 +20,7 @@ type flags struct {
 	noColor, compact, stream, input bool
 	vars                            []tfhost.Variable
 
-	lock                        bool
-	lockTimeout                 time.Duration
-	state, stateOut, backupPath string
+	lock bool
 }
 
 func newFlags(name string) *flags {
@@ -85,19 +82,19 @@ func (f *flags) prompts() {
 // locking declares -lock and -lock-timeout.
 func (f *flags) locking() {
 	f.BoolVar(&f.lock, "lock", true, "Do not lock the state. This is unsafe if others may use it meanwhile.")
-	f.DurationVar(&f.lockTimeout, "lock-timeout", 0, "Wait up to this `DURATION`, such as 30s, for the state's lock.")
+	f.DurationVar(&f.options.State.LockTimeout, "lock-timeout", 0, "Wait up to this `DURATION`, such as 30s, for the state's lock.")
 }
 
 // statePath declares -state.
 func (f *flags) statePath() {
-	f.StringVar(&f.state, "state", "", "Read the state from this `FILE`. For the local backend only.")
+	f.StringVar(&f.options.State.Path, "state", "", "Read the state from this `FILE`. For the local backend only.")
 }
 
 // statePaths declares -state, -state-out and -backup.
 func (f *flags) statePaths() {
 	f.statePath()
-	f.StringVar(&f.stateOut, "state-out", "", "Write the state to this `FILE`. For the local backend only.")
-	f.StringVar(&f.backupPath, "backup", "", "Keep the previous state in this `FILE`, or in none with \"-\".")
+	f.StringVar(&f.options.State.OutPath, "state-out", "", "Write the state to this `FILE`. For the local backend only.")
+	f.StringVar(&f.options.State.BackupPath, "backup", "", "Keep the previous state in this `FILE`, or in none with \"-\".")
 }
 
 // compactWarnings declares -compact-warnings.

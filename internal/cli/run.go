@@ -72,6 +72,7 @@ func (in *invocation) runCommand(ctx context.Context, line commandLine) int {
 	}
 
 	options := in.flags.options
+	options.State.NoLock = !in.flags.lock
 	options.Env, options.Events = in.env, in.dispatch
 	if in.workspace, err = tfhost.Open(in.dir, options); err != nil {
 		return in.fail("Cannot use the directory", err)

@@ -1,0 +1,44 @@
+// Package backend keeps a state safe in a statefile.Store: it takes the lock, replays and
+// writes the journal, and keeps backups. The stores themselves are in the packages below it.
+package backend
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// DefaultWorkspace always exists, and cannot be deleted.
+const DefaultWorkspace = "default"
+
+// Backend is a place with one state for each workspace. The names that it is given are valid.
+type Backend interface {
+	// Store gives the store of a workspace, which need not exist yet. It contacts nothing.
+	Store(workspace string) (statefile.Store, error)
+	// Workspaces lists the default workspace and then, by name, the others that exist.
+	Workspaces(ctx context.Context) ([]string, error)
+	// DeleteWorkspace removes a workspace other than the default one, with its state.
+	DeleteWorkspace(ctx context.Context, workspace string) error
+	// ForceUnlock releases a lock that another run has left, if it has that ID.
+	ForceUnlock(ctx context.Context, workspace, lockID string) error
+	// Close ends the connections of the backend and of its stores.
+	Close() error
+}
+
+// ListWorkspaces puts names in the order of Backend.Workspaces, with the default one.
+func ListWorkspaces(names []string) []string {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == DefaultWorkspace })
+	slices.Sort(names)
+	return slices.Insert(slices.Compact(names), 0, DefaultWorkspace)
+}
+
+// CheckWorkspaceName refuses a name that is not one plain segment of a path and of a URL.
+func CheckWorkspaceName(name string) error {
+	if name == "" || name == "." || name == ".." || url.PathEscape(name) != name {
+		return fmt.Errorf("%q cannot name a workspace: use letters, digits, and any of - _ . ~", name)
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package backend
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// Edit stores one object, or removes it if Object is nil.
+type Edit struct {
+	Addr    addrs.AbsResourceInstance
+	Deposed addrs.DeposedKey
+	// Provider is not needed for a removal.
+	Provider addrs.AbsProviderConfig
+	Object   *statefile.Object
+}
+
+func (e Edit) apply(state *statefile.State) {
+	if e.Object == nil {
+		state.RemoveObject(e.Addr, e.Deposed)
+	} else {
+		state.SetObject(e.Addr, e.Deposed, e.Provider, e.Object)
+	}
+}
+
+// Intent names an operation that has been announced. The zero value names none.
+type Intent int
+
+// operation is a provider call on one object.
+type operation struct {
+	addr    addrs.AbsResourceInstance
+	deposed addrs.DeposedKey
+	verb    string
+}
+
+const (
+	verbCreate = "create"
+	verbUpdate = "update"
+	verbDelete = "delete"
+)
+
+func verbOf(op plan.Op) string {
+	switch op {
+	case plan.Create:
+		return verbCreate
+	case plan.Delete, plan.Forget:
+		return verbDelete
+	default:
+		return verbUpdate
+	}
+}
+
+// entry is one atomic step of a journal: a checkpoint, an intent, or a result.
+type entry struct {
+	State *checkpoint `json:"state,omitempty"`
+
+	Intent  Intent           `json:"intent,omitempty"`
+	Verb    string           `json:"op,omitempty"`
+	Addr    string           `json:"addr,omitempty"`
+	Deposed addrs.DeposedKey `json:"deposed,omitempty"`
+
+	Settles []Intent      `json:"settles,omitempty"`
+	Edits   []encodedEdit `json:"edits,omitempty"`
+}
+
+// checkpoint names a state, before that is written, which has the journal's first Entries entries in it.
+type checkpoint struct {
+	Lineage string `json:"lineage"`
+	Serial  uint64 `json:"serial"`
+	SHA256  string `json:"sha256"`
+	Entries int    `json:"entries"`
+}
+
+func newCheckpoint(state *statefile.State, data []byte, entries int) *checkpoint {
+	return &checkpoint{Lineage: state.Lineage, Serial: state.Serial, SHA256: digest(data), Entries: entries}
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+type encodedEdit struct {
+	Addr    string           `json:"addr"`
+	Deposed addrs.DeposedKey `json:"deposed,omitempty"`
+	// State is a state file with the one object in it. A removal has none.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+func intentEntry(id Intent, op operation) entry {
+	return entry{Intent: id, Verb: op.verb, Addr: op.addr.String(), Deposed: op.deposed}
+}
+
+func encodeEdits(edits []Edit) ([]encodedEdit, error) {
+	encoded := make([]encodedEdit, len(edits))
+	for i, edit := range edits {
+		encoded[i] = encodedEdit{Addr: edit.Addr.String(), Deposed: edit.Deposed}
+		if edit.Object == nil {
+			continue
+		}
+		alone := statefile.New()
+		edit.apply(alone)
+		data, err := statefile.Encode(alone)
+		if err != nil {
+			return nil, err
+		}
+		encoded[i].State = data
+	}
+	return encoded, nil
+}
+
+func (e encodedEdit) decode() (Edit, error) {
+	addr, err := addrs.ParseAbsResourceInstance(e.Addr)
+	edit := Edit{Addr: addr, Deposed: e.Deposed}
+	if err != nil || e.State == nil {
+		return edit, err
+	}
+	alone, err := statefile.Decode(e.State)
+	if err != nil {
+		return edit, err
+	}
+	if edit.Object = alone.Object(addr, e.Deposed); edit.Object == nil {
+		return edit, errors.New("an edit lacks its object")
+	}
+	edit.Provider = alone.Resources[addr.Abs()].Provider
+	return edit, nil
+}

@@ -1,0 +1,90 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// Finish writes the apply's final state, unless nothing changed, and ends the journal. No other
+// call may be under way. It sets the lineage, serial and version of final.
+//
+// If the store will not take the state, it goes to a file, and the error says how to go on.
+// If that fails too, Finish gives its bytes, which the caller must get to the user.
+func (j *Journal) Finish(ctx context.Context, final *statefile.State) (unsaved []byte, diags hcl.Diagnostics) {
+	close(j.stop)
+	j.writer.Wait()
+	s := j.session
+	s.settleByImport(final)
+	maps.Copy(s.interrupted, j.open)
+
+	announce := s.announceInOldJournal
+	if j.log != nil {
+		announce = j.announceFinal
+		s.behind = true
+	} else if s.has(final) {
+		return nil, s.Save(ctx, final)
+	}
+	s.stamp(final)
+	err := s.write(ctx, final.Clone(), announce)
+	if j.log != nil {
+		_ = j.log.file.Close()
+	}
+	if err == nil {
+		s.tidyJournal()
+		return nil, nil
+	}
+	if j.log == nil && j.failure != nil {
+		// No operation was started, so there is nothing to rescue.
+		return nil, diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
+	}
+	return j.rescue(final, err)
+}
+
+// announceFinal cannot fail: with a broken journal it matters all the more that the state is written.
+func (j *Journal) announceFinal(next *statefile.State, data []byte) error {
+	_ = j.log.append(entry{State: newCheckpoint(next, data, j.log.length())})
+	return nil
+}
+
+// rescue keeps a state that the store would not take.
+func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagnostics) {
+	const summary = "Cannot write the state"
+	s := j.session
+	if j.log != nil {
+		// The journal on disk is now ahead of this session. And `state push` wants a higher serial than replaying gives.
+		s.abandoned = true
+		final.Serial += uint64(j.log.length())
+	}
+	problem := fmt.Sprintf("%s: %s.\n\n", s.Location(), cause)
+	data, err := statefile.Encode(final)
+	if err != nil {
+		return nil, diag.Errorf(summary, "%sThe journal %s has the results of this apply.", problem, s.options.JournalPath)
+	}
+	path, err := keep(s.options.Disk, s.options.ErroredPath, data)
+	if err != nil {
+		return data, diag.Errorf(summary, "%sA file would not take it either: %s.\n\nThe whole state, secrets included, is printed "+
+			"to standard error instead. Copy it into a file. %s", problem, err, j.wayBack(cause, "FILE"))
+	}
+	return nil, diag.Errorf(summary, "%sThe state is in %s instead. %s", problem, path, j.wayBack(cause, path))
+}
+
+func (j *Journal) wayBack(cause error, file string) string {
+	push := fmt.Sprintf("\"tfhost state push %s\"", file)
+	switch {
+	case errors.Is(cause, statefile.ErrChanged) || errors.Is(cause, statefile.ErrLockLost):
+		return "Another run may have changed the stored state. Compare the two with \"tfhost state diff\" before you " +
+			"run " + push + " or import what is missing."
+	case j.log != nil && j.log.err == nil:
+		return "The journal has the results too, so when the fault is mended, \"tfhost state recover\" or the next apply " +
+			"in this directory stores them. From anywhere else, run " + push + " before any other run."
+	default:
+		return "When the fault is mended, run " + push + " before any other run."
+	}
+}

@@ -1,0 +1,173 @@
+package backend
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/tfhost/tfhost/internal/backend/disk"
+)
+
+// A journal file is a header line, then one line for each group of entries that was synced
+// together: a CRC-32 in hex, a space and a JSON array. So only the last line can be torn.
+// Zeros follow, written ahead so that a sync has no new length or block to record.
+const (
+	logPrefix = "tfhost journal "
+	logHeader = logPrefix + "1\n"
+	logAhead  = 256 << 10
+	sumWidth  = len("00000000 ")
+)
+
+func encodeGroup(entries [][]byte) []byte {
+	array := fmt.Appendf(nil, "[%s]", bytes.Join(entries, []byte(",")))
+	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(array), array)
+}
+
+// checkedArray gives the JSON of a whole line whose checksum is right.
+func checkedArray(line []byte) ([]byte, bool) {
+	line, whole := bytes.CutSuffix(line, []byte("\n"))
+	if !whole || len(line) <= sumWidth {
+		return nil, false
+	}
+	array := line[sumWidth:]
+	return array, string(line[:sumWidth]) == fmt.Sprintf("%08x ", crc32.ChecksumIEEE(array))
+}
+
+// decodeLog gives the entries of a journal file, and the offset at which the next group belongs.
+func decodeLog(data []byte) (entries []entry, end int, err error) {
+	body, ok := bytes.CutPrefix(data, []byte(logHeader))
+	if !ok && bytes.HasPrefix(data, []byte(logPrefix)) {
+		return nil, 0, errors.New("it is in a format that this release does not read")
+	} else if !ok {
+		return nil, 0, errors.New("it does not begin as a journal does")
+	}
+	end = len(logHeader)
+	number, torn := 1, 0
+	for line := range bytes.Lines(body) {
+		number++
+		array, ok := checkedArray(line)
+		switch {
+		case !ok && torn == 0:
+			torn = number
+		case ok && torn != 0:
+			return nil, 0, fmt.Errorf("line %d is damaged", torn)
+		case ok:
+			var group []entry
+			if err := json.Unmarshal(array, &group); err != nil {
+				return nil, 0, fmt.Errorf("line %d: %w", number, err)
+			}
+			entries, end = append(entries, group...), end+len(line)
+		}
+	}
+	return entries, end, nil
+}
+
+// logFile appends entries to a journal file. Those that arrive during one sync share the next.
+type logFile struct {
+	file disk.File
+	// end and size belong to the goroutine that is syncing.
+	end, size int64
+
+	mu      sync.Mutex
+	done    sync.Cond
+	queue   [][]byte
+	syncing bool
+	// count is the number of entries so far, and synced the number on disk.
+	count, synced int
+	err           error
+}
+
+// replaceLog puts a new journal file in the place of any old one, and gives its length.
+func replaceLog(fsys disk.FS, path string, entries []entry) (int, error) {
+	encoded := make([][]byte, len(entries))
+	for i, e := range entries {
+		var err error
+		if encoded[i], err = json.Marshal(e); err != nil {
+			return 0, err
+		}
+	}
+	if err := disk.MakeDir(fsys, filepath.Dir(path)); err != nil {
+		return 0, err
+	}
+	data := append([]byte(logHeader), encodeGroup(encoded)...)
+	return len(data), disk.Replace(fsys, path, data)
+}
+
+// openLog continues a journal file that has count entries before the offset end.
+func openLog(fsys disk.FS, path string, end, count int) (*logFile, error) {
+	file, err := fsys.OpenFile(path, os.O_WRONLY)
+	if err != nil {
+		return nil, err
+	}
+	l := &logFile{file: file, end: int64(end), size: int64(end), count: count, synced: count}
+	l.done.L = &l.mu
+	return l, nil
+}
+
+// add queues an encoded entry, and gives the number of entries with it.
+func (l *logFile) add(encoded []byte) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.err == nil {
+		l.queue = append(l.queue, encoded)
+	}
+	l.count++
+	return l.count
+}
+
+func (l *logFile) length() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.count
+}
+
+// wait returns once the first count entries are on disk. After one failure nothing more is written.
+func (l *logFile) wait(count int) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.synced < count {
+		if l.err != nil {
+			return l.err
+		}
+		if l.syncing {
+			l.done.Wait()
+			continue
+		}
+		group, reached := l.queue, l.count
+		l.queue, l.syncing = nil, true
+		l.mu.Unlock()
+		err := l.write(encodeGroup(group))
+		l.mu.Lock()
+		if l.syncing, l.err = false, err; err == nil {
+			l.synced = reached
+		}
+		l.done.Broadcast()
+	}
+	return nil
+}
+
+// append adds an entry and waits for it.
+func (l *logFile) append(e entry) error {
+	encoded, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return l.wait(l.add(encoded))
+}
+
+func (l *logFile) write(line []byte) error {
+	if _, err := l.file.WriteAt(line, l.end); err != nil {
+		return err
+	}
+	if l.end += int64(len(line)); l.end > l.size {
+		// On a nearly full disk the line matters, and the zeros do not.
+		written, _ := l.file.WriteAt(make([]byte, logAhead), l.end)
+		l.size = l.end + int64(written)
+	}
+	return l.file.Sync()
+}

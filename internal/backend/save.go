@@ -1,0 +1,199 @@
+package backend
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/google/uuid"
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/backend/disk"
+	"github.com/tfhost/tfhost/internal/compat"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// Save writes a state, unless the store already has the same, and folds the journal in.
+// It sets the lineage, serial and version of next. It does not stop when ctx is cancelled.
+func (s *Session) Save(ctx context.Context, next *statefile.State) hcl.Diagnostics {
+	s.settleByImport(next)
+	if s.has(next) {
+		next.Lineage, next.Serial, next.TerraformVersion = s.state.Lineage, s.state.Serial, s.state.TerraformVersion
+		s.tidyJournal()
+		return nil
+	}
+	s.stamp(next)
+	return s.commit(ctx, next)
+}
+
+// Replace writes a state with the lineage and serial that it has, as `state push` does.
+func (s *Session) Replace(ctx context.Context, next *statefile.State) hcl.Diagnostics {
+	s.settleByImport(next)
+	if next.Lineage == "" {
+		next.Lineage = cmp.Or(s.state.Lineage, uuid.NewString())
+	}
+	next.TerraformVersion, s.serial = compat.TerraformVersion, next.Serial
+	return s.commit(ctx, next)
+}
+
+// Recover folds the journal in and changes nothing else. It reports whether there was anything to fold.
+func (s *Session) Recover(ctx context.Context) (bool, hcl.Diagnostics) {
+	if warning := s.strayWarning(); warning != nil {
+		return false, diag.Errorf(warning[0].Summary, "%s", warning[0].Detail)
+	}
+	if !s.behind {
+		s.tidyJournal()
+		return false, nil
+	}
+	// With the serial that readers have seen, a plan that was made since the crash stays good.
+	diags := s.commit(ctx, s.State())
+	return !diags.HasErrors(), diags
+}
+
+// KeepOriginal puts the stored bytes in a backup that is never overwritten, and gives its path.
+// The first write over an old state does so by itself.
+func (s *Session) KeepOriginal() (string, hcl.Diagnostics) {
+	path, err := s.keepOriginal()
+	return path, diag.FromError("Cannot keep a backup", err)
+}
+
+func (s *Session) keepOriginal() (string, error) {
+	path, err := keep(s.options.Disk, s.options.OriginalPath, s.stored)
+	if err != nil {
+		return "", fmt.Errorf("keep the state as it is before its upgrade: %w", err)
+	}
+	s.old, s.original = false, path
+	return path, nil
+}
+
+// has reports whether the store holds what writing next would put there.
+func (s *Session) has(next *statefile.State) bool {
+	origin := s.state.Origin
+	oldSpelling := origin.BareProviders || origin.Format != 0 && origin.Format < 4
+	return len(s.stored) > 0 && !s.behind && !oldSpelling && s.state.SameContent(next)
+}
+
+// stamp makes next the successor of every state so far.
+func (s *Session) stamp(next *statefile.State) {
+	s.serial++
+	next.Lineage = cmp.Or(s.state.Lineage, next.Lineage)
+	if next.Lineage == "" {
+		next.Lineage = uuid.NewString()
+	}
+	next.Serial, next.TerraformVersion = s.serial, compat.TerraformVersion
+}
+
+// settleByImport drops the interrupted creations whose objects next adds to the state.
+func (s *Session) settleByImport(next *statefile.State) {
+	maps.DeleteFunc(s.interrupted, func(_ Intent, op operation) bool {
+		return op.verb == verbCreate && s.state.Object(op.addr, op.deposed) == nil && next.Object(op.addr, op.deposed) != nil
+	})
+}
+
+func (s *Session) commit(ctx context.Context, next *statefile.State) hcl.Diagnostics {
+	if err := s.write(ctx, next.Clone(), s.announceInOldJournal); err != nil {
+		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
+	}
+	s.tidyJournal()
+	return nil
+}
+
+// write hands a state to the store, after announce has been shown its bytes. It takes over next.
+func (s *Session) write(ctx context.Context, next *statefile.State, announce func(*statefile.State, []byte) error) error {
+	if s.options.ReadOnly {
+		return errors.New("it was opened only for reading")
+	}
+	if s.abandoned {
+		return errors.New("the last apply could not be saved, so the state must be opened again")
+	}
+	if s.old {
+		if _, err := s.keepOriginal(); err != nil {
+			return err
+		}
+	}
+	next.Origin = statefile.Origin{}
+	data, err := statefile.Encode(next)
+	if err != nil {
+		return err
+	}
+	if err := announce(next, data); err != nil {
+		return err
+	}
+	if err := s.options.Store.Write(context.WithoutCancel(ctx), data); err != nil {
+		return err
+	}
+	s.stored, s.state, s.behind = data, next, false
+	return nil
+}
+
+// announceInOldJournal keeps the journal of an earlier run true of the state that is about to be
+// written. A stray one is set aside, with its open intents left in its place.
+func (s *Session) announceInOldJournal(next *statefile.State, data []byte) error {
+	if s.stray {
+		return s.setJournalAside()
+	}
+	if s.history == nil || !s.history.hasEdits() {
+		return nil
+	}
+	count := len(s.history.edits)
+	log, err := openLog(s.options.Disk, s.options.JournalPath, s.history.end, count)
+	if err != nil {
+		return err
+	}
+	defer log.file.Close()
+	if err := log.append(entry{State: newCheckpoint(next, data, count)}); err != nil {
+		return err
+	}
+	s.history.edits, s.history.end = append(s.history.edits, nil), int(log.end)
+	return nil
+}
+
+func (s *Session) setJournalAside() error {
+	data, err := disk.ReadIfExists(s.options.JournalPath)
+	if err != nil {
+		return err
+	}
+	if _, err := keep(s.options.Disk, s.asidePath(), bytes.TrimRight(data, "\x00")); err != nil {
+		return err
+	}
+	s.stray = false
+	return s.shrinkJournal()
+}
+
+// tidyJournal is for when the store has all that the journal has. If it fails, what is left
+// on disk is still true, and the next write tries again.
+func (s *Session) tidyJournal() {
+	if s.history != nil && !s.stray && !s.options.ReadOnly {
+		_ = s.shrinkJournal()
+	}
+}
+
+// shrinkJournal leaves only the interrupted operations in the journal, or no journal.
+func (s *Session) shrinkJournal() (err error) {
+	if len(s.interrupted) == 0 {
+		if err = s.options.Disk.Remove(s.options.JournalPath); err == nil {
+			s.history = nil
+		}
+		return err
+	}
+	if _, err = replaceLog(s.options.Disk, s.options.JournalPath, s.carryOver()); err == nil {
+		s.history = &history{}
+	}
+	return err
+}
+
+// carryOver numbers the interrupted operations afresh, from 1, and gives their entries for a new journal.
+func (s *Session) carryOver() []entry {
+	var entries []entry
+	ops := s.interrupted.sorted()
+	s.interrupted = intents{}
+	for i, op := range ops {
+		s.interrupted[Intent(i+1)] = op
+		entries = append(entries, intentEntry(Intent(i+1), op))
+	}
+	return entries
+}

@@ -113,6 +113,8 @@ type Change struct {
 
 	// Dependencies are all the blocks that the object's block depends on, directly or not.
 	Dependencies []addrs.ConfigResource
+	// StoredDependencies are the object's in the stored state, before the refresh added the block's to them.
+	StoredDependencies []addrs.ConfigResource
 	// CreateBeforeDestroy is set by the block, or forced by a dependent.
 	CreateBeforeDestroy bool
 

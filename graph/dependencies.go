@@ -1,0 +1,136 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tfhost/tfhost/addrs"
+)
+
+// ancestry has, for each node, the blocks that it waits for. A block is its rank in the
+// order of addresses, and nodes with the same ancestors share one slice.
+type ancestry struct {
+	blocks []*Node
+	rank   map[ID]int32
+	// through also has the node itself, if it is a block.
+	above, through [][]int32
+}
+
+func (b *builder) ancestry() *ancestry {
+	type named struct {
+		id   ID
+		name string
+	}
+	var blocks []named
+	for id, node := range b.Nodes() {
+		if node.Kind == Block {
+			blocks = append(blocks, named{id, node.Addr().String()})
+		}
+	}
+	slices.SortFunc(blocks, func(a, b named) int { return cmp.Compare(a.name, b.name) })
+	a := &ancestry{rank: make(map[ID]int32, len(blocks)), above: make([][]int32, len(b.nodes)), through: make([][]int32, len(b.nodes))}
+	for rank, block := range blocks {
+		a.blocks = append(a.blocks, b.nodes[block.id])
+		a.rank[block.id] = int32(rank)
+	}
+	var sets [][]int32
+	for _, id := range b.Order() {
+		sets = sets[:0]
+		for _, e := range b.edges[id] {
+			sets = append(sets, a.through[e.to])
+		}
+		a.above[id] = union(sets...)
+		a.through[id] = a.above[id]
+		if b.nodes[id].Kind == Block {
+			a.through[id] = union(a.above[id], []int32{a.rank[id]})
+		}
+	}
+	return a
+}
+
+// union merges sorted sets, by halves so that many of them stay cheap.
+func union(sets ...[]int32) []int32 {
+	if len(sets) == 0 {
+		return nil
+	}
+	if len(sets) == 1 {
+		return sets[0]
+	}
+	left, right := union(sets[:len(sets)/2]...), union(sets[len(sets)/2:]...)
+	if len(left) == 0 || slices.Equal(left, right) {
+		return right
+	}
+	if len(right) == 0 {
+		return left
+	}
+	merged := make([]int32, 0, len(left)+len(right))
+	for len(left) > 0 && len(right) > 0 {
+		next := min(left[0], right[0])
+		merged = append(merged, next)
+		if left[0] == next {
+			left = left[1:]
+		}
+		if right[0] == next {
+			right = right[1:]
+		}
+	}
+	return append(append(merged, left...), right...)
+}
+
+func (a *ancestry) addresses(ranks []int32) []addrs.ConfigResource {
+	if len(ranks) == 0 {
+		return nil
+	}
+	addresses := make([]addrs.ConfigResource, len(ranks))
+	for i, rank := range ranks {
+		addresses[i] = a.blocks[rank].Addr()
+	}
+	return addresses
+}
+
+// recordDependencies fills in each block's BlockPlan.
+func (b *builder) recordDependencies() {
+	a := b.ancestry()
+	for id, node := range b.Nodes() {
+		if node.Kind != Block {
+			continue
+		}
+		node.Plan.Dependencies = a.addresses(a.above[id])
+		if node.block.CreateBeforeDestroy {
+			for _, rank := range a.through[id] {
+				a.blocks[rank].Plan.CreateBeforeDestroy = true
+			}
+		}
+		if node.Resource.Mode != addrs.Data {
+			continue
+		}
+		node.Plan.Awaited = node.Plan.Dependencies
+		if !node.block.Conditions {
+			node.Plan.Awaited = a.addresses(b.awaited(a, node))
+		}
+	}
+}
+
+// awaited gives the resources that a data source refers to directly, and all that is behind
+// its depends_on and that of the modules around it.
+func (b *builder) awaited(a *ancestry, data *Node) []int32 {
+	var sets [][]int32
+	collect := func(module addrs.Module, references []Reference, explicit bool) {
+		for i := range references {
+			for _, id := range b.referents(module, &references[i]) {
+				switch node := b.nodes[id]; {
+				case node.Kind == Block && node.Resource.Mode == addrs.Managed:
+					sets = append(sets, []int32{a.rank[id]})
+				case explicit:
+					sets = append(sets, a.through[id])
+				}
+			}
+		}
+	}
+	collect(data.Module, data.block.References, false)
+	collect(data.Module, data.block.DependsOn, true)
+	for path := data.Module; !path.IsRoot(); path = path.Parent() {
+		collect(path.Parent(), b.byPath[path].DependsOn, true)
+	}
+	return union(sets...)
+}

@@ -1,0 +1,77 @@
+package graph
+
+import (
+	"github.com/tfhost/tfhost/addrs"
+)
+
+// PlanBuilder builds the graph of a plan: one node for each block at each module path.
+// Instances are known only during the walk, so a reference waits for its whole block.
+type PlanBuilder struct {
+	// Modules lists every module of the configuration, parents first.
+	Modules []Module
+	Orphans []Orphan
+	// StoredOutputs are the root outputs in the state.
+	StoredOutputs     []string
+	Targets, Excludes []addrs.Target
+}
+
+// Orphan is a block that has objects in the state and is not in the configuration.
+type Orphan struct {
+	Addr     addrs.ConfigResource
+	Provider addrs.AbsProviderConfig
+}
+
+// Build gives the graph. With a *CycleError or a *MissingProviderError it is fit only to be drawn.
+func (p *PlanBuilder) Build() (*Graph, error) {
+	b := newBuilder(p.Modules, p.Targets, p.Excludes)
+	b.addBlocks()
+	for _, nodes := range b.blocks {
+		b.nodes[nodes.block].Plan = &BlockPlan{}
+	}
+	for _, orphan := range p.Orphans {
+		b.add(Node{Kind: Orphans, Module: orphan.Addr.Module, Resource: orphan.Addr.Resource, Provider: orphan.Provider})
+	}
+	b.addOrphanOutputs(p.StoredOutputs)
+
+	b.addProviders()
+	b.connectProviders()
+	b.dropUnusedProviders()
+	b.connectInheritedProviders()
+	b.attachProviderConfig()
+
+	b.addRootVariables()
+	b.addLocals()
+	b.addOutputs(nil)
+	b.addModuleVariables()
+	b.addChecks()
+	b.addModules()
+	b.attachReferences()
+	b.connectReferences()
+
+	b.keepTargeted(nil)
+	b.recordDependencies()
+	b.addCloses()
+	return b.build(nil, nil)
+}
+
+// WorstCase is the apply that replaces every resource of a plan graph, and so has every
+// edge that an apply of that configuration can have.
+func WorstCase(modules []Module, plan *Graph) *ApplyBuilder {
+	apply := &ApplyBuilder{Modules: modules}
+	for _, node := range plan.Nodes() {
+		if node.Kind != Block || node.Resource.Mode == addrs.Ephemeral {
+			continue
+		}
+		addr := addrs.AbsResourceInstance{Module: node.Module.Unkeyed(), Resource: node.Resource}
+		change := Change{Addr: addr, Provider: node.Provider, Ops: []Kind{Delete, Create}, Dependencies: node.Plan.Dependencies}
+		switch {
+		case node.Resource.Mode == addrs.Data:
+			change.Ops = []Kind{Read}
+		case node.Plan.CreateBeforeDestroy:
+			change.Ops = []Kind{Create, Delete}
+		}
+		apply.Changes = append(apply.Changes, change)
+		apply.State = append(apply.State, Object{Addr: addr, Dependencies: node.Plan.Dependencies})
+	}
+	return apply
+}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/tfhost/tfhost/internal/environ"
 )
 
@@ -34,6 +36,9 @@ type Workspace struct {
 	eventMu sync.Mutex
 	// held is the state from Lock until Unlock.
 	held *heldState
+
+	sourcesMu sync.Mutex
+	sources   map[string]*hcl.File
 }
 
 // Open gives the workspace of a directory. It reads nothing yet.

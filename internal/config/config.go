@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/tfhost/tfhost/addrs"
 )
 
@@ -20,6 +22,8 @@ type Config struct {
 	Module *Module
 	// Version is the installed version of a module from a registry.
 	Version string
+	// Sources has every file of the tree by its path, for showing diagnostics. Only the root has it.
+	Sources map[string]*hcl.File
 }
 
 // Descendant gives the module at a path below c, or nil.

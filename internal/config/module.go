@@ -2,8 +2,6 @@ package config
 
 import (
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/ext/typeexpr"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
 )
@@ -14,6 +12,8 @@ type Module struct {
 	Dir string
 	// Registry is the host of providers whose source names none.
 	Registry string
+	// Files are the paths, from the root module, of the files that were read.
+	Files []string
 
 	Variables map[string]*Variable
 	Locals    map[string]*Local
@@ -30,6 +30,8 @@ type Module struct {
 	Providers         map[addrs.LocalProviderConfig]*Provider
 	ProviderMetas     map[addrs.Provider]*ProviderMeta
 	Backend           *Backend
+	// cloud is where the cloud block is. Like a backend, it counts only in the root module.
+	cloud *hcl.Range
 }
 
 // ProviderFor gives the provider that a local name stands for in this module.
@@ -40,23 +42,6 @@ func (m *Module) ProviderFor(localName string) addrs.Provider {
 	return addrs.ImpliedProvider(m.Registry, localName)
 }
 
-// Variable is a variable block.
-type Variable struct {
-	Name        string
-	Description string
-	// Type is the constraint, with its optional attributes. It is dynamic if none is declared.
-	Type     cty.Type
-	Defaults *typeexpr.Defaults
-	// ParsesAsHCL says that -var and TF_VAR_ give an expression, not a literal string.
-	ParsesAsHCL bool
-	// Default is already of the type. It is cty.NilVal for a required variable.
-	Default                               cty.Value
-	Nullable, Sensitive, Ephemeral, Const bool
-	Deprecated                            string
-	Validations                           []*Condition
-	Range                                 hcl.Range
-}
-
 // Local is one local value.
 type Local struct {
 	Name  string
@@ -64,167 +49,96 @@ type Local struct {
 	Range hcl.Range
 }
 
-// Output is an output block.
-type Output struct {
-	Name        string
-	Description string
-	Expr        hcl.Expression
-	// Type is dynamic if none is declared.
-	Type                 cty.Type
-	Defaults             *typeexpr.Defaults
-	Sensitive, Ephemeral bool
-	Deprecated           string
-	DependsOn            []hcl.Traversal
-	Preconditions        []*Condition
-	Range                hcl.Range
-}
-
-// Condition is a validation, precondition, postcondition or assert block.
-type Condition struct {
-	Condition, Message hcl.Expression
-	Range              hcl.Range
-}
-
-// Check is a check block.
-type Check struct {
-	Name string
-	// Data is the block's own data source, or nil.
-	Data    *Resource
-	Asserts []*Condition
-	Range   hcl.Range
-}
-
-// Repetition is a block's count or for_each. At most one is set.
-type Repetition struct {
-	Count, ForEach hcl.Expression
-}
-
-// KeyKind is the kind of key that the block's instances have.
-func (r Repetition) KeyKind() addrs.KeyKind {
-	switch {
-	case r.Count != nil:
-		return addrs.KindInt
-	case r.ForEach != nil:
-		return addrs.KindString
-	default:
-		return addrs.KindNone
+func newModule(dir, registry string) *Module {
+	return &Module{
+		Dir:               dir,
+		Registry:          registry,
+		Variables:         map[string]*Variable{},
+		Locals:            map[string]*Local{},
+		Outputs:           map[string]*Output{},
+		Resources:         map[addrs.Resource]*Resource{},
+		Calls:             map[string]*ModuleCall{},
+		Checks:            map[string]*Check{},
+		RequiredProviders: map[string]*RequiredProvider{},
+		Providers:         map[addrs.LocalProviderConfig]*Provider{},
+		ProviderMetas:     map[addrs.Provider]*ProviderMeta{},
 	}
 }
 
-// Resource is a resource, data or ephemeral block.
-type Resource struct {
-	Addr addrs.Resource
-	// Body has only what the provider's schema describes.
-	Body hcl.Body
-	Repetition
-	DependsOn []hcl.Traversal
+// decodeModule makes a module of a directory's files, which are sorted by name.
+func decodeModule(dir, registry string, files []sourceFile) (*Module, hcl.Diagnostics) {
+	d := &decoder{module: newModule(dir, registry), imported: map[addrs.Target]hcl.Range{}}
+	var blocks, overrides hcl.Blocks
+	for _, file := range files {
+		content := d.content(file.Body, fileSchema())
+		if isOverrideFile(file.name) {
+			overrides = append(overrides, content.Blocks...)
+		} else {
+			blocks = append(blocks, content.Blocks...)
+		}
+	}
 
-	// ProviderRef is the provider argument, or what the type implies.
-	ProviderRef addrs.LocalProviderConfig
-	Provider    addrs.Provider
-
-	Preconditions, Postconditions []*Condition
-	// Check names the check block that holds a data block, if one does.
-	Check string
-
-	CreateBeforeDestroy, PreventDestroy bool
-	// IgnoreChanges are relative traversals.
-	IgnoreChanges    []hcl.Traversal
-	IgnoreAllChanges bool
-	// ReplaceTriggeredBy are native expressions, also when read from JSON.
-	ReplaceTriggeredBy []hcl.Expression
-	Connection         hcl.Body
-	Provisioners       []*Provisioner
-
-	Range, TypeRange hcl.Range
+	// A module for another version of Terraform may be wrong in any way, so only the cause is reported.
+	if diags := checkRequiredVersion(blocks, overrides); diags.HasErrors() {
+		return d.module, diags
+	}
+	d.settings(blocks.OfType("terraform"), overrides.OfType("terraform"))
+	for _, block := range d.applyOverrides(blocks, overrides) {
+		d.block(block)
+	}
+	for _, block := range overrides.OfType("locals") {
+		d.overrideLocals(block)
+	}
+	d.settleImportProviders()
+	return d.module, d.diags
 }
 
-// Provisioner is a provisioner block.
-type Provisioner struct {
-	Type string
-	Body hcl.Body
-	// Connection is the provisioner's own connection block, or nil.
-	Connection                   hcl.Body
-	OnDestroy, ContinueOnFailure bool
-	Range                        hcl.Range
+func fileSchema() *hcl.BodySchema {
+	return schema("", "terraform", "required_providers", "provider name", "variable name", "locals", "output name",
+		"module name", "resource type name", "data type name", "ephemeral type name", "action type name",
+		"moved", "removed", "import", "check name")
 }
 
-// ModuleCall is a module block.
-type ModuleCall struct {
-	Name            string
-	Source, Version string
-	// Arguments are the values for the called module's variables. The loader has checked their names.
-	Arguments hcl.Attributes
-	Repetition
-	DependsOn []hcl.Traversal
-	Providers []PassedProvider
-	Range     hcl.Range
+func (d *decoder) block(block *hcl.Block) {
+	switch block.Type {
+	case "provider":
+		d.provider(block)
+	case "variable":
+		d.variable(block)
+	case "locals":
+		d.locals(block)
+	case "output":
+		d.output(block)
+	case "module":
+		d.call(block)
+	case "resource":
+		d.resource(addrs.Managed, block)
+	case "data":
+		d.resource(addrs.Data, block)
+	case "ephemeral":
+		d.resource(addrs.Ephemeral, block)
+	case "moved":
+		d.moved(block)
+	case "removed":
+		d.removed(block)
+	case "import":
+		d.importBlock(block)
+	case "check":
+		d.check(block)
+	case "action":
+		d.unsupported(block.DefRange, "actions", "Remove the action blocks, or run this configuration with Terraform.")
+	case "required_providers":
+		d.errorf(block.DefRange, "Misplaced required_providers block", "This block belongs inside a terraform block.")
+	}
 }
 
-// PassedProvider is one entry of a module block's providers map.
-type PassedProvider struct {
-	InChild, InParent addrs.LocalProviderConfig
-	Range             hcl.Range
-}
-
-// RequiredProvider is one entry of required_providers.
-type RequiredProvider struct {
-	Name     string
-	Provider addrs.Provider
-	// Version is the constraint as written, or empty.
-	Version string
-	Aliases []string
-	Range   hcl.Range
-}
-
-// Provider is a provider block.
-type Provider struct {
-	Addr addrs.LocalProviderConfig
-	// Body has only what the provider's schema describes.
-	Body hcl.Body
-	// Empty says that the block has nothing but an alias or a version.
-	Empty   bool
-	Version string
-	Range   hcl.Range
-}
-
-// ProviderMeta is a provider_meta block.
-type ProviderMeta struct {
-	Body  hcl.Body
-	Range hcl.Range
-}
-
-// Backend is a backend block.
-type Backend struct {
-	Type  string
-	Body  hcl.Body
-	Range hcl.Range
-}
-
-// Moved is a moved block. Its addresses are relative to its module, and both resources or both modules.
-type Moved struct {
-	From, To addrs.Target
-	Range    hcl.Range
-}
-
-// Removed is a removed block. From is relative to its module and has no keys.
-type Removed struct {
-	From         addrs.Target
-	Destroy      bool
-	Connection   hcl.Body
-	Provisioners []*Provisioner
-	Range        hcl.Range
-}
-
-// Import is an import block of the root module. One of ID and Identity is set.
-type Import struct {
-	// To is the block that receives the object.
-	To addrs.ConfigResource
-	// ToKeys has the key expression, or nil, for each module call of To and then for the resource.
-	ToKeys                []hcl.Expression
-	ID, Identity, ForEach hcl.Expression
-	// ProviderRef and Provider are the provider argument, or what the type implies.
-	ProviderRef    addrs.LocalProviderConfig
-	Provider       addrs.Provider
-	Range, ToRange hcl.Range
+func (d *decoder) locals(block *hcl.Block) {
+	for _, attr := range d.attributes(block.Body) {
+		d.checkName("local value", attr.Name, attr.NameRange)
+		if first := d.module.Locals[attr.Name]; first != nil {
+			d.duplicate("local value", attr.Name, first.Range, attr.NameRange)
+			continue
+		}
+		d.module.Locals[attr.Name] = &Local{Name: attr.Name, Expr: attr.Expr, Range: attr.Range}
+	}
 }

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/internal/compat"
+)
+
+// Backend is a backend block.
+type Backend struct {
+	Type  string
+	Body  hcl.Body
+	Range hcl.Range
+}
+
+// settings decodes the terraform blocks. It comes first, because it says what local provider names mean.
+func (d *decoder) settings(blocks, overrides hcl.Blocks) {
+	base, override := d.settingsContent(blocks), d.settingsContent(overrides)
+	if block := d.single(base, "required_providers"); block != nil {
+		d.requiredProviders(block)
+	}
+	for _, block := range override.Blocks.OfType("required_providers") {
+		d.requiredProviders(block)
+	}
+	for _, block := range base.Blocks.OfType("provider_meta") {
+		d.providerMeta(block)
+	}
+
+	storage := cmp.Or(d.single(base, "cloud"), d.single(base, "backend"))
+	for _, block := range override.Blocks {
+		if block.Type == "backend" || block.Type == "cloud" {
+			storage = block
+		}
+	}
+	switch {
+	case storage == nil:
+	case storage.Type == "cloud":
+		d.module.cloud = &storage.DefRange
+	default:
+		d.module.Backend = &Backend{Type: storage.Labels[0], Body: storage.Body, Range: storage.DefRange}
+	}
+}
+
+// settingsContent checks the arguments of terraform blocks, and gives all of their nested blocks.
+func (d *decoder) settingsContent(blocks hcl.Blocks) *hcl.BodyContent {
+	all := &hcl.BodyContent{}
+	for _, block := range blocks {
+		content := d.content(block.Body, schema("required_version experiments language",
+			"backend type", "cloud", "required_providers", "provider_meta provider", "encryption"))
+		all.Blocks = append(all.Blocks, content.Blocks...)
+		d.keyword(content.Attributes["language"], "TF2021")
+		for _, experiment := range d.list(content.Attributes["experiments"]) {
+			d.unsupported(experiment.Range(), "language experiments", "Remove the experiments argument: no release of Terraform 1.15 accepts it.")
+		}
+	}
+	for _, block := range all.Blocks.OfType("encryption") {
+		d.unsupported(block.DefRange, "OpenTofu's state encryption", "Decrypt the state with OpenTofu, then remove the encryption block.")
+	}
+	return all
+}
+
+func checkRequiredVersion(blocks, overrides hcl.Blocks) hcl.Diagnostics {
+	attrs := requiredVersions(blocks)
+	if replaced := requiredVersions(overrides); len(replaced) > 0 {
+		last := replaced[len(replaced)-1].Range.Filename
+		attrs = slices.DeleteFunc(replaced, func(attr *hcl.Attribute) bool { return attr.Range.Filename != last })
+	}
+	var d decoder
+	for _, attr := range attrs {
+		text, ok := d.literal(attr, cty.String)
+		if !ok || d.versionConstraint(text.AsString(), attr.Expr.Range()) == "" {
+			continue
+		}
+		constraints := version.MustConstraints(version.NewConstraint(text.AsString()))
+		if slices.ContainsFunc(constraints, (*version.Constraint).Prerelease) {
+			d.errorf(attr.Range, "Invalid required_version constraint", "A constraint on the version of Terraform cannot name a prerelease.")
+		} else if !constraints.Check(version.Must(version.NewVersion(compat.TerraformVersion))) {
+			d.errorf(attr.Range, "Unsupported Terraform version",
+				"This module requires Terraform %s, and tfhost stands in for %s. Change the constraint if the module works with that version.",
+				constraints, compat.TerraformVersion)
+		}
+	}
+	return d.diags
+}
+
+func requiredVersions(blocks hcl.Blocks) []*hcl.Attribute {
+	var attrs []*hcl.Attribute
+	for _, block := range blocks.OfType("terraform") {
+		content, _, _ := block.Body.PartialContent(schema("required_version"))
+		if attr := content.Attributes["required_version"]; attr != nil {
+			attrs = append(attrs, attr)
+		}
+	}
+	return attrs
+}

@@ -99,6 +99,9 @@ type ApplyRequest struct {
 type ApplyResponse struct {
 	New              Object
 	LegacyTypeSystem bool
+	// InDoubt is set, with an error, if the request went out and no readable answer came back.
+	// The change may or may not have been made.
+	InDoubt bool
 }
 
 // ImportRequest names an existing object by its ID or else by its identity.

@@ -11,6 +11,9 @@ type Schema struct {
 	Type cty.Type
 	// Identity is nil unless the type is a managed resource type that has one.
 	Identity *Identity
+
+	// writeOnly spares the answers about most types a search for write-only values.
+	writeOnly bool
 }
 
 // Identity describes the attributes that tell a remote object from all others.
@@ -94,6 +97,18 @@ func (b *NestedBlock) collectionType() cty.Type {
 		return cty.List(element)
 	default:
 		return cty.Map(element)
+	}
+}
+
+// attributeType is the type of a nested attribute, which stays a list or a map whatever its members are.
+func (b *NestedBlock) attributeType() cty.Type {
+	switch b.Nesting {
+	case NestingList:
+		return cty.List(b.ImpliedType())
+	case NestingMap:
+		return cty.Map(b.ImpliedType())
+	default:
+		return b.collectionType()
 	}
 }
 

@@ -1,0 +1,100 @@
+package providers
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/environ"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// Source is where the processes of one provider come from.
+type Source struct {
+	// start gets a command with all but the path filled in.
+	start func(context.Context, tfproto.Command) (tfproto.Provider, error)
+	// hash is empty unless the schema may be cached on disk.
+	hash string
+}
+
+// Binary is a provider's executable. The hash is that of its verified package, under which its schema
+// is cached. It is empty for a binary that may change, such as one of dev_overrides.
+func Binary(path, hash string) Source {
+	return Source{hash: hash, start: func(ctx context.Context, command tfproto.Command) (tfproto.Provider, error) {
+		command.Path, command.Env = path, withCollectorSettings(command.Env, path)
+		return tfproto.Start(ctx, command)
+	}}
+}
+
+// withCollectorSettings trades some memory for time, unless the user has settings of their own. A small
+// provider has a live heap of a few MB, and by default collects it every few dozen calls.
+func withCollectorSettings(env environ.Env, path string) environ.Env {
+	if env.Get("GOGC") != "" || env.Get("GOMEMLIMIT") != "" {
+		return env
+	}
+	const largeBinary = 48 << 20
+	if info, err := os.Stat(path); err != nil || info.Size() > largeBinary {
+		return env.With("GOGC=200")
+	}
+	return env.With("GOGC=800", "GOMEMLIMIT=1GiB")
+}
+
+// Native is a provider written in Go against tfproto. It serves all its configurations, so it must keep no state.
+func Native(provider tfproto.Provider) Source {
+	return Source{start: func(context.Context, tfproto.Command) (tfproto.Provider, error) { return provider, nil }}
+}
+
+// Server5 is a protocol 5 server in this process. A new one is made wherever a binary would be started.
+func Server5(newServer func() tfprotov5.ProviderServer) Source {
+	return Source{start: func(ctx context.Context, command tfproto.Command) (tfproto.Provider, error) {
+		return tfproto.Serve5(ctx, command.Provider, newServer())
+	}}
+}
+
+// Server6 is Server5 for protocol 6.
+func Server6(newServer func() tfprotov6.ProviderServer) Source {
+	return Source{start: func(ctx context.Context, command tfproto.Command) (tfproto.Provider, error) {
+		return tfproto.Serve6(ctx, command.Provider, newServer())
+	}}
+}
+
+// Reattached gives the running providers that TF_REATTACH_PROVIDERS names. They are neither installed nor locked.
+// An address without a host is taken to be in the given registry.
+func Reattached(env environ.Env, registry string) (map[addrs.Provider]Source, error) {
+	const variable = "TF_REATTACH_PROVIDERS"
+	sources := map[addrs.Provider]Source{}
+	if env.Get(variable) == "" {
+		return sources, nil
+	}
+	var entries map[string]struct {
+		Protocol        string
+		ProtocolVersion int
+		Addr            struct{ Network, String string }
+	}
+	if err := json.Unmarshal([]byte(env.Get(variable)), &entries); err != nil {
+		return nil, fmt.Errorf("%s is not the JSON that a provider prints in debug mode: %w", variable, err)
+	}
+	for name, entry := range entries {
+		provider, err := addrs.ParseProviderIn(registry, name)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", variable, err)
+		case entry.Protocol != "grpc":
+			return nil, fmt.Errorf(`%s: the Protocol of %s is %q, and must be "grpc"`, variable, name, entry.Protocol)
+		case entry.Addr.Network != "unix" && entry.Addr.Network != "tcp":
+			return nil, fmt.Errorf(`%s: the Network of %s is %q, and must be "unix" or "tcp"`, variable, name, entry.Addr.Network)
+		case entry.ProtocolVersion == 0:
+			entry.ProtocolVersion = 5 // SDKs from before protocol 6 leave it out.
+		}
+		at := tfproto.Endpoint{Network: entry.Addr.Network, Address: entry.Addr.String, Protocol: entry.ProtocolVersion}
+		sources[provider] = Source{start: func(ctx context.Context, _ tfproto.Command) (tfproto.Provider, error) {
+			return tfproto.Attach(ctx, provider, at)
+		}}
+	}
+	return sources, nil
+}

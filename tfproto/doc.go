@@ -1,0 +1,6 @@
+// Package tfproto runs Terraform providers and speaks to them in cty values.
+//
+// [Start] runs an unmodified provider binary, [Attach] connects to one that is already running, and
+// [Serve5] and [Serve6] run a terraform-plugin-go server inside this process. Each gives a [Provider],
+// which behaves the same over protocols 5 and 6.
+package tfproto

@@ -1,0 +1,170 @@
+package tfproto
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/environ"
+)
+
+// Command says how to run a provider binary.
+type Command struct {
+	// Provider names the provider in errors and logs.
+	Provider addrs.Provider
+	Path     string
+	// Dir is the working directory, and Env the whole environment, as NAME=VALUE entries.
+	Dir string
+	Env []string
+	// Log takes the provider's logs, at the level that TF_LOG_PROVIDER or TF_LOG in Env names.
+	// It must be safe for concurrent use. Without it, or a level, the provider is told to write none.
+	Log io.Writer
+	// Schema, if an earlier process of the same binary gave one, spares this one the work.
+	Schema *ProviderSchema
+	// StartTimeout is how long the binary may take to announce itself. Zero means a minute.
+	StartTimeout time.Duration
+}
+
+// shutdownGrace is how long a provider may take to exit when it is asked to.
+const shutdownGrace = 2 * time.Second
+
+// Start runs a provider binary. The context bounds the start alone: the process runs until the
+// Provider is closed, or until this process ends, however that happens.
+func Start(ctx context.Context, command Command) (Provider, error) {
+	launch := func(ctx context.Context) (*connection, error) {
+		// Windows has no private socket, but loopback TCP.
+		conn, err := command.launch(ctx, runtime.GOOS == "windows")
+		if errors.Is(err, errExposedSocket) {
+			return command.launch(ctx, true)
+		}
+		return conn, err
+	}
+	conn, err := launch(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("provider %s (%s) did not start: %w", command.Provider.ForDisplay(), command.Path, err)
+	}
+	return newClient(ctx, command.Provider, conn, command.Schema, launch)
+}
+
+func (c Command) launch(ctx context.Context, useTLS bool) (*connection, error) {
+	logger := c.logger()
+	child := newProcess(c.Path, logger.GetLevel() != hclog.Off)
+	timeout := cmp.Or(c.StartTimeout, time.Minute)
+	config := &plugin.ClientConfig{
+		HandshakeConfig: plugin.HandshakeConfig{
+			MagicCookieKey:   "TF_PLUGIN_MAGIC_COOKIE",
+			MagicCookieValue: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
+		},
+		VersionedPlugins: map[int]plugin.PluginSet{5: {}, 6: {}},
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		AutoMTLS:         useTLS,
+		SkipHostEnv:      true,
+		StartTimeout:     timeout,
+		Logger:           logger,
+		SyncStdout:       logWriter(logger),
+		SyncStderr:       io.MultiWriter(child.tail.stream(), logWriter(logger)),
+		GRPCDialOptions:  dialOptions(),
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent(c.Env)},
+		RunnerFunc: func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
+			child.cmd.Dir, child.cmd.Env = c.Dir, c.environment(logger).With(handshake.Env...)
+			child.socketDir = socketDir
+			return child, nil
+		},
+	}
+	host := plugin.NewClient(config)
+	end := func() {
+		// go-plugin would wait for good for a frozen provider to answer its request.
+		defer time.AfterFunc(shutdownGrace, child.kill).Stop()
+		host.Kill()
+	}
+	starting, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not announce itself within %s", timeout))
+	defer cancel()
+	spare := context.AfterFunc(starting, child.kill)
+	conn, err := connect(host, useTLS)
+	// Once the connection stands nobody else can make one, and a kill leaves nothing behind.
+	os.RemoveAll(child.socketDir)
+	if !spare() || err != nil {
+		if deadline, _ := starting.Deadline(); !time.Now().Before(deadline) {
+			<-starting.Done()
+		}
+		child.kill()
+		end()
+		return nil, child.startFailure(context.Cause(starting), err)
+	}
+	return &connection{grpc: conn.Conn, protocol: host.NegotiatedVersion(), process: child, end: end}, nil
+}
+
+var errExposedSocket = errors.New("other users can reach its socket")
+
+func connect(host *plugin.Client, useTLS bool) (*plugin.GRPCClient, error) {
+	address, err := host.Start()
+	if err != nil {
+		return nil, err
+	}
+	if !useTLS && !isPrivate(address) {
+		return nil, errExposedSocket
+	}
+	conn, err := host.Client()
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Lstat(address.String()); err == nil && info.Mode()&os.ModeSocket != 0 {
+		os.Remove(address.String())
+	}
+	return conn.(*plugin.GRPCClient), nil
+}
+
+// isPrivate is for providers from before 2023, which ignore the directory that they are given for their socket.
+func isPrivate(address net.Addr) bool {
+	socket, socketErr := os.Stat(address.String())
+	dir, dirErr := os.Stat(filepath.Dir(address.String()))
+	return socketErr == nil && dirErr == nil && (dir.Mode()&0o011 == 0 || socket.Mode()&0o022 == 0)
+}
+
+// socketParent is the temporary directory, unless a socket's path in it could pass the 104 bytes that macOS allows.
+func socketParent(env environ.Env) string {
+	if runtime.GOOS == "windows" {
+		return env.Get("TEMP")
+	}
+	if dir := env.Get("TMPDIR"); filepath.IsAbs(dir) && len(dir) <= 60 {
+		return dir
+	}
+	return "/tmp"
+}
+
+// startFailure says why a process that has now ended did not get as far as a connection.
+func (p *process) startFailure(interruption, err error) error {
+	var core, protocol int
+	announced, _ := fmt.Sscanf(p.announcement(), "%d|%d|", &core, &protocol)
+	switch {
+	case p.cmd.Process == nil && err != nil, errors.Is(err, errExposedSocket):
+		return err
+	case interruption != nil:
+		return fmt.Errorf("%w%s", interruption, p.tail.report())
+	case announced == 2 && protocol < 5:
+		return fmt.Errorf("it speaks plugin protocol %d, which only Terraform 0.11 and older can use. Select a release of the provider "+
+			"that supports Terraform 0.12 or later and run \"tfhost init -upgrade\"; it can take over the objects in the state", protocol)
+	case announced == 2 && protocol > 6:
+		return fmt.Errorf("it speaks plugin protocol %d, and tfhost only 5 and 6. Select an earlier release of the provider", protocol)
+	case announced == 2:
+		return fmt.Errorf("%w%s", err, p.tail.report())
+	case strings.TrimSpace(p.announcement()) != "":
+		return fmt.Errorf("it printed %q in place of a plugin's handshake%s", p.announcement(), p.tail.report())
+	default:
+		return p.exitError()
+	}
+}

@@ -1,0 +1,59 @@
+package stateup
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfhost/tfhost/internal/rules"
+	"github.com/tfhost/tfhost/statefile"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// markSensitive adds the paths that the schema calls sensitive. Without them Terraform plans an update that changes no value.
+func (o *objectRepair) markSensitive(object *statefile.Object) bool {
+	if !hasSensitive(o.schema.Block) {
+		return false
+	}
+	var added []string
+	for _, path := range rules.SensitivePaths(o.schema.Block, o.lenientValue()) {
+		if !slices.ContainsFunc(object.SensitivePaths, path.Equals) {
+			object.SensitivePaths = append(slices.Clip(object.SensitivePaths), path)
+			added = append(added, strings.TrimPrefix(rules.FormatPath(path), "."))
+		}
+	}
+	if len(added) > 0 {
+		o.note(Repaired, o.name, "%s marked as sensitive, as the schema says", strings.Join(added, ", "))
+	}
+	return len(added) > 0
+}
+
+// lenientValue decodes an object that may have an older shape: what does not fit is null.
+func (o *objectRepair) lenientValue() cty.Value {
+	values := map[string]cty.Value{}
+	for name, ty := range o.schema.Type.AttributeTypes() {
+		values[name] = cty.NullVal(ty)
+		if !ty.HasDynamicTypes() {
+			if value, err := ctyjson.Unmarshal(o.attributes[name], ty); err == nil {
+				values[name] = value
+			}
+		}
+	}
+	return cty.ObjectVal(values)
+}
+
+func hasSensitive(block *tfproto.Block) bool {
+	for _, attribute := range block.Attributes {
+		if attribute.Sensitive || attribute.Nested != nil && hasSensitive(&attribute.Nested.Block) {
+			return true
+		}
+	}
+	for _, nested := range block.Blocks {
+		if hasSensitive(&nested.Block) {
+			return true
+		}
+	}
+	return false
+}

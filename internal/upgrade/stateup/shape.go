@@ -1,0 +1,85 @@
+package stateup
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/rules"
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
+	"github.com/tfhost/tfhost/legacy"
+	"github.com/tfhost/tfhost/statefile"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// shape turns a flatmap into JSON. The schema version stays, so that the provider still runs its own upgrade.
+func (r *resourceUpgrade) shape(name string, object *statefile.Object) *statefile.Object {
+	attributes, unused, err := shapeFlatmap(r.renameFlat(name, object.Flat), r.schema)
+	if r.mode == addrs.Data && (err != nil || r.provider.IsBuiltin()) {
+		r.note(Dropped, name, "the whole object: it does not fit today's schema, and the next plan reads it again")
+		return nil
+	}
+	if err != nil {
+		r.note(Todo, name, "stays flat, as it does not fit the schema of %s: %s", r.provider.ForDisplay(), err)
+		return object
+	}
+	for _, key := range unused {
+		if !isEmptyCount(key, object.Flat[key]) {
+			r.note(Dropped, name, "the attribute %q: %s", key, r.dropReason(key))
+		}
+	}
+	r.Shaped++
+	shaped := *object
+	shaped.Flat, shaped.Attributes = nil, attributes
+	if r.mode == addrs.Data {
+		shaped.SchemaVersion = r.schema.Version
+	}
+	return r.repair(name, &shaped, true)
+}
+
+func shapeFlatmap(flat map[string]string, schema *tfproto.Schema) (attributes []byte, unused []string, err error) {
+	value, unused, err := legacy.Expand(flat, schema.Type)
+	if err != nil {
+		return nil, nil, err
+	}
+	attributes, err = ctyjson.Marshal(rules.NormalizeRead(schema.Block, value), schema.Type)
+	return attributes, unused, err
+}
+
+func isEmptyCount(key, value string) bool {
+	return value == "0" && (strings.HasSuffix(key, ".#") || strings.HasSuffix(key, ".%"))
+}
+
+func (r *resourceUpgrade) dropReason(key string) string {
+	attribute, _, _ := strings.Cut(key, ".")
+	for _, rule := range r.rules {
+		if rule.Action == changes.Removed && rule.Attribute == attribute {
+			return "the provider has removed it; " + rule.Reason
+		}
+	}
+	if r.schema.Type.HasAttribute(attribute) {
+		return "its value was never known, or today's schema has no place for it"
+	}
+	return "today's schema does not have it"
+}
+
+// renameFlat applies renames before shaping, which would drop the old names.
+func (r *resourceUpgrade) renameFlat(name string, flat map[string]string) map[string]string {
+	for _, rule := range r.rules {
+		if rule.Action != changes.Renamed || r.schema.Type.HasAttribute(rule.Attribute) {
+			continue
+		}
+		flat = maps.Clone(flat)
+		for _, key := range slices.Collect(maps.Keys(flat)) {
+			if attribute, _, _ := strings.Cut(key, "."); attribute == rule.Attribute {
+				flat[rule.To+key[len(attribute):]] = flat[key]
+				delete(flat, key)
+				r.note(Repaired, name, "%s is now %s: %s", rule.Attribute, rule.To, rule.Reason)
+			}
+		}
+	}
+	return flat
+}

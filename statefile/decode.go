@@ -8,10 +8,8 @@ import (
 	"os"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tfhost/tfhost/internal/jsonscan"
+	"github.com/tfhost/tfhost/internal/textfile"
 )
 
 const currentFormat = 4
@@ -62,7 +60,10 @@ func Decode(data []byte) (*State, error) {
 		return nil, err
 	}
 	if data[0] != '{' { // Decoding copies, which a clean file is spared.
-		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		var err error
+		if data, err = textfile.Decode(data); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		}
 	}
 	state, err := decodeJSON(data)
 	if err != nil {

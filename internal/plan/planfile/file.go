@@ -1,0 +1,151 @@
+// Package planfile reads and writes saved plans.
+//
+// A file is the line "tfhost plan VERSION", a MessagePack document, and the SHA-256 of both.
+package planfile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/tfhost/tfhost/internal/compat"
+	"github.com/tfhost/tfhost/internal/plan"
+)
+
+const (
+	magic         = "tfhost plan "
+	formatVersion = 1
+	zipMagic      = "PK\x03\x04"
+
+	// MaxSize is the size of the largest file that is read or written.
+	MaxSize = 1 << 30
+)
+
+// The ways in which a file is not a plan that this release can use.
+var (
+	ErrNotPlan  = errors.New("it is not a saved plan")
+	ErrForeign  = errors.New("it is a plan of Terraform or OpenTofu, whose format is private to the release that wrote it")
+	ErrVersion  = errors.New("it was made by another release of tfhost")
+	ErrDamaged  = errors.New("it is damaged")
+	ErrTooLarge = errors.New("it is larger than the limit of 1 GiB")
+)
+
+// File is a plan with all that it was made from.
+type File struct {
+	Plan *plan.Plan
+	Origin
+}
+
+// Origin is what a plan was made from. Showing and applying it use this, not the working directory.
+type Origin struct {
+	// Sources are the configuration's files, by their paths from the root module.
+	Sources map[string][]byte
+	// Modules are the called modules, by their addresses.
+	Modules map[string]Module
+	// Registry is the host of providers whose source names none.
+	Registry string
+	// Providers are the lock file's entries, by the providers' addresses.
+	Providers map[string]Provider
+	Workspace string
+	// Backend is the backend's settings, in a form of the backend's own.
+	Backend []byte
+}
+
+// Module is where a called module was.
+type Module struct {
+	Dir, Version string
+}
+
+// Provider is the package that a provider was locked to.
+type Provider struct {
+	Version string
+	Hashes  []string
+}
+
+// document is the MessagePack part of a file.
+type document struct {
+	Release string
+	Origin  Origin
+	// Types are the types of the plan's values as JSON, each once.
+	Types [][]byte
+	Plan  planRecord
+}
+
+// Encode gives the bytes of a file. It fails on a value that must not be stored.
+func Encode(file *File) ([]byte, error) {
+	var e encoder
+	doc := document{Release: compat.Version, Origin: file.Origin, Plan: e.plan(file.Plan)}
+	if e.err != nil {
+		return nil, e.err
+	}
+	doc.Types = e.types.encoded
+
+	out := bytes.NewBufferString(magic + strconv.Itoa(formatVersion) + "\n")
+	packer := msgpack.NewEncoder(out)
+	packer.SetSortMapKeys(true)
+	packer.UseArrayEncodedStructs(true)
+	packer.UseCompactInts(true)
+	if err := packer.Encode(&doc); err != nil {
+		return nil, err
+	}
+	if out.Len()+sha256.Size > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return seal(out.Bytes()), nil
+}
+
+func seal(content []byte) []byte {
+	sum := sha256.Sum256(content)
+	return append(content, sum[:]...)
+}
+
+// IsPlan reports whether a file that starts with these bytes is meant as a plan, ours or a peer's.
+func IsPlan(start []byte) bool {
+	return bytes.HasPrefix(start, []byte(magic)) || bytes.HasPrefix(start, []byte(zipMagic))
+}
+
+// Decode reads a file. Its errors wrap one of this package's.
+func Decode(data []byte) (*File, error) {
+	body, err := unseal(data)
+	if err != nil {
+		return nil, err
+	}
+	var doc document
+	err = guarded(body, func() error { return msgpack.Unmarshal(body, &doc) })
+	// The release comes first, so it is known even if another one laid out the rest differently.
+	if doc.Release != "" && doc.Release != compat.Version {
+		return nil, fmt.Errorf("%w (%q; this is %s)", ErrVersion, doc.Release, compat.Version)
+	}
+	d := decoder{err: err}
+	d.readTypes(doc.Types)
+	file := &File{Plan: d.plan(&doc.Plan), Origin: doc.Origin}
+	if d.err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, d.err)
+	}
+	return file, nil
+}
+
+func unseal(data []byte) (body []byte, err error) {
+	switch {
+	case len(data) > MaxSize:
+		return nil, ErrTooLarge
+	case bytes.HasPrefix(data, []byte(zipMagic)):
+		return nil, ErrForeign
+	case !bytes.HasPrefix(data, []byte(magic)):
+		return nil, ErrNotPlan
+	}
+	line, rest, _ := bytes.Cut(data[len(magic):], []byte("\n"))
+	version, err := strconv.Atoi(string(line))
+	if err == nil && version != formatVersion {
+		return nil, fmt.Errorf("%w (it has format %d, and this release reads format %d)", ErrVersion, version, formatVersion)
+	}
+	end := len(data) - sha256.Size
+	if err != nil || len(rest) < sha256.Size || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
+		return nil, fmt.Errorf("%w: its checksum does not match, so it was cut short or changed, perhaps by being copied as text", ErrDamaged)
+	}
+	return rest[:len(rest)-sha256.Size], nil
+}

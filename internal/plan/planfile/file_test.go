@@ -1,0 +1,175 @@
+package planfile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/compat"
+	"github.com/tfhost/tfhost/internal/marks"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// fullFile has something in every field.
+func fullFile() *File {
+	addr := must(addrs.ParseAbsResourceInstance(`module.m["a.b"].x_y.z[1]`))
+	other := must(addrs.ParseAbsResourceInstance(`x_y.old`))
+	provider := must(addrs.ParseAbsProviderConfig(`module.m.provider["example.com/a/x"].west`))
+	before := cty.ObjectVal(map[string]cty.Value{
+		"big":  cty.MustParseNumberVal("123456789012345678901234567890.125"),
+		"any":  cty.NullVal(cty.DynamicPseudoType),
+		"tags": cty.MapVal(map[string]cty.Value{"k": cty.StringVal("v").Mark(marks.Sensitive)}),
+		"none": cty.ListValEmpty(cty.DynamicPseudoType),
+	})
+	after := cty.ObjectVal(map[string]cty.Value{
+		"id":   cty.UnknownVal(cty.String).Refine().NotNull().StringPrefixFull("i-").NewValue(),
+		"any":  cty.TupleVal([]cty.Value{cty.DynamicVal, cty.True.Mark(marks.Sensitive)}),
+		"set":  cty.SetVal([]cty.Value{cty.NumberIntVal(1), cty.UnknownVal(cty.Number)}).Mark(marks.Sensitive),
+		"list": cty.UnknownVal(cty.List(cty.Bool)).Refine().CollectionLengthLowerBound(2).NewValue(),
+	})
+	identity := cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal("1")})
+	path := cty.GetAttrPath("tags").IndexString("k").IndexInt(0)
+	prior := statefile.New()
+	prior.TerraformVersion, prior.Lineage, prior.Serial = compat.TerraformVersion, "l", 7
+	prior.SetObject(addr, "", provider, &statefile.Object{Attributes: []byte(`{"id":"1"}`)})
+	unchanged := &plan.Change{Addr: other, PrevAddr: other, Provider: provider, Before: before, After: before}
+
+	return &File{
+		Origin: Origin{
+			Sources: map[string][]byte{"main.tf": []byte("# empty\n")}, Modules: map[string]Module{"module.m": {"m", "1.0.0"}},
+			Registry: "example.com", Providers: map[string]Provider{"example.com/a/x": {"1.2.3", []string{"h1:x"}}},
+			Workspace: "prod", Backend: []byte("{}"),
+		},
+		Plan: &plan.Plan{
+			Mode: plan.Destroy, Timestamp: time.Unix(1700000000, 0).UTC(), Errored: true,
+			Variables: map[string]cty.Value{"v": cty.StringVal("")}, EphemeralVariables: []string{"token"},
+			Targets:  []addrs.Target{must(addrs.ParseTarget("module.m"))},
+			Excludes: []addrs.Target{must(addrs.ParseTarget("x_y.old[0].deposed"))},
+			Changes: []*plan.Change{{
+				Addr: addr, PrevAddr: other, Deposed: "00000001", Provider: provider,
+				Ops: []plan.Op{plan.Detach, plan.Create, plan.Forget}, Reason: plan.ReplaceByRequest,
+				Before: before, After: after, BeforeIdentity: identity, AfterIdentity: cty.NullVal(identity.Type()),
+				ReplacePaths: []cty.Path{path}, Private: []byte{0, 1}, Import: &plan.Import{ID: "1", Identity: identity},
+				GeneratedConfig: "resource", Dependencies: []addrs.ConfigResource{other.Config()}, CreateBeforeDestroy: true,
+				Policies: []string{"why"}, DeleteLast: true, DetachFrom: []addrs.AbsResourceInstance{other}, Detached: after,
+			}, unchanged},
+			Drift:   []*plan.Change{unchanged},
+			Outputs: []*plan.OutputChange{{Name: "o", Op: plan.Update, Before: identity, After: cty.DynamicVal, BeforeSensitive: true, AfterSensitive: true}},
+			Expansions: []plan.Expansion{
+				{Module: addr.Module, Resource: addr.Resource, Keys: []addrs.InstanceKey{{}, addrs.IntKey(0), addrs.StringKey("")}},
+				{Call: "m"},
+			},
+			Checks: []statefile.CheckResult{{Kind: statefile.CheckBlock, Address: "check.c", Status: statefile.CheckFail,
+				Objects: []statefile.CheckObject{{Address: "check.c", Status: statefile.CheckFail, Failures: []string{"no"}}}}},
+			Relevant: []plan.Attribute{{Resource: other, Path: path}}, FunctionResults: map[string]string{"a": "b"},
+			Lineage: "l", Serial: 7, PriorState: prior,
+		},
+	}
+}
+
+// A field that is added to a plan must be added to fullFile, and so to the format.
+func TestSampleSetsEveryField(t *testing.T) {
+	file := fullFile()
+	p := file.Plan
+	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0], p.Relevant[0]} {
+		for field, value := range reflect.ValueOf(sample).Fields() {
+			if value.IsZero() {
+				t.Errorf("%T.%s is not set", sample, field.Name)
+			}
+		}
+	}
+}
+
+func difference(want, got *File) string {
+	return cmp.Diff(want, got, cmpopts.EquateEmpty(),
+		cmpopts.EquateComparable(addrs.ModuleInstance{}, addrs.Module{}, addrs.InstanceKey{}),
+		cmp.Comparer(func(a, b cty.Value) bool { return a.GoString() == b.GoString() }),
+		cmp.Comparer(func(a, b cty.Path) bool { return a.Equals(b) }),
+		cmp.Comparer(func(a, b *statefile.State) bool { return a.SameContent(b) && a.Serial == b.Serial }))
+}
+
+func TestRoundTrip(t *testing.T) {
+	if diff := difference(fullFile(), must(Decode(must(Encode(fullFile()))))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEphemeralValueIsNotStored(t *testing.T) {
+	file := fullFile()
+	file.Plan.Variables["v"] = cty.TupleVal([]cty.Value{cty.StringVal("secret").Mark(marks.Ephemeral)})
+	if data, err := Encode(file); err == nil || data != nil {
+		t.Errorf("got %d bytes and error %v", len(data), err)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	good := must(Encode(fullFile()))
+	replaced := func(from, to string) []byte {
+		return seal(bytes.Replace(good[:len(good)-sha256.Size], []byte(from), []byte(to), 1))
+	}
+	for name, test := range map[string]struct {
+		data []byte
+		want error
+	}{
+		"empty":         {nil, ErrNotPlan},
+		"state":         {[]byte(`{"version":4}`), ErrNotPlan},
+		"zip":           {[]byte("PK\x03\x04..."), ErrForeign},
+		"other format":  {replaced("plan 1", "plan 2"), ErrVersion},
+		"other release": {replaced(compat.Version, "9"+compat.Version[1:]), ErrVersion},
+		"CRLF":          {bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")), ErrDamaged},
+		"huge list":     {seal([]byte("tfhost plan 1\n\xdd\xff\xff\xff\xff")), ErrDamaged},
+		"deep":          {seal(append([]byte("tfhost plan 1\n"), bytes.Repeat([]byte{0x91}, 1e6)...)), ErrDamaged},
+	} {
+		if _, err := Decode(test.data); !errors.Is(err, test.want) {
+			t.Errorf("%s: got %v, want %v", name, err, test.want)
+		}
+	}
+}
+
+func TestAnyDamageIsNoticed(t *testing.T) {
+	good := must(Encode(fullFile()))
+	for i := range good {
+		flipped := bytes.Clone(good)
+		flipped[i] ^= 1
+		for _, data := range [][]byte{good[:i], flipped} {
+			if _, err := Decode(data); err == nil {
+				t.Fatalf("damage at byte %d passed", i)
+			}
+		}
+	}
+}
+
+// FuzzDecode gives each input a right checksum, to get past it.
+func FuzzDecode(f *testing.F) {
+	for _, file := range []*File{fullFile(), {Plan: &plan.Plan{}}} {
+		data := must(Encode(file))
+		f.Add(data[:len(data)-sha256.Size])
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		file, err := Decode(seal(bytes.Clone(content)))
+		if err != nil {
+			return
+		}
+		if again, err := Encode(file); err == nil {
+			if _, err := Decode(again); err != nil {
+				t.Errorf("what was read and written cannot be read: %v", err)
+			}
+		}
+	})
+}

@@ -1,0 +1,129 @@
+package planjson
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/plan/tree"
+)
+
+type configuration struct {
+	ProviderConfig providerConfigs `json:"provider_config,omitempty"`
+	RootModule     configModule    `json:"root_module"`
+}
+
+type configModule struct {
+	Outputs     map[string]configOutput   `json:"outputs,omitempty"`
+	Resources   []configResource          `json:"resources,omitzero"`
+	ModuleCalls map[string]moduleCall     `json:"module_calls,omitempty"`
+	Variables   map[string]configVariable `json:"variables,omitempty"`
+}
+
+type configOutput struct {
+	Sensitive   bool        `json:"sensitive,omitzero"`
+	Expression  *expression `json:"expression"`
+	DependsOn   []string    `json:"depends_on,omitzero"`
+	Description string      `json:"description,omitzero"`
+}
+
+type configVariable struct {
+	Default     jsontext.Value `json:"default,omitzero"`
+	Description string         `json:"description,omitzero"`
+	Sensitive   bool           `json:"sensitive,omitzero"`
+}
+
+type repetition struct {
+	Count   *expression `json:"count_expression,omitempty"`
+	ForEach *expression `json:"for_each_expression,omitempty"`
+}
+
+type configResource struct {
+	Address           string        `json:"address"`
+	Mode              string        `json:"mode"`
+	Type              string        `json:"type"`
+	Name              string        `json:"name"`
+	ProviderConfigKey string        `json:"provider_config_key"`
+	Provisioners      []provisioner `json:"provisioners,omitzero"`
+	Expressions       expressions   `json:"expressions,omitempty"`
+	SchemaVersion     uint64        `json:"schema_version"`
+	repetition
+	DependsOn []string `json:"depends_on,omitzero"`
+}
+
+type provisioner struct {
+	Type        string      `json:"type"`
+	Expressions expressions `json:"expressions,omitempty"`
+}
+
+type moduleCall struct {
+	Source      string      `json:"source"`
+	Expressions expressions `json:"expressions,omitempty"`
+	repetition
+	Module            configModule `json:"module"`
+	VersionConstraint string       `json:"version_constraint,omitzero"`
+	DependsOn         []string     `json:"depends_on,omitzero"`
+}
+
+func (in Input) configuration() *configuration {
+	providers := in.providerConfigs()
+	root := in.module(in.Config, providers)
+	providers.dropInherited()
+	return &configuration{ProviderConfig: providers, RootModule: root}
+}
+
+func (in Input) module(c *config.Config, providers providerConfigs) configModule {
+	m := configModule{Outputs: map[string]configOutput{}, ModuleCalls: map[string]moduleCall{}, Variables: map[string]configVariable{}}
+	for name, o := range c.Module.Outputs {
+		m.Outputs[name] = configOutput{o.Sensitive, newExpression(o.Expr), dependsOn(o.DependsOn), o.Description}
+	}
+	for name, v := range c.Module.Variables {
+		m.Variables[name] = configVariable{defaultValue(v), v.Description, v.Sensitive}
+	}
+	for _, r := range c.Module.Resources {
+		if r.Addr.Mode != addrs.Ephemeral {
+			m.Resources = append(m.Resources, in.resource(r, providers.source(providerKey(c.Path, r.ProviderRef))))
+		}
+	}
+	slices.SortFunc(m.Resources, func(a, b configResource) int {
+		return cmp.Or(cmp.Compare(b.Mode, a.Mode), cmp.Compare(a.Address, b.Address))
+	})
+	for name, child := range c.Children {
+		call := child.Call
+		m.ModuleCalls[name] = moduleCall{
+			Source: call.Source, Expressions: attributeExpressions(call.Arguments), repetition: newRepetition(call.Repetition),
+			Module: in.module(child, providers), VersionConstraint: call.Version, DependsOn: dependsOn(call.DependsOn),
+		}
+	}
+	return m
+}
+
+func (in Input) resource(r *config.Resource, providerKey string) configResource {
+	item := configResource{
+		Address: r.Addr.String(), Mode: r.Addr.Mode.String(), Type: r.Addr.Type, Name: r.Addr.Name,
+		ProviderConfigKey: providerKey, repetition: newRepetition(r.Repetition), DependsOn: dependsOn(r.DependsOn),
+	}
+	// A plan that failed may have a block of a type that no provider knows.
+	if schema, err := in.Schemas.Resource(r.Provider, r.Addr); err == nil {
+		item.SchemaVersion, item.Expressions = schema.Version, bodyExpressions(r.Body, schema.Block)
+	}
+	for _, p := range r.Provisioners {
+		item.Provisioners = append(item.Provisioners, provisioner{p.Type, bodyExpressions(p.Body, in.Provisioner(p.Type))})
+	}
+	return item
+}
+
+func newRepetition(r config.Repetition) repetition {
+	return repetition{newExpression(r.Count), newExpression(r.ForEach)}
+}
+
+func defaultValue(v *config.Variable) jsontext.Value {
+	if v.Default == cty.NilVal {
+		return nil
+	}
+	return tree.From(v.Default).JSON()
+}

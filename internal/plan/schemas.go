@@ -1,0 +1,23 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// Schemas are those of the providers that a plan or a state uses.
+type Schemas map[addrs.Provider]*tfproto.ProviderSchema
+
+// Resource gives the schema of a resource's type.
+func (s Schemas) Resource(provider addrs.Provider, resource addrs.Resource) (*tfproto.Schema, error) {
+	if s[provider] == nil {
+		return nil, fmt.Errorf("the provider %s, which %s needs, is not installed", provider.ForDisplay(), resource)
+	}
+	schema := s[provider].Resource(resource.Mode, resource.Type)
+	if schema == nil {
+		return nil, fmt.Errorf("the provider %s does not have the type of %s", provider.ForDisplay(), resource)
+	}
+	return schema, nil
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/plan/planfile"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -33,6 +34,8 @@ type Plan struct {
 	data    *plan.Plan
 	config  *config.Config
 	schemas map[addrs.Provider]*tfproto.ProviderSchema
+	// origin is set if the plan was read from a file.
+	origin *planfile.Origin
 }
 
 // HasChanges reports whether applying the plan would change an object, an address or an output.

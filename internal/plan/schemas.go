@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/tfproto"
@@ -20,4 +22,16 @@ func (s Schemas) Resource(provider addrs.Provider, resource addrs.Resource) (*tf
 		return nil, fmt.Errorf("the provider %s does not have the type of %s", provider.ForDisplay(), resource)
 	}
 	return schema, nil
+}
+
+// Providers lists, in order, those that have an object in the plan or in its prior state.
+func (p *Plan) Providers() []addrs.Provider {
+	used := map[addrs.Provider]bool{}
+	for _, c := range slices.Concat(p.Changes, p.Drift) {
+		used[c.Provider.Provider] = true
+	}
+	for _, provider := range p.PriorState.Providers() {
+		used[provider] = true
+	}
+	return slices.SortedFunc(maps.Keys(used), addrs.Provider.Compare)
 }

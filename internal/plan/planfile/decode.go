@@ -79,8 +79,9 @@ func (d *decoder) change(r changeRecord) *plan.Change {
 		Addr: instance(r.Addr), Deposed: addrs.DeposedKey(r.Deposed), Provider: d.provider(r.Provider), Ops: r.Ops, Reason: r.Reason,
 		Before: d.value(r.Before), BeforeIdentity: d.value(r.BeforeIdentity), AfterIdentity: d.value(r.AfterIdentity),
 		ReplacePaths: mapped(r.ReplacePaths, d.path), Private: r.Private, GeneratedConfig: r.GeneratedConfig,
-		Dependencies: entry(d, d.dependencies, r.Dependencies), CreateBeforeDestroy: r.CreateBeforeDestroy,
-		Policies: r.Policies, DeleteLast: r.DeleteLast, DetachFrom: mapped(r.DetachFrom, instance), Detached: d.value(r.Detached),
+		Dependencies: entry(d, d.dependencies, r.Dependencies), StoredDependencies: entry(d, d.dependencies, r.StoredDependencies),
+		CreateBeforeDestroy: r.CreateBeforeDestroy, Policies: r.Policies, DeleteLast: r.DeleteLast,
+		DetachFrom: mapped(r.DetachFrom, instance), Detached: d.value(r.Detached),
 	}
 	c.PrevAddr, c.After = c.Addr, c.Before
 	if r.PrevAddr != "" {

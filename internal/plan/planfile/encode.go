@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"hash/maphash"
 	"reflect"
 	"slices"
 
@@ -21,8 +22,10 @@ type encoder struct {
 	err   error
 	types typeTable
 
-	dependencies     [][]string
-	lastDependencies map[addrs.ConfigResource]dependencyList
+	dependencies [][]string
+	// knownDependencies finds a list by its hash.
+	knownDependencies map[uint64]dependencyList
+	seed              maphash.Seed
 }
 
 type dependencyList struct {
@@ -31,7 +34,7 @@ type dependencyList struct {
 }
 
 func (e *encoder) plan(p *plan.Plan) planRecord {
-	e.lastDependencies = map[addrs.ConfigResource]dependencyList{}
+	e.knownDependencies, e.seed = map[uint64]dependencyList{}, maphash.MakeSeed()
 	record := planRecord{
 		Mode: p.Mode, Timestamp: p.Timestamp, Errored: p.Errored,
 		Variables: mappedValues(p.Variables, e.value), EphemeralVariables: p.EphemeralVariables,
@@ -54,8 +57,8 @@ func (e *encoder) change(c *plan.Change) changeRecord {
 		Addr: c.Addr.String(), Deposed: string(c.Deposed), Provider: c.Provider.String(), Ops: c.Ops, Reason: c.Reason,
 		Before: e.value(c.Before), BeforeIdentity: e.value(c.BeforeIdentity), AfterIdentity: e.value(c.AfterIdentity),
 		ReplacePaths: mapped(c.ReplacePaths, e.path), Private: c.Private, GeneratedConfig: c.GeneratedConfig,
-		Dependencies: e.dependencyPlace(c), CreateBeforeDestroy: c.CreateBeforeDestroy,
-		Policies: c.Policies, DeleteLast: c.DeleteLast,
+		Dependencies: e.dependencyPlace(c.Dependencies), StoredDependencies: e.dependencyPlace(c.StoredDependencies),
+		CreateBeforeDestroy: c.CreateBeforeDestroy, Policies: c.Policies, DeleteLast: c.DeleteLast,
 		DetachFrom: mapped(c.DetachFrom, addrs.AbsResourceInstance.String), Detached: e.value(c.Detached),
 	}
 	if after := e.value(c.After); !after.equal(record.Before) {
@@ -70,15 +73,20 @@ func (e *encoder) change(c *plan.Change) changeRecord {
 	return record
 }
 
-func (e *encoder) dependencyPlace(c *plan.Change) int {
-	if len(c.Dependencies) == 0 {
+func (e *encoder) dependencyPlace(blocks []addrs.ConfigResource) int {
+	if len(blocks) == 0 {
 		return 0
 	}
-	list := e.lastDependencies[c.Addr.Config()]
-	if !slices.Equal(list.blocks, c.Dependencies) {
-		e.dependencies = append(e.dependencies, mapped(c.Dependencies, addrs.ConfigResource.String))
-		list = dependencyList{c.Dependencies, len(e.dependencies)}
-		e.lastDependencies[c.Addr.Config()] = list
+	hash := maphash.Hash{}
+	hash.SetSeed(e.seed)
+	for _, block := range blocks {
+		maphash.WriteComparable(&hash, block)
+	}
+	list := e.knownDependencies[hash.Sum64()]
+	if !slices.Equal(list.blocks, blocks) {
+		e.dependencies = append(e.dependencies, mapped(blocks, addrs.ConfigResource.String))
+		list = dependencyList{blocks, len(e.dependencies)}
+		e.knownDependencies[hash.Sum64()] = list
 	}
 	return list.place
 }

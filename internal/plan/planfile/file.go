@@ -8,11 +8,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/tfhost/tfhost/internal/compat"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/plan"
 )
 
@@ -42,12 +44,7 @@ type File struct {
 
 // Origin is what a plan was made from. Showing and applying it use this, not the working directory.
 type Origin struct {
-	// Sources are the configuration's files, by their paths from the root module.
-	Sources map[string][]byte
-	// Modules are the called modules, by their addresses.
-	Modules map[string]Module
-	// Registry is the host of providers whose source names none.
-	Registry string
+	Config config.Snapshot
 	// Providers are the lock file's entries, by the providers' addresses.
 	Providers map[string]Provider
 	Workspace string
@@ -55,15 +52,16 @@ type Origin struct {
 	Backend []byte
 }
 
-// Module is where a called module was.
-type Module struct {
-	Dir, Version string
-}
-
 // Provider is the package that a provider was locked to.
 type Provider struct {
 	Version string
 	Hashes  []string
+}
+
+// SamePackage reports whether two entries of one version may be for the same build.
+// Hashes for further platforms may have been added to either.
+func (p Provider) SamePackage(o Provider) bool {
+	return len(p.Hashes) == 0 || slices.ContainsFunc(p.Hashes, func(hash string) bool { return slices.Contains(o.Hashes, hash) })
 }
 
 // document is the MessagePack part of a file.

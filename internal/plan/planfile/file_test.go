@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/compat"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
@@ -52,8 +53,9 @@ func fullFile() *File {
 
 	return &File{
 		Origin: Origin{
-			Sources: map[string][]byte{"main.tf": []byte("# empty\n")}, Modules: map[string]Module{"module.m": {"m", "1.0.0"}},
-			Registry: "example.com", Providers: map[string]Provider{"example.com/a/x": {"1.2.3", []string{"h1:x"}}},
+			Config: config.Snapshot{OpenTofu: true, Files: map[string][]byte{"main.tf": []byte("# empty\n")},
+				Modules: map[string]config.SnapshotModule{"module.m": {Source: "./m", Location: config.Location{Dir: "m", Version: "1.0.0"}}}},
+			Providers: map[string]Provider{"example.com/a/x": {"1.2.3", []string{"h1:x"}}},
 			Workspace: "prod", Backend: []byte("{}"),
 		},
 		Plan: &plan.Plan{
@@ -67,7 +69,8 @@ func fullFile() *File {
 				Before: before, After: after, BeforeIdentity: identity, AfterIdentity: cty.NullVal(identity.Type()),
 				ReplacePaths: []cty.Path{path}, Private: []byte{0, 1}, Import: &plan.Import{ID: "1", Identity: identity},
 				GeneratedConfig: "resource", Dependencies: []addrs.ConfigResource{other.Config()}, CreateBeforeDestroy: true,
-				Policies: []string{"why"}, DeleteLast: true, DetachFrom: []addrs.AbsResourceInstance{other}, Detached: after,
+				StoredDependencies: []addrs.ConfigResource{addr.Config()},
+				Policies:           []string{"why"}, DeleteLast: true, DetachFrom: []addrs.AbsResourceInstance{other}, Detached: after,
 			}, unchanged},
 			Drift:   []*plan.Change{unchanged},
 			Outputs: []*plan.OutputChange{{Name: "o", Op: plan.Update, Before: identity, After: cty.DynamicVal, BeforeSensitive: true, AfterSensitive: true}},
@@ -99,7 +102,7 @@ func TestSampleSetsEveryField(t *testing.T) {
 func difference(want, got *File) string {
 	return cmp.Diff(want, got, cmpopts.EquateEmpty(),
 		cmpopts.EquateComparable(addrs.ModuleInstance{}, addrs.Module{}, addrs.InstanceKey{}),
-		cmp.Comparer(func(a, b cty.Value) bool { return a.GoString() == b.GoString() }),
+		cmp.Comparer(func(a, b cty.Value) bool { return a.RawEquals(b) }),
 		cmp.Comparer(func(a, b cty.Path) bool { return a.Equals(b) }),
 		cmp.Comparer(func(a, b *statefile.State) bool { return a.SameContent(b) && a.Serial == b.Serial }))
 }

@@ -43,13 +43,13 @@ type changeRecord struct {
 	Private                       []byte
 	Import                        *importRecord
 	GeneratedConfig               string
-	// Dependencies is a place in the plan's table, from 1.
-	Dependencies        int
-	CreateBeforeDestroy bool
-	Policies            []string
-	DeleteLast          bool
-	DetachFrom          []string
-	Detached            valueRecord
+	// The dependencies are places in the plan's table, from 1.
+	Dependencies, StoredDependencies int
+	CreateBeforeDestroy              bool
+	Policies                         []string
+	DeleteLast                       bool
+	DetachFrom                       []string
+	Detached                         valueRecord
 }
 
 type importRecord struct {

@@ -1,0 +1,165 @@
+package render
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/internal/plan/tree"
+)
+
+// comparer gives the difference in a pair.
+type comparer func(pair) node
+
+// concealing deals with a pair that is sensitive or unknown, and leaves any other to compare.
+func concealing(c pair, compare comparer) node {
+	switch {
+	case c.before.IsSensitive() || c.after.IsSensitive():
+		inner := concealing(c.revealed(), compare)
+		return c.secret(inner.edit, false)
+	case !c.after.IsUnknown():
+		return compare(c)
+	case c.before.IsNull():
+		return c.node(added, unknown{})
+	default:
+		return c.node(updated, unknown{before: new(compare(c.onlyBefore()))})
+	}
+}
+
+func (c pair) revealed() pair {
+	reveal := func(v *tree.Value) *tree.Value {
+		if !v.IsSensitive() {
+			return v
+		}
+		plain := *v
+		plain.Sensitive = false
+		return &plain
+	}
+	c.before, c.after = reveal(c.before), reveal(c.after)
+	return c
+}
+
+// secret hides a difference. To become or stop being sensitive is a change.
+func (c pair) secret(inner edit, isBlock bool) node {
+	s := secret{inner: inner, before: c.before.IsSensitive(), after: c.after.IsSensitive(), isBlock: isBlock}
+	if inner == kept && s.before != s.after {
+		return c.node(updated, s)
+	}
+	return c.node(inner, s)
+}
+
+// compareTyped compares values of a type from a schema.
+func compareTyped(c pair, ty cty.Type) node {
+	if ty == cty.DynamicPseudoType {
+		return compareUntyped(c)
+	}
+	// Providers on the old SDK do not tell an empty string from null.
+	c.before, c.after = emptyAsNull(c.before), emptyAsNull(c.after)
+	return concealing(c, func(c pair) node {
+		element := func(c pair) node { return compareTyped(c, ty.ElementType()) }
+		switch {
+		case ty.IsObjectType():
+			return compareAttributes(c, object{}, func(c pair, name string) node { return compareTyped(c, ty.AttributeType(name)) })
+		case ty.IsMapType():
+			return compareEntries(c, mapping{}, element)
+		case ty.IsListType():
+			isObject := ty.ElementType().IsObjectType()
+			return compareItems(c, list{context: true}, alignList(c, func(*tree.Value) bool { return isObject }), element)
+		case ty.IsSetType():
+			return compareItems(c, list{}, alignSet(c), element)
+		case ty.IsTupleType():
+			return compareTuple(c, ty.TupleElementTypes())
+		default:
+			return compareScalars(c)
+		}
+	})
+}
+
+func emptyAsNull(v *tree.Value) *tree.Value {
+	if v != nil && v.Kind == tree.String && v.Text == "" {
+		return &tree.Value{Sensitive: v.Sensitive}
+	}
+	return v
+}
+
+// compareUntyped compares values by their shapes alone.
+func compareUntyped(c pair) node {
+	return concealing(c, func(c pair) node {
+		sample := c.before
+		if sample.IsNull() {
+			sample = c.after
+		}
+		switch {
+		case sample.IsNull():
+			return compareScalars(c)
+		case !c.after.IsNull() && c.after.Kind != sample.Kind:
+			return node{edit: updated, shape: conversion{compareUntyped(c.onlyBefore()), compareUntyped(c.onlyAfter())}}
+		case sample.Kind == tree.Map:
+			members, e := compareMembers(c, compareUntyped)
+			return c.node(e, object{members: members})
+		case sample.Kind == tree.List:
+			return compareItems(c, list{context: true}, alignList(c, func(v *tree.Value) bool { return v.Kind == tree.Map && !v.Unknown }), compareUntyped)
+		default:
+			return compareScalars(c)
+		}
+	})
+}
+
+func compareScalars(c pair) node {
+	s := scalar{c.before, c.after}
+	switch hadValue, hasValue := c.has(c.before), c.has(c.after); {
+	case !hadValue && hasValue:
+		return c.node(added, s)
+	case hadValue && !hasValue:
+		return c.node(removed, s)
+	case hadValue && !c.before.Equal(c.after):
+		return c.node(updated, s)
+	default:
+		return c.node(kept, s)
+	}
+}
+
+func compareMembers(c pair, compare comparer) ([]member, edit) {
+	keys, e := c.keys(), c.collectionEdit()
+	members := make([]member, len(keys))
+	for i, key := range keys {
+		members[i] = member{key, compare(c.entry(key))}
+		e = e.with(members[i].edit)
+	}
+	return members, e
+}
+
+func compareEntries(c pair, shape mapping, compare comparer) node {
+	var e edit
+	shape.members, e = compareMembers(c, compare)
+	return c.node(e, shape)
+}
+
+// compareAttributes leaves out those that have no value and get none.
+func compareAttributes(c pair, shape object, compare func(c pair, name string) node) node {
+	e := c.collectionEdit()
+	for _, name := range c.keys() {
+		child := c.attribute(name)
+		if n := compare(child, name); n.edit != kept || !child.bothNull() {
+			shape.members = append(shape.members, member{name, n})
+			e = e.with(n.edit)
+		}
+	}
+	return c.node(e, shape)
+}
+
+func compareItems(c pair, shape list, items []pair, compare comparer) node {
+	e := c.collectionEdit()
+	shape.items = make([]node, len(items))
+	for i, item := range items {
+		shape.items[i] = compare(item)
+		e = e.with(shape.items[i].edit)
+	}
+	return c.node(e, shape)
+}
+
+func compareTuple(c pair, types []cty.Type) node {
+	next := 0
+	return compareItems(c, list{context: true}, alignByIndex(c), func(item pair) node {
+		next++
+		return compareTyped(item, types[next-1])
+	})
+}

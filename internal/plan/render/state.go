@@ -1,0 +1,86 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/plan/tree"
+	"github.com/tfhost/tfhost/internal/style"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// State writes every object of a state, and its outputs. It writes nothing if an object does not fit its schema.
+func State(out io.Writer, state *statefile.State, schemas plan.Schemas, colors style.Palette) error {
+	p := &printer{out: out, colors: colors, margin: noSigns}
+	if len(state.Resources)+len(state.Outputs) == 0 {
+		p.write("The state is empty.\n")
+	}
+	for i, e := range inModuleOrder(state) {
+		if i > 0 {
+			p.write("\n")
+		}
+		if err := p.storedObject(e, schemas); err != nil {
+			return err
+		}
+	}
+	if len(state.Outputs) > 0 {
+		p.write("\n\nOutputs:\n")
+		for _, name := range slices.Sorted(maps.Keys(state.Outputs)) {
+			value := tree.From(state.Outputs[name].Value)
+			value.Sensitive = state.Outputs[name].Sensitive
+			p.assignment(attributeLabel(name), 0, compareUntyped(pair{before: value, after: value}), 0, mode{unfold: true})
+		}
+		p.write("\n")
+	}
+	return p.flush()
+}
+
+// Object writes one object of a state.
+func Object(out io.Writer, e statefile.Entry, schemas plan.Schemas, colors style.Palette) error {
+	p := &printer{out: out, colors: colors, margin: noSigns}
+	if err := p.storedObject(e, schemas); err != nil {
+		return err
+	}
+	return p.flush()
+}
+
+// inModuleOrder puts each module's objects just before those of the modules that it calls.
+func inModuleOrder(state *statefile.State) []statefile.Entry {
+	entries := slices.Collect(state.Entries())
+	slices.SortStableFunc(entries, func(a, b statefile.Entry) int {
+		if a.Addr.Module == b.Addr.Module {
+			return 0
+		}
+		return slices.CompareFunc(a.Addr.Module.Steps(), b.Addr.Module.Steps(), func(a, b addrs.ModuleStep) int {
+			return strings.Compare(a.Call+a.Key.String(), b.Call+b.Key.String())
+		})
+	})
+	return entries
+}
+
+func (p *printer) storedObject(e statefile.Entry, schemas plan.Schemas) error {
+	schema, err := schemas.Resource(e.Provider.Provider, e.Addr.Resource)
+	if err != nil {
+		return err
+	}
+	value, err := tree.FromState(e.Object, schema)
+	if err != nil {
+		return fmt.Errorf("%s cannot be shown: %w", e.Addr, err)
+	}
+	p.write("# ", style.Clean(e.Addr.String()), ":")
+	if e.Deposed != "" {
+		p.write(" (deposed object ", style.Clean(string(e.Deposed)), ")")
+	} else if e.Object.Tainted {
+		p.write(" (tainted)")
+	}
+	p.write("\n")
+	p.blockHeader(e.Addr.Resource)
+	p.node(compareBlock(pair{before: value, after: value}, schema.Block), 0, mode{unfold: true})
+	p.write("\n")
+	return nil
+}

@@ -22,6 +22,8 @@ type Options struct {
 	FS fs.FS
 	// Events is told of progress. It is called by one goroutine at a time, and holds up the run.
 	Events func(Event)
+	// InProcess are providers that run inside this process, in place of any binary with the same address.
+	InProcess []InProcessProvider
 	// State says where the state is and how it is locked.
 	State StateOptions
 }

@@ -26,6 +26,7 @@ const (
 	applyChange       method = "ApplyResourceChange"
 	importState       method = "ImportResourceState"
 	moveState         method = "MoveResourceState"
+	generateConfig    method = "GenerateResourceConfig"
 	readData          method = "ReadDataSource"
 	openEphemeral     method = "OpenEphemeralResource"
 	renewEphemeral    method = "RenewEphemeralResource"

@@ -130,6 +130,16 @@ func (c *client) Move(ctx context.Context, request MoveRequest) (Object, hcl.Dia
 	return object, x.diags
 }
 
+func (c *client) GenerateConfig(ctx context.Context, typeName string, object cty.Value) (cty.Value, hcl.Diagnostics) {
+	x := c.beginFor(generateConfig, addrs.Managed, typeName)
+	var response wire.GenerateResourceConfig_Response
+	if c.schema.Capabilities.GenerateResourceConfig {
+		x.send(ctx, &wire.GenerateResourceConfig_Request{TypeName: typeName, State: x.encode(object, x.schema.Type)}, &response)
+	}
+	config := x.decode(response.Config, x.schema.Type)
+	return config, x.diags
+}
+
 // requireObject is for the calls whose null answer would lose the object.
 func (x *exchange) requireObject(value cty.Value) {
 	if !x.diags.HasErrors() && (value.IsNull() || !value.IsKnown()) {

@@ -32,6 +32,8 @@ type Provider interface {
 	Apply(ctx context.Context, request ApplyRequest) (ApplyResponse, hcl.Diagnostics)
 	Import(ctx context.Context, request ImportRequest) ([]ImportedObject, hcl.Diagnostics)
 	Move(ctx context.Context, request MoveRequest) (Object, hcl.Diagnostics)
+	// GenerateConfig gives the configuration that the provider suggests for an object, or null if it cannot suggest one.
+	GenerateConfig(ctx context.Context, typeName string, object cty.Value) (cty.Value, hcl.Diagnostics)
 	ReadData(ctx context.Context, typeName string, config, meta cty.Value) (cty.Value, hcl.Diagnostics)
 
 	OpenEphemeral(ctx context.Context, typeName string, config cty.Value) (cty.Value, Lease, hcl.Diagnostics)

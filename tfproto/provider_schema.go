@@ -96,6 +96,27 @@ func (s *ProviderSchema) Types(mode addrs.ResourceMode) []string {
 	return slices.Compact(names)
 }
 
+// ListResources gives the schemas of the provider's list blocks. This package can describe them, but not run them.
+func (s *ProviderSchema) ListResources() map[string]*Schema {
+	schemas := map[string]*Schema{}
+	for name, encoded := range s.answer.GetListResourceSchemas() {
+		schemas[name] = new(schemaDecoder).encodedSchema(encoded)
+	}
+	return schemas
+}
+
+// Actions gives the schemas of the provider's actions. This package can describe them, but not run them.
+func (s *ProviderSchema) Actions() map[string]*Schema {
+	schemas := map[string]*Schema{}
+	for name, encoded := range s.answer.GetActionSchemas() {
+		var d schemaDecoder
+		var action wire.ActionSchema
+		d.unmarshal(encoded, &action)
+		schemas[name] = d.schema(action.Schema)
+	}
+	return schemas
+}
+
 // MarshalBinary gives the schema as its provider sent it, so that it can be kept for [Command.Schema].
 // Equal answers give equal bytes.
 func (s *ProviderSchema) MarshalBinary() ([]byte, error) {

@@ -112,6 +112,10 @@ func (p *provider) Import(_ context.Context, request tfproto.ImportRequest) ([]t
 	return []tfproto.ImportedObject{{TypeName: dataType, Object: tfproto.Object{Value: bareData(id, cty.NullVal(cty.DynamicPseudoType))}}}, nil
 }
 
+func (p *provider) GenerateConfig(context.Context, string, cty.Value) (cty.Value, hcl.Diagnostics) {
+	return cty.NullVal(p.data.Type), nil
+}
+
 // Move takes over a null_resource, whose triggers become triggers_replace.
 func (p *provider) Move(_ context.Context, request tfproto.MoveRequest) (tfproto.Object, hcl.Diagnostics) {
 	none := tfproto.Object{Value: cty.NullVal(p.data.Type)}

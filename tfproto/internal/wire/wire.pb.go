@@ -279,7 +279,7 @@ func (x Deferred_Reason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Deferred_Reason.Descriptor instead.
 func (Deferred_Reason) EnumDescriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{12, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{13, 0}
 }
 
 type DynamicValue struct {
@@ -826,6 +826,50 @@ func (x *Function) GetDeprecationMessage() string {
 	return ""
 }
 
+type ActionSchema struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Schema        *Schema                `protobuf:"bytes,1,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ActionSchema) Reset() {
+	*x = ActionSchema{}
+	mi := &file_tfhost_wire_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ActionSchema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ActionSchema) ProtoMessage() {}
+
+func (x *ActionSchema) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ActionSchema.ProtoReflect.Descriptor instead.
+func (*ActionSchema) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ActionSchema) GetSchema() *Schema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
 type ServerCapabilities struct {
 	state                     protoimpl.MessageState `protogen:"open.v1"`
 	PlanDestroy               bool                   `protobuf:"varint,1,opt,name=plan_destroy,json=planDestroy,proto3" json:"plan_destroy,omitempty"`
@@ -838,7 +882,7 @@ type ServerCapabilities struct {
 
 func (x *ServerCapabilities) Reset() {
 	*x = ServerCapabilities{}
-	mi := &file_tfhost_wire_proto_msgTypes[10]
+	mi := &file_tfhost_wire_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +894,7 @@ func (x *ServerCapabilities) String() string {
 func (*ServerCapabilities) ProtoMessage() {}
 
 func (x *ServerCapabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[10]
+	mi := &file_tfhost_wire_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +907,7 @@ func (x *ServerCapabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServerCapabilities.ProtoReflect.Descriptor instead.
 func (*ServerCapabilities) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{10}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ServerCapabilities) GetPlanDestroy() bool {
@@ -904,7 +948,7 @@ type ClientCapabilities struct {
 
 func (x *ClientCapabilities) Reset() {
 	*x = ClientCapabilities{}
-	mi := &file_tfhost_wire_proto_msgTypes[11]
+	mi := &file_tfhost_wire_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +960,7 @@ func (x *ClientCapabilities) String() string {
 func (*ClientCapabilities) ProtoMessage() {}
 
 func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[11]
+	mi := &file_tfhost_wire_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +973,7 @@ func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientCapabilities.ProtoReflect.Descriptor instead.
 func (*ClientCapabilities) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{11}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ClientCapabilities) GetDeferralAllowed() bool {
@@ -955,7 +999,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_tfhost_wire_proto_msgTypes[12]
+	mi := &file_tfhost_wire_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -967,7 +1011,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[12]
+	mi := &file_tfhost_wire_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -980,7 +1024,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{12}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Deferred) GetReason() Deferred_Reason {
@@ -998,7 +1042,7 @@ type GetProviderSchema struct {
 
 func (x *GetProviderSchema) Reset() {
 	*x = GetProviderSchema{}
-	mi := &file_tfhost_wire_proto_msgTypes[13]
+	mi := &file_tfhost_wire_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1010,7 +1054,7 @@ func (x *GetProviderSchema) String() string {
 func (*GetProviderSchema) ProtoMessage() {}
 
 func (x *GetProviderSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[13]
+	mi := &file_tfhost_wire_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1023,7 +1067,7 @@ func (x *GetProviderSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProviderSchema.ProtoReflect.Descriptor instead.
 func (*GetProviderSchema) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{13}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{14}
 }
 
 type ValidateProviderConfig struct {
@@ -1034,7 +1078,7 @@ type ValidateProviderConfig struct {
 
 func (x *ValidateProviderConfig) Reset() {
 	*x = ValidateProviderConfig{}
-	mi := &file_tfhost_wire_proto_msgTypes[14]
+	mi := &file_tfhost_wire_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1046,7 +1090,7 @@ func (x *ValidateProviderConfig) String() string {
 func (*ValidateProviderConfig) ProtoMessage() {}
 
 func (x *ValidateProviderConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[14]
+	mi := &file_tfhost_wire_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1059,7 +1103,7 @@ func (x *ValidateProviderConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateProviderConfig.ProtoReflect.Descriptor instead.
 func (*ValidateProviderConfig) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{14}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{15}
 }
 
 type UpgradeResourceState struct {
@@ -1070,7 +1114,7 @@ type UpgradeResourceState struct {
 
 func (x *UpgradeResourceState) Reset() {
 	*x = UpgradeResourceState{}
-	mi := &file_tfhost_wire_proto_msgTypes[15]
+	mi := &file_tfhost_wire_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1126,7 @@ func (x *UpgradeResourceState) String() string {
 func (*UpgradeResourceState) ProtoMessage() {}
 
 func (x *UpgradeResourceState) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[15]
+	mi := &file_tfhost_wire_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1139,7 @@ func (x *UpgradeResourceState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceState.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceState) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{15}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{16}
 }
 
 type ValidateResourceConfig struct {
@@ -1106,7 +1150,7 @@ type ValidateResourceConfig struct {
 
 func (x *ValidateResourceConfig) Reset() {
 	*x = ValidateResourceConfig{}
-	mi := &file_tfhost_wire_proto_msgTypes[16]
+	mi := &file_tfhost_wire_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1118,7 +1162,7 @@ func (x *ValidateResourceConfig) String() string {
 func (*ValidateResourceConfig) ProtoMessage() {}
 
 func (x *ValidateResourceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[16]
+	mi := &file_tfhost_wire_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1131,7 +1175,7 @@ func (x *ValidateResourceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateResourceConfig.ProtoReflect.Descriptor instead.
 func (*ValidateResourceConfig) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{16}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{17}
 }
 
 type ValidateDataResourceConfig struct {
@@ -1142,7 +1186,7 @@ type ValidateDataResourceConfig struct {
 
 func (x *ValidateDataResourceConfig) Reset() {
 	*x = ValidateDataResourceConfig{}
-	mi := &file_tfhost_wire_proto_msgTypes[17]
+	mi := &file_tfhost_wire_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1154,7 +1198,7 @@ func (x *ValidateDataResourceConfig) String() string {
 func (*ValidateDataResourceConfig) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[17]
+	mi := &file_tfhost_wire_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1167,7 +1211,7 @@ func (x *ValidateDataResourceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateDataResourceConfig.ProtoReflect.Descriptor instead.
 func (*ValidateDataResourceConfig) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{17}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{18}
 }
 
 type ConfigureProvider struct {
@@ -1178,7 +1222,7 @@ type ConfigureProvider struct {
 
 func (x *ConfigureProvider) Reset() {
 	*x = ConfigureProvider{}
-	mi := &file_tfhost_wire_proto_msgTypes[18]
+	mi := &file_tfhost_wire_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1234,7 @@ func (x *ConfigureProvider) String() string {
 func (*ConfigureProvider) ProtoMessage() {}
 
 func (x *ConfigureProvider) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[18]
+	mi := &file_tfhost_wire_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1247,7 @@ func (x *ConfigureProvider) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigureProvider.ProtoReflect.Descriptor instead.
 func (*ConfigureProvider) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{18}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{19}
 }
 
 type ReadResource struct {
@@ -1214,7 +1258,7 @@ type ReadResource struct {
 
 func (x *ReadResource) Reset() {
 	*x = ReadResource{}
-	mi := &file_tfhost_wire_proto_msgTypes[19]
+	mi := &file_tfhost_wire_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1226,7 +1270,7 @@ func (x *ReadResource) String() string {
 func (*ReadResource) ProtoMessage() {}
 
 func (x *ReadResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[19]
+	mi := &file_tfhost_wire_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1239,7 +1283,7 @@ func (x *ReadResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResource.ProtoReflect.Descriptor instead.
 func (*ReadResource) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{19}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{20}
 }
 
 type PlanResourceChange struct {
@@ -1250,7 +1294,7 @@ type PlanResourceChange struct {
 
 func (x *PlanResourceChange) Reset() {
 	*x = PlanResourceChange{}
-	mi := &file_tfhost_wire_proto_msgTypes[20]
+	mi := &file_tfhost_wire_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1262,7 +1306,7 @@ func (x *PlanResourceChange) String() string {
 func (*PlanResourceChange) ProtoMessage() {}
 
 func (x *PlanResourceChange) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[20]
+	mi := &file_tfhost_wire_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1275,7 +1319,7 @@ func (x *PlanResourceChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanResourceChange.ProtoReflect.Descriptor instead.
 func (*PlanResourceChange) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{20}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{21}
 }
 
 type ApplyResourceChange struct {
@@ -1286,7 +1330,7 @@ type ApplyResourceChange struct {
 
 func (x *ApplyResourceChange) Reset() {
 	*x = ApplyResourceChange{}
-	mi := &file_tfhost_wire_proto_msgTypes[21]
+	mi := &file_tfhost_wire_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1298,7 +1342,7 @@ func (x *ApplyResourceChange) String() string {
 func (*ApplyResourceChange) ProtoMessage() {}
 
 func (x *ApplyResourceChange) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[21]
+	mi := &file_tfhost_wire_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1311,7 +1355,7 @@ func (x *ApplyResourceChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyResourceChange.ProtoReflect.Descriptor instead.
 func (*ApplyResourceChange) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{21}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{22}
 }
 
 type ImportResourceState struct {
@@ -1322,7 +1366,7 @@ type ImportResourceState struct {
 
 func (x *ImportResourceState) Reset() {
 	*x = ImportResourceState{}
-	mi := &file_tfhost_wire_proto_msgTypes[22]
+	mi := &file_tfhost_wire_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1334,7 +1378,7 @@ func (x *ImportResourceState) String() string {
 func (*ImportResourceState) ProtoMessage() {}
 
 func (x *ImportResourceState) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[22]
+	mi := &file_tfhost_wire_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1347,7 +1391,43 @@ func (x *ImportResourceState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResourceState.ProtoReflect.Descriptor instead.
 func (*ImportResourceState) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{22}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{23}
+}
+
+type GenerateResourceConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateResourceConfig) Reset() {
+	*x = GenerateResourceConfig{}
+	mi := &file_tfhost_wire_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateResourceConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateResourceConfig) ProtoMessage() {}
+
+func (x *GenerateResourceConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateResourceConfig.ProtoReflect.Descriptor instead.
+func (*GenerateResourceConfig) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{24}
 }
 
 type MoveResourceState struct {
@@ -1358,7 +1438,7 @@ type MoveResourceState struct {
 
 func (x *MoveResourceState) Reset() {
 	*x = MoveResourceState{}
-	mi := &file_tfhost_wire_proto_msgTypes[23]
+	mi := &file_tfhost_wire_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +1450,7 @@ func (x *MoveResourceState) String() string {
 func (*MoveResourceState) ProtoMessage() {}
 
 func (x *MoveResourceState) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[23]
+	mi := &file_tfhost_wire_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +1463,7 @@ func (x *MoveResourceState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveResourceState.ProtoReflect.Descriptor instead.
 func (*MoveResourceState) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{23}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{25}
 }
 
 type ReadDataSource struct {
@@ -1394,7 +1474,7 @@ type ReadDataSource struct {
 
 func (x *ReadDataSource) Reset() {
 	*x = ReadDataSource{}
-	mi := &file_tfhost_wire_proto_msgTypes[24]
+	mi := &file_tfhost_wire_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1406,7 +1486,7 @@ func (x *ReadDataSource) String() string {
 func (*ReadDataSource) ProtoMessage() {}
 
 func (x *ReadDataSource) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[24]
+	mi := &file_tfhost_wire_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1419,7 +1499,7 @@ func (x *ReadDataSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource.ProtoReflect.Descriptor instead.
 func (*ReadDataSource) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{24}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{26}
 }
 
 type CallFunction struct {
@@ -1430,7 +1510,7 @@ type CallFunction struct {
 
 func (x *CallFunction) Reset() {
 	*x = CallFunction{}
-	mi := &file_tfhost_wire_proto_msgTypes[25]
+	mi := &file_tfhost_wire_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1442,7 +1522,7 @@ func (x *CallFunction) String() string {
 func (*CallFunction) ProtoMessage() {}
 
 func (x *CallFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[25]
+	mi := &file_tfhost_wire_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1455,7 +1535,7 @@ func (x *CallFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction.ProtoReflect.Descriptor instead.
 func (*CallFunction) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{25}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{27}
 }
 
 type ValidateEphemeralResourceConfig struct {
@@ -1466,7 +1546,7 @@ type ValidateEphemeralResourceConfig struct {
 
 func (x *ValidateEphemeralResourceConfig) Reset() {
 	*x = ValidateEphemeralResourceConfig{}
-	mi := &file_tfhost_wire_proto_msgTypes[26]
+	mi := &file_tfhost_wire_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1478,7 +1558,7 @@ func (x *ValidateEphemeralResourceConfig) String() string {
 func (*ValidateEphemeralResourceConfig) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[26]
+	mi := &file_tfhost_wire_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1491,7 +1571,7 @@ func (x *ValidateEphemeralResourceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateEphemeralResourceConfig.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{26}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{28}
 }
 
 type OpenEphemeralResource struct {
@@ -1502,7 +1582,7 @@ type OpenEphemeralResource struct {
 
 func (x *OpenEphemeralResource) Reset() {
 	*x = OpenEphemeralResource{}
-	mi := &file_tfhost_wire_proto_msgTypes[27]
+	mi := &file_tfhost_wire_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1594,7 @@ func (x *OpenEphemeralResource) String() string {
 func (*OpenEphemeralResource) ProtoMessage() {}
 
 func (x *OpenEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[27]
+	mi := &file_tfhost_wire_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1607,7 @@ func (x *OpenEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{27}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{29}
 }
 
 type RenewEphemeralResource struct {
@@ -1538,7 +1618,7 @@ type RenewEphemeralResource struct {
 
 func (x *RenewEphemeralResource) Reset() {
 	*x = RenewEphemeralResource{}
-	mi := &file_tfhost_wire_proto_msgTypes[28]
+	mi := &file_tfhost_wire_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1550,7 +1630,7 @@ func (x *RenewEphemeralResource) String() string {
 func (*RenewEphemeralResource) ProtoMessage() {}
 
 func (x *RenewEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[28]
+	mi := &file_tfhost_wire_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1563,7 +1643,7 @@ func (x *RenewEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{28}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{30}
 }
 
 type CloseEphemeralResource struct {
@@ -1574,7 +1654,7 @@ type CloseEphemeralResource struct {
 
 func (x *CloseEphemeralResource) Reset() {
 	*x = CloseEphemeralResource{}
-	mi := &file_tfhost_wire_proto_msgTypes[29]
+	mi := &file_tfhost_wire_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1586,7 +1666,7 @@ func (x *CloseEphemeralResource) String() string {
 func (*CloseEphemeralResource) ProtoMessage() {}
 
 func (x *CloseEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[29]
+	mi := &file_tfhost_wire_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1599,7 +1679,7 @@ func (x *CloseEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{29}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{31}
 }
 
 type GetResourceIdentitySchemas struct {
@@ -1610,7 +1690,7 @@ type GetResourceIdentitySchemas struct {
 
 func (x *GetResourceIdentitySchemas) Reset() {
 	*x = GetResourceIdentitySchemas{}
-	mi := &file_tfhost_wire_proto_msgTypes[30]
+	mi := &file_tfhost_wire_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1622,7 +1702,7 @@ func (x *GetResourceIdentitySchemas) String() string {
 func (*GetResourceIdentitySchemas) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[30]
+	mi := &file_tfhost_wire_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +1715,7 @@ func (x *GetResourceIdentitySchemas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetResourceIdentitySchemas.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{30}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{32}
 }
 
 type UpgradeResourceIdentity struct {
@@ -1646,7 +1726,7 @@ type UpgradeResourceIdentity struct {
 
 func (x *UpgradeResourceIdentity) Reset() {
 	*x = UpgradeResourceIdentity{}
-	mi := &file_tfhost_wire_proto_msgTypes[31]
+	mi := &file_tfhost_wire_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1658,7 +1738,7 @@ func (x *UpgradeResourceIdentity) String() string {
 func (*UpgradeResourceIdentity) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[31]
+	mi := &file_tfhost_wire_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1671,7 +1751,7 @@ func (x *UpgradeResourceIdentity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{31}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{33}
 }
 
 type Attribute5 struct {
@@ -1684,7 +1764,7 @@ type Attribute5 struct {
 
 func (x *Attribute5) Reset() {
 	*x = Attribute5{}
-	mi := &file_tfhost_wire_proto_msgTypes[32]
+	mi := &file_tfhost_wire_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1696,7 +1776,7 @@ func (x *Attribute5) String() string {
 func (*Attribute5) ProtoMessage() {}
 
 func (x *Attribute5) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[32]
+	mi := &file_tfhost_wire_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1709,7 +1789,7 @@ func (x *Attribute5) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute5.ProtoReflect.Descriptor instead.
 func (*Attribute5) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{32}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Attribute5) GetWriteOnly() bool {
@@ -1736,7 +1816,7 @@ type SavedSchema struct {
 
 func (x *SavedSchema) Reset() {
 	*x = SavedSchema{}
-	mi := &file_tfhost_wire_proto_msgTypes[33]
+	mi := &file_tfhost_wire_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1748,7 +1828,7 @@ func (x *SavedSchema) String() string {
 func (*SavedSchema) ProtoMessage() {}
 
 func (x *SavedSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[33]
+	mi := &file_tfhost_wire_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1761,7 +1841,7 @@ func (x *SavedSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavedSchema.ProtoReflect.Descriptor instead.
 func (*SavedSchema) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{33}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SavedSchema) GetAnswer() *GetProviderSchema_Response {
@@ -1792,7 +1872,7 @@ type AttributePath_Step struct {
 
 func (x *AttributePath_Step) Reset() {
 	*x = AttributePath_Step{}
-	mi := &file_tfhost_wire_proto_msgTypes[34]
+	mi := &file_tfhost_wire_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1804,7 +1884,7 @@ func (x *AttributePath_Step) String() string {
 func (*AttributePath_Step) ProtoMessage() {}
 
 func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[34]
+	mi := &file_tfhost_wire_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1884,7 +1964,7 @@ type StopProvider_Request struct {
 
 func (x *StopProvider_Request) Reset() {
 	*x = StopProvider_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[35]
+	mi := &file_tfhost_wire_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +1976,7 @@ func (x *StopProvider_Request) String() string {
 func (*StopProvider_Request) ProtoMessage() {}
 
 func (x *StopProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[35]
+	mi := &file_tfhost_wire_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1921,7 +2001,7 @@ type StopProvider_Response struct {
 
 func (x *StopProvider_Response) Reset() {
 	*x = StopProvider_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[36]
+	mi := &file_tfhost_wire_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1933,7 +2013,7 @@ func (x *StopProvider_Response) String() string {
 func (*StopProvider_Response) ProtoMessage() {}
 
 func (x *StopProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[36]
+	mi := &file_tfhost_wire_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1971,7 +2051,7 @@ type Schema_Block struct {
 
 func (x *Schema_Block) Reset() {
 	*x = Schema_Block{}
-	mi := &file_tfhost_wire_proto_msgTypes[38]
+	mi := &file_tfhost_wire_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1983,7 +2063,7 @@ func (x *Schema_Block) String() string {
 func (*Schema_Block) ProtoMessage() {}
 
 func (x *Schema_Block) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[38]
+	mi := &file_tfhost_wire_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2068,7 +2148,7 @@ type Schema_Attribute struct {
 
 func (x *Schema_Attribute) Reset() {
 	*x = Schema_Attribute{}
-	mi := &file_tfhost_wire_proto_msgTypes[39]
+	mi := &file_tfhost_wire_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2080,7 +2160,7 @@ func (x *Schema_Attribute) String() string {
 func (*Schema_Attribute) ProtoMessage() {}
 
 func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[39]
+	mi := &file_tfhost_wire_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2193,7 +2273,7 @@ type Schema_NestedBlock struct {
 
 func (x *Schema_NestedBlock) Reset() {
 	*x = Schema_NestedBlock{}
-	mi := &file_tfhost_wire_proto_msgTypes[40]
+	mi := &file_tfhost_wire_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2205,7 +2285,7 @@ func (x *Schema_NestedBlock) String() string {
 func (*Schema_NestedBlock) ProtoMessage() {}
 
 func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[40]
+	mi := &file_tfhost_wire_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2270,7 +2350,7 @@ type Schema_Object struct {
 
 func (x *Schema_Object) Reset() {
 	*x = Schema_Object{}
-	mi := &file_tfhost_wire_proto_msgTypes[41]
+	mi := &file_tfhost_wire_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2282,7 +2362,7 @@ func (x *Schema_Object) String() string {
 func (*Schema_Object) ProtoMessage() {}
 
 func (x *Schema_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[41]
+	mi := &file_tfhost_wire_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2341,7 +2421,7 @@ type ResourceIdentitySchema_IdentityAttribute struct {
 
 func (x *ResourceIdentitySchema_IdentityAttribute) Reset() {
 	*x = ResourceIdentitySchema_IdentityAttribute{}
-	mi := &file_tfhost_wire_proto_msgTypes[42]
+	mi := &file_tfhost_wire_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2353,7 +2433,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) String() string {
 func (*ResourceIdentitySchema_IdentityAttribute) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[42]
+	mi := &file_tfhost_wire_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2418,7 +2498,7 @@ type Function_Parameter struct {
 
 func (x *Function_Parameter) Reset() {
 	*x = Function_Parameter{}
-	mi := &file_tfhost_wire_proto_msgTypes[43]
+	mi := &file_tfhost_wire_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2430,7 +2510,7 @@ func (x *Function_Parameter) String() string {
 func (*Function_Parameter) ProtoMessage() {}
 
 func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[43]
+	mi := &file_tfhost_wire_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2497,7 +2577,7 @@ type Function_Return struct {
 
 func (x *Function_Return) Reset() {
 	*x = Function_Return{}
-	mi := &file_tfhost_wire_proto_msgTypes[44]
+	mi := &file_tfhost_wire_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2509,7 +2589,7 @@ func (x *Function_Return) String() string {
 func (*Function_Return) ProtoMessage() {}
 
 func (x *Function_Return) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[44]
+	mi := &file_tfhost_wire_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2540,7 +2620,7 @@ type GetProviderSchema_Request struct {
 
 func (x *GetProviderSchema_Request) Reset() {
 	*x = GetProviderSchema_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[45]
+	mi := &file_tfhost_wire_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2552,7 +2632,7 @@ func (x *GetProviderSchema_Request) String() string {
 func (*GetProviderSchema_Request) ProtoMessage() {}
 
 func (x *GetProviderSchema_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[45]
+	mi := &file_tfhost_wire_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2565,7 +2645,7 @@ func (x *GetProviderSchema_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProviderSchema_Request.ProtoReflect.Descriptor instead.
 func (*GetProviderSchema_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{13, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{14, 0}
 }
 
 type GetProviderSchema_Response struct {
@@ -2587,7 +2667,7 @@ type GetProviderSchema_Response struct {
 
 func (x *GetProviderSchema_Response) Reset() {
 	*x = GetProviderSchema_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[46]
+	mi := &file_tfhost_wire_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2599,7 +2679,7 @@ func (x *GetProviderSchema_Response) String() string {
 func (*GetProviderSchema_Response) ProtoMessage() {}
 
 func (x *GetProviderSchema_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[46]
+	mi := &file_tfhost_wire_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2612,7 +2692,7 @@ func (x *GetProviderSchema_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProviderSchema_Response.ProtoReflect.Descriptor instead.
 func (*GetProviderSchema_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{13, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{14, 1}
 }
 
 func (x *GetProviderSchema_Response) GetProvider() *Schema {
@@ -2701,7 +2781,7 @@ type ValidateProviderConfig_Request struct {
 
 func (x *ValidateProviderConfig_Request) Reset() {
 	*x = ValidateProviderConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[54]
+	mi := &file_tfhost_wire_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2713,7 +2793,7 @@ func (x *ValidateProviderConfig_Request) String() string {
 func (*ValidateProviderConfig_Request) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[54]
+	mi := &file_tfhost_wire_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2726,7 +2806,7 @@ func (x *ValidateProviderConfig_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateProviderConfig_Request.ProtoReflect.Descriptor instead.
 func (*ValidateProviderConfig_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{14, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{15, 0}
 }
 
 func (x *ValidateProviderConfig_Request) GetConfig() *DynamicValue {
@@ -2745,7 +2825,7 @@ type ValidateProviderConfig_Response struct {
 
 func (x *ValidateProviderConfig_Response) Reset() {
 	*x = ValidateProviderConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[55]
+	mi := &file_tfhost_wire_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2757,7 +2837,7 @@ func (x *ValidateProviderConfig_Response) String() string {
 func (*ValidateProviderConfig_Response) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[55]
+	mi := &file_tfhost_wire_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2770,7 +2850,7 @@ func (x *ValidateProviderConfig_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateProviderConfig_Response.ProtoReflect.Descriptor instead.
 func (*ValidateProviderConfig_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{14, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{15, 1}
 }
 
 func (x *ValidateProviderConfig_Response) GetDiagnostics() []*Diagnostic {
@@ -2791,7 +2871,7 @@ type UpgradeResourceState_Request struct {
 
 func (x *UpgradeResourceState_Request) Reset() {
 	*x = UpgradeResourceState_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[56]
+	mi := &file_tfhost_wire_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2803,7 +2883,7 @@ func (x *UpgradeResourceState_Request) String() string {
 func (*UpgradeResourceState_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[56]
+	mi := &file_tfhost_wire_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2816,7 +2896,7 @@ func (x *UpgradeResourceState_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceState_Request.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceState_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{15, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{16, 0}
 }
 
 func (x *UpgradeResourceState_Request) GetTypeName() string {
@@ -2850,7 +2930,7 @@ type UpgradeResourceState_Response struct {
 
 func (x *UpgradeResourceState_Response) Reset() {
 	*x = UpgradeResourceState_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[57]
+	mi := &file_tfhost_wire_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2862,7 +2942,7 @@ func (x *UpgradeResourceState_Response) String() string {
 func (*UpgradeResourceState_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[57]
+	mi := &file_tfhost_wire_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2875,7 +2955,7 @@ func (x *UpgradeResourceState_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceState_Response.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceState_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{15, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{16, 1}
 }
 
 func (x *UpgradeResourceState_Response) GetUpgradedState() *DynamicValue {
@@ -2903,7 +2983,7 @@ type ValidateResourceConfig_Request struct {
 
 func (x *ValidateResourceConfig_Request) Reset() {
 	*x = ValidateResourceConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[58]
+	mi := &file_tfhost_wire_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2915,7 +2995,7 @@ func (x *ValidateResourceConfig_Request) String() string {
 func (*ValidateResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[58]
+	mi := &file_tfhost_wire_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2928,7 +3008,7 @@ func (x *ValidateResourceConfig_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateResourceConfig_Request.ProtoReflect.Descriptor instead.
 func (*ValidateResourceConfig_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{16, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{17, 0}
 }
 
 func (x *ValidateResourceConfig_Request) GetTypeName() string {
@@ -2961,7 +3041,7 @@ type ValidateResourceConfig_Response struct {
 
 func (x *ValidateResourceConfig_Response) Reset() {
 	*x = ValidateResourceConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[59]
+	mi := &file_tfhost_wire_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2973,7 +3053,7 @@ func (x *ValidateResourceConfig_Response) String() string {
 func (*ValidateResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[59]
+	mi := &file_tfhost_wire_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2986,7 +3066,7 @@ func (x *ValidateResourceConfig_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateResourceConfig_Response.ProtoReflect.Descriptor instead.
 func (*ValidateResourceConfig_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{16, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{17, 1}
 }
 
 func (x *ValidateResourceConfig_Response) GetDiagnostics() []*Diagnostic {
@@ -3006,7 +3086,7 @@ type ValidateDataResourceConfig_Request struct {
 
 func (x *ValidateDataResourceConfig_Request) Reset() {
 	*x = ValidateDataResourceConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[60]
+	mi := &file_tfhost_wire_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3018,7 +3098,7 @@ func (x *ValidateDataResourceConfig_Request) String() string {
 func (*ValidateDataResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[60]
+	mi := &file_tfhost_wire_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3031,7 +3111,7 @@ func (x *ValidateDataResourceConfig_Request) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use ValidateDataResourceConfig_Request.ProtoReflect.Descriptor instead.
 func (*ValidateDataResourceConfig_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{17, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{18, 0}
 }
 
 func (x *ValidateDataResourceConfig_Request) GetTypeName() string {
@@ -3057,7 +3137,7 @@ type ValidateDataResourceConfig_Response struct {
 
 func (x *ValidateDataResourceConfig_Response) Reset() {
 	*x = ValidateDataResourceConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[61]
+	mi := &file_tfhost_wire_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3069,7 +3149,7 @@ func (x *ValidateDataResourceConfig_Response) String() string {
 func (*ValidateDataResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[61]
+	mi := &file_tfhost_wire_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3082,7 +3162,7 @@ func (x *ValidateDataResourceConfig_Response) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use ValidateDataResourceConfig_Response.ProtoReflect.Descriptor instead.
 func (*ValidateDataResourceConfig_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{17, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{18, 1}
 }
 
 func (x *ValidateDataResourceConfig_Response) GetDiagnostics() []*Diagnostic {
@@ -3103,7 +3183,7 @@ type ConfigureProvider_Request struct {
 
 func (x *ConfigureProvider_Request) Reset() {
 	*x = ConfigureProvider_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[62]
+	mi := &file_tfhost_wire_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3115,7 +3195,7 @@ func (x *ConfigureProvider_Request) String() string {
 func (*ConfigureProvider_Request) ProtoMessage() {}
 
 func (x *ConfigureProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[62]
+	mi := &file_tfhost_wire_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3128,7 +3208,7 @@ func (x *ConfigureProvider_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigureProvider_Request.ProtoReflect.Descriptor instead.
 func (*ConfigureProvider_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{18, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{19, 0}
 }
 
 func (x *ConfigureProvider_Request) GetTerraformVersion() string {
@@ -3161,7 +3241,7 @@ type ConfigureProvider_Response struct {
 
 func (x *ConfigureProvider_Response) Reset() {
 	*x = ConfigureProvider_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[63]
+	mi := &file_tfhost_wire_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3173,7 +3253,7 @@ func (x *ConfigureProvider_Response) String() string {
 func (*ConfigureProvider_Response) ProtoMessage() {}
 
 func (x *ConfigureProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[63]
+	mi := &file_tfhost_wire_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3186,7 +3266,7 @@ func (x *ConfigureProvider_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigureProvider_Response.ProtoReflect.Descriptor instead.
 func (*ConfigureProvider_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{18, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{19, 1}
 }
 
 func (x *ConfigureProvider_Response) GetDiagnostics() []*Diagnostic {
@@ -3210,7 +3290,7 @@ type ReadResource_Request struct {
 
 func (x *ReadResource_Request) Reset() {
 	*x = ReadResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[64]
+	mi := &file_tfhost_wire_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3222,7 +3302,7 @@ func (x *ReadResource_Request) String() string {
 func (*ReadResource_Request) ProtoMessage() {}
 
 func (x *ReadResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[64]
+	mi := &file_tfhost_wire_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3235,7 +3315,7 @@ func (x *ReadResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResource_Request.ProtoReflect.Descriptor instead.
 func (*ReadResource_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{19, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{20, 0}
 }
 
 func (x *ReadResource_Request) GetTypeName() string {
@@ -3293,7 +3373,7 @@ type ReadResource_Response struct {
 
 func (x *ReadResource_Response) Reset() {
 	*x = ReadResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[65]
+	mi := &file_tfhost_wire_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3305,7 +3385,7 @@ func (x *ReadResource_Response) String() string {
 func (*ReadResource_Response) ProtoMessage() {}
 
 func (x *ReadResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[65]
+	mi := &file_tfhost_wire_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3318,7 +3398,7 @@ func (x *ReadResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResource_Response.ProtoReflect.Descriptor instead.
 func (*ReadResource_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{19, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{20, 1}
 }
 
 func (x *ReadResource_Response) GetNewState() *DynamicValue {
@@ -3372,7 +3452,7 @@ type PlanResourceChange_Request struct {
 
 func (x *PlanResourceChange_Request) Reset() {
 	*x = PlanResourceChange_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[66]
+	mi := &file_tfhost_wire_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3384,7 +3464,7 @@ func (x *PlanResourceChange_Request) String() string {
 func (*PlanResourceChange_Request) ProtoMessage() {}
 
 func (x *PlanResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[66]
+	mi := &file_tfhost_wire_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3397,7 +3477,7 @@ func (x *PlanResourceChange_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanResourceChange_Request.ProtoReflect.Descriptor instead.
 func (*PlanResourceChange_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{20, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{21, 0}
 }
 
 func (x *PlanResourceChange_Request) GetTypeName() string {
@@ -3471,7 +3551,7 @@ type PlanResourceChange_Response struct {
 
 func (x *PlanResourceChange_Response) Reset() {
 	*x = PlanResourceChange_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[67]
+	mi := &file_tfhost_wire_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3483,7 +3563,7 @@ func (x *PlanResourceChange_Response) String() string {
 func (*PlanResourceChange_Response) ProtoMessage() {}
 
 func (x *PlanResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[67]
+	mi := &file_tfhost_wire_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3496,7 +3576,7 @@ func (x *PlanResourceChange_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanResourceChange_Response.ProtoReflect.Descriptor instead.
 func (*PlanResourceChange_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{20, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{21, 1}
 }
 
 func (x *PlanResourceChange_Response) GetPlannedState() *DynamicValue {
@@ -3563,7 +3643,7 @@ type ApplyResourceChange_Request struct {
 
 func (x *ApplyResourceChange_Request) Reset() {
 	*x = ApplyResourceChange_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[68]
+	mi := &file_tfhost_wire_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3575,7 +3655,7 @@ func (x *ApplyResourceChange_Request) String() string {
 func (*ApplyResourceChange_Request) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[68]
+	mi := &file_tfhost_wire_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3588,7 +3668,7 @@ func (x *ApplyResourceChange_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyResourceChange_Request.ProtoReflect.Descriptor instead.
 func (*ApplyResourceChange_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{21, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{22, 0}
 }
 
 func (x *ApplyResourceChange_Request) GetTypeName() string {
@@ -3653,7 +3733,7 @@ type ApplyResourceChange_Response struct {
 
 func (x *ApplyResourceChange_Response) Reset() {
 	*x = ApplyResourceChange_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[69]
+	mi := &file_tfhost_wire_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3665,7 +3745,7 @@ func (x *ApplyResourceChange_Response) String() string {
 func (*ApplyResourceChange_Response) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[69]
+	mi := &file_tfhost_wire_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3678,7 +3758,7 @@ func (x *ApplyResourceChange_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyResourceChange_Response.ProtoReflect.Descriptor instead.
 func (*ApplyResourceChange_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{21, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{22, 1}
 }
 
 func (x *ApplyResourceChange_Response) GetNewState() *DynamicValue {
@@ -3728,7 +3808,7 @@ type ImportResourceState_Request struct {
 
 func (x *ImportResourceState_Request) Reset() {
 	*x = ImportResourceState_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[70]
+	mi := &file_tfhost_wire_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3740,7 +3820,7 @@ func (x *ImportResourceState_Request) String() string {
 func (*ImportResourceState_Request) ProtoMessage() {}
 
 func (x *ImportResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[70]
+	mi := &file_tfhost_wire_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3753,7 +3833,7 @@ func (x *ImportResourceState_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResourceState_Request.ProtoReflect.Descriptor instead.
 func (*ImportResourceState_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{22, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{23, 0}
 }
 
 func (x *ImportResourceState_Request) GetTypeName() string {
@@ -3796,7 +3876,7 @@ type ImportResourceState_ImportedResource struct {
 
 func (x *ImportResourceState_ImportedResource) Reset() {
 	*x = ImportResourceState_ImportedResource{}
-	mi := &file_tfhost_wire_proto_msgTypes[71]
+	mi := &file_tfhost_wire_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3808,7 +3888,7 @@ func (x *ImportResourceState_ImportedResource) String() string {
 func (*ImportResourceState_ImportedResource) ProtoMessage() {}
 
 func (x *ImportResourceState_ImportedResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[71]
+	mi := &file_tfhost_wire_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3821,7 +3901,7 @@ func (x *ImportResourceState_ImportedResource) ProtoReflect() protoreflect.Messa
 
 // Deprecated: Use ImportResourceState_ImportedResource.ProtoReflect.Descriptor instead.
 func (*ImportResourceState_ImportedResource) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{22, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{23, 1}
 }
 
 func (x *ImportResourceState_ImportedResource) GetTypeName() string {
@@ -3863,7 +3943,7 @@ type ImportResourceState_Response struct {
 
 func (x *ImportResourceState_Response) Reset() {
 	*x = ImportResourceState_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[72]
+	mi := &file_tfhost_wire_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3875,7 +3955,7 @@ func (x *ImportResourceState_Response) String() string {
 func (*ImportResourceState_Response) ProtoMessage() {}
 
 func (x *ImportResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[72]
+	mi := &file_tfhost_wire_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3888,7 +3968,7 @@ func (x *ImportResourceState_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResourceState_Response.ProtoReflect.Descriptor instead.
 func (*ImportResourceState_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{22, 2}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{23, 2}
 }
 
 func (x *ImportResourceState_Response) GetImportedResources() []*ImportResourceState_ImportedResource {
@@ -3912,6 +3992,110 @@ func (x *ImportResourceState_Response) GetDeferred() *Deferred {
 	return nil
 }
 
+type GenerateResourceConfig_Request struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TypeName      string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	State         *DynamicValue          `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateResourceConfig_Request) Reset() {
+	*x = GenerateResourceConfig_Request{}
+	mi := &file_tfhost_wire_proto_msgTypes[75]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateResourceConfig_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateResourceConfig_Request) ProtoMessage() {}
+
+func (x *GenerateResourceConfig_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[75]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateResourceConfig_Request.ProtoReflect.Descriptor instead.
+func (*GenerateResourceConfig_Request) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{24, 0}
+}
+
+func (x *GenerateResourceConfig_Request) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *GenerateResourceConfig_Request) GetState() *DynamicValue {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+type GenerateResourceConfig_Response struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Config        *DynamicValue          `protobuf:"bytes,1,opt,name=config,proto3" json:"config,omitempty"`
+	Diagnostics   []*Diagnostic          `protobuf:"bytes,2,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateResourceConfig_Response) Reset() {
+	*x = GenerateResourceConfig_Response{}
+	mi := &file_tfhost_wire_proto_msgTypes[76]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateResourceConfig_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateResourceConfig_Response) ProtoMessage() {}
+
+func (x *GenerateResourceConfig_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[76]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateResourceConfig_Response.ProtoReflect.Descriptor instead.
+func (*GenerateResourceConfig_Response) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{24, 1}
+}
+
+func (x *GenerateResourceConfig_Response) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *GenerateResourceConfig_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
 type MoveResourceState_Request struct {
 	state                       protoimpl.MessageState `protogen:"open.v1"`
 	SourceProviderAddress       string                 `protobuf:"bytes,1,opt,name=source_provider_address,json=sourceProviderAddress,proto3" json:"source_provider_address,omitempty"`
@@ -3928,7 +4112,7 @@ type MoveResourceState_Request struct {
 
 func (x *MoveResourceState_Request) Reset() {
 	*x = MoveResourceState_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[73]
+	mi := &file_tfhost_wire_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3940,7 +4124,7 @@ func (x *MoveResourceState_Request) String() string {
 func (*MoveResourceState_Request) ProtoMessage() {}
 
 func (x *MoveResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[73]
+	mi := &file_tfhost_wire_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3953,7 +4137,7 @@ func (x *MoveResourceState_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveResourceState_Request.ProtoReflect.Descriptor instead.
 func (*MoveResourceState_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{23, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{25, 0}
 }
 
 func (x *MoveResourceState_Request) GetSourceProviderAddress() string {
@@ -4024,7 +4208,7 @@ type MoveResourceState_Response struct {
 
 func (x *MoveResourceState_Response) Reset() {
 	*x = MoveResourceState_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[74]
+	mi := &file_tfhost_wire_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4036,7 +4220,7 @@ func (x *MoveResourceState_Response) String() string {
 func (*MoveResourceState_Response) ProtoMessage() {}
 
 func (x *MoveResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[74]
+	mi := &file_tfhost_wire_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4049,7 +4233,7 @@ func (x *MoveResourceState_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveResourceState_Response.ProtoReflect.Descriptor instead.
 func (*MoveResourceState_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{23, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{25, 1}
 }
 
 func (x *MoveResourceState_Response) GetTargetState() *DynamicValue {
@@ -4092,7 +4276,7 @@ type ReadDataSource_Request struct {
 
 func (x *ReadDataSource_Request) Reset() {
 	*x = ReadDataSource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[75]
+	mi := &file_tfhost_wire_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4104,7 +4288,7 @@ func (x *ReadDataSource_Request) String() string {
 func (*ReadDataSource_Request) ProtoMessage() {}
 
 func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[75]
+	mi := &file_tfhost_wire_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4117,7 +4301,7 @@ func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource_Request.ProtoReflect.Descriptor instead.
 func (*ReadDataSource_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{24, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{26, 0}
 }
 
 func (x *ReadDataSource_Request) GetTypeName() string {
@@ -4159,7 +4343,7 @@ type ReadDataSource_Response struct {
 
 func (x *ReadDataSource_Response) Reset() {
 	*x = ReadDataSource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[76]
+	mi := &file_tfhost_wire_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4171,7 +4355,7 @@ func (x *ReadDataSource_Response) String() string {
 func (*ReadDataSource_Response) ProtoMessage() {}
 
 func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[76]
+	mi := &file_tfhost_wire_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4184,7 +4368,7 @@ func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource_Response.ProtoReflect.Descriptor instead.
 func (*ReadDataSource_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{24, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{26, 1}
 }
 
 func (x *ReadDataSource_Response) GetState() *DynamicValue {
@@ -4218,7 +4402,7 @@ type CallFunction_Request struct {
 
 func (x *CallFunction_Request) Reset() {
 	*x = CallFunction_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[77]
+	mi := &file_tfhost_wire_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4230,7 +4414,7 @@ func (x *CallFunction_Request) String() string {
 func (*CallFunction_Request) ProtoMessage() {}
 
 func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[77]
+	mi := &file_tfhost_wire_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4243,7 +4427,7 @@ func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction_Request.ProtoReflect.Descriptor instead.
 func (*CallFunction_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{25, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{27, 0}
 }
 
 func (x *CallFunction_Request) GetName() string {
@@ -4270,7 +4454,7 @@ type CallFunction_Response struct {
 
 func (x *CallFunction_Response) Reset() {
 	*x = CallFunction_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[78]
+	mi := &file_tfhost_wire_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4282,7 +4466,7 @@ func (x *CallFunction_Response) String() string {
 func (*CallFunction_Response) ProtoMessage() {}
 
 func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[78]
+	mi := &file_tfhost_wire_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4295,7 +4479,7 @@ func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction_Response.ProtoReflect.Descriptor instead.
 func (*CallFunction_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{25, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{27, 1}
 }
 
 func (x *CallFunction_Response) GetResult() *DynamicValue {
@@ -4322,7 +4506,7 @@ type ValidateEphemeralResourceConfig_Request struct {
 
 func (x *ValidateEphemeralResourceConfig_Request) Reset() {
 	*x = ValidateEphemeralResourceConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[79]
+	mi := &file_tfhost_wire_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4334,7 +4518,7 @@ func (x *ValidateEphemeralResourceConfig_Request) String() string {
 func (*ValidateEphemeralResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[79]
+	mi := &file_tfhost_wire_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4347,7 +4531,7 @@ func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Me
 
 // Deprecated: Use ValidateEphemeralResourceConfig_Request.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{26, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{28, 0}
 }
 
 func (x *ValidateEphemeralResourceConfig_Request) GetTypeName() string {
@@ -4373,7 +4557,7 @@ type ValidateEphemeralResourceConfig_Response struct {
 
 func (x *ValidateEphemeralResourceConfig_Response) Reset() {
 	*x = ValidateEphemeralResourceConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[80]
+	mi := &file_tfhost_wire_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4385,7 +4569,7 @@ func (x *ValidateEphemeralResourceConfig_Response) String() string {
 func (*ValidateEphemeralResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[80]
+	mi := &file_tfhost_wire_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4398,7 +4582,7 @@ func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.M
 
 // Deprecated: Use ValidateEphemeralResourceConfig_Response.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{26, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{28, 1}
 }
 
 func (x *ValidateEphemeralResourceConfig_Response) GetDiagnostics() []*Diagnostic {
@@ -4419,7 +4603,7 @@ type OpenEphemeralResource_Request struct {
 
 func (x *OpenEphemeralResource_Request) Reset() {
 	*x = OpenEphemeralResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[81]
+	mi := &file_tfhost_wire_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4431,7 +4615,7 @@ func (x *OpenEphemeralResource_Request) String() string {
 func (*OpenEphemeralResource_Request) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[81]
+	mi := &file_tfhost_wire_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4444,7 +4628,7 @@ func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{27, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *OpenEphemeralResource_Request) GetTypeName() string {
@@ -4481,7 +4665,7 @@ type OpenEphemeralResource_Response struct {
 
 func (x *OpenEphemeralResource_Response) Reset() {
 	*x = OpenEphemeralResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[82]
+	mi := &file_tfhost_wire_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4493,7 +4677,7 @@ func (x *OpenEphemeralResource_Response) String() string {
 func (*OpenEphemeralResource_Response) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[82]
+	mi := &file_tfhost_wire_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4506,7 +4690,7 @@ func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{27, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{29, 1}
 }
 
 func (x *OpenEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4554,7 +4738,7 @@ type RenewEphemeralResource_Request struct {
 
 func (x *RenewEphemeralResource_Request) Reset() {
 	*x = RenewEphemeralResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[83]
+	mi := &file_tfhost_wire_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4566,7 +4750,7 @@ func (x *RenewEphemeralResource_Request) String() string {
 func (*RenewEphemeralResource_Request) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[83]
+	mi := &file_tfhost_wire_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4579,7 +4763,7 @@ func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{28, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{30, 0}
 }
 
 func (x *RenewEphemeralResource_Request) GetTypeName() string {
@@ -4607,7 +4791,7 @@ type RenewEphemeralResource_Response struct {
 
 func (x *RenewEphemeralResource_Response) Reset() {
 	*x = RenewEphemeralResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[84]
+	mi := &file_tfhost_wire_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4619,7 +4803,7 @@ func (x *RenewEphemeralResource_Response) String() string {
 func (*RenewEphemeralResource_Response) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[84]
+	mi := &file_tfhost_wire_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4632,7 +4816,7 @@ func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{28, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{30, 1}
 }
 
 func (x *RenewEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4666,7 +4850,7 @@ type CloseEphemeralResource_Request struct {
 
 func (x *CloseEphemeralResource_Request) Reset() {
 	*x = CloseEphemeralResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[85]
+	mi := &file_tfhost_wire_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4678,7 +4862,7 @@ func (x *CloseEphemeralResource_Request) String() string {
 func (*CloseEphemeralResource_Request) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[85]
+	mi := &file_tfhost_wire_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4691,7 +4875,7 @@ func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{29, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{31, 0}
 }
 
 func (x *CloseEphemeralResource_Request) GetTypeName() string {
@@ -4717,7 +4901,7 @@ type CloseEphemeralResource_Response struct {
 
 func (x *CloseEphemeralResource_Response) Reset() {
 	*x = CloseEphemeralResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[86]
+	mi := &file_tfhost_wire_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4729,7 +4913,7 @@ func (x *CloseEphemeralResource_Response) String() string {
 func (*CloseEphemeralResource_Response) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[86]
+	mi := &file_tfhost_wire_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4742,7 +4926,7 @@ func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{29, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{31, 1}
 }
 
 func (x *CloseEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4760,7 +4944,7 @@ type GetResourceIdentitySchemas_Request struct {
 
 func (x *GetResourceIdentitySchemas_Request) Reset() {
 	*x = GetResourceIdentitySchemas_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[87]
+	mi := &file_tfhost_wire_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4772,7 +4956,7 @@ func (x *GetResourceIdentitySchemas_Request) String() string {
 func (*GetResourceIdentitySchemas_Request) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[87]
+	mi := &file_tfhost_wire_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4785,7 +4969,7 @@ func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use GetResourceIdentitySchemas_Request.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{30, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{32, 0}
 }
 
 type GetResourceIdentitySchemas_Response struct {
@@ -4798,7 +4982,7 @@ type GetResourceIdentitySchemas_Response struct {
 
 func (x *GetResourceIdentitySchemas_Response) Reset() {
 	*x = GetResourceIdentitySchemas_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[88]
+	mi := &file_tfhost_wire_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4810,7 +4994,7 @@ func (x *GetResourceIdentitySchemas_Response) String() string {
 func (*GetResourceIdentitySchemas_Response) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[88]
+	mi := &file_tfhost_wire_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4823,7 +5007,7 @@ func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use GetResourceIdentitySchemas_Response.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{30, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{32, 1}
 }
 
 func (x *GetResourceIdentitySchemas_Response) GetIdentitySchemas() map[string][]byte {
@@ -4851,7 +5035,7 @@ type UpgradeResourceIdentity_Request struct {
 
 func (x *UpgradeResourceIdentity_Request) Reset() {
 	*x = UpgradeResourceIdentity_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[90]
+	mi := &file_tfhost_wire_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4863,7 +5047,7 @@ func (x *UpgradeResourceIdentity_Request) String() string {
 func (*UpgradeResourceIdentity_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[90]
+	mi := &file_tfhost_wire_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4876,7 +5060,7 @@ func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity_Request.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity_Request) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{31, 0}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{33, 0}
 }
 
 func (x *UpgradeResourceIdentity_Request) GetTypeName() string {
@@ -4910,7 +5094,7 @@ type UpgradeResourceIdentity_Response struct {
 
 func (x *UpgradeResourceIdentity_Response) Reset() {
 	*x = UpgradeResourceIdentity_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[91]
+	mi := &file_tfhost_wire_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4922,7 +5106,7 @@ func (x *UpgradeResourceIdentity_Response) String() string {
 func (*UpgradeResourceIdentity_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[91]
+	mi := &file_tfhost_wire_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4935,7 +5119,7 @@ func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity_Response.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity_Response) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{31, 1}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{33, 1}
 }
 
 func (x *UpgradeResourceIdentity_Response) GetUpgradedIdentity() *ResourceIdentityData {
@@ -5083,7 +5267,9 @@ const file_tfhost_wire_proto_rawDesc = "" +
 	"\vdescription\x18\x05 \x01(\tR\vdescription\x12B\n" +
 	"\x10description_kind\x18\x06 \x01(\x0e2\x17.tfhost.wire.StringKindR\x0fdescriptionKind\x1a\x1c\n" +
 	"\x06Return\x12\x12\n" +
-	"\x04type\x18\x01 \x01(\fR\x04type\"\xe2\x01\n" +
+	"\x04type\x18\x01 \x01(\fR\x04type\";\n" +
+	"\fActionSchema\x12+\n" +
+	"\x06schema\x18\x01 \x01(\v2\x13.tfhost.wire.SchemaR\x06schema\"\xe2\x01\n" +
 	"\x12ServerCapabilities\x12!\n" +
 	"\fplan_destroy\x18\x01 \x01(\bR\vplanDestroy\x12?\n" +
 	"\x1cget_provider_schema_optional\x18\x02 \x01(\bR\x19getProviderSchemaOptional\x12.\n" +
@@ -5231,7 +5417,14 @@ const file_tfhost_wire_proto_rawDesc = "" +
 	"\bResponse\x12`\n" +
 	"\x12imported_resources\x18\x01 \x03(\v21.tfhost.wire.ImportResourceState.ImportedResourceR\x11importedResources\x129\n" +
 	"\vdiagnostics\x18\x02 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnostics\x121\n" +
-	"\bdeferred\x18\x03 \x01(\v2\x15.tfhost.wire.DeferredR\bdeferred\"\xbe\x05\n" +
+	"\bdeferred\x18\x03 \x01(\v2\x15.tfhost.wire.DeferredR\bdeferred\"\xeb\x01\n" +
+	"\x16GenerateResourceConfig\x1aW\n" +
+	"\aRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x12/\n" +
+	"\x05state\x18\x02 \x01(\v2\x19.tfhost.wire.DynamicValueR\x05state\x1ax\n" +
+	"\bResponse\x121\n" +
+	"\x06config\x18\x01 \x01(\v2\x19.tfhost.wire.DynamicValueR\x06config\x129\n" +
+	"\vdiagnostics\x18\x02 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnostics\"\xbe\x05\n" +
 	"\x11MoveResourceState\x1a\xaf\x03\n" +
 	"\aRequest\x126\n" +
 	"\x17source_provider_address\x18\x01 \x01(\tR\x15sourceProviderAddress\x12(\n" +
@@ -5349,7 +5542,7 @@ func file_tfhost_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_tfhost_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_tfhost_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 92)
+var file_tfhost_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 96)
 var file_tfhost_wire_proto_goTypes = []any{
 	(StringKind)(0),                                  // 0: tfhost.wire.StringKind
 	(Diagnostic_Severity)(0),                         // 1: tfhost.wire.Diagnostic.Severity
@@ -5366,208 +5559,216 @@ var file_tfhost_wire_proto_goTypes = []any{
 	(*ResourceIdentitySchema)(nil),                   // 12: tfhost.wire.ResourceIdentitySchema
 	(*ResourceIdentityData)(nil),                     // 13: tfhost.wire.ResourceIdentityData
 	(*Function)(nil),                                 // 14: tfhost.wire.Function
-	(*ServerCapabilities)(nil),                       // 15: tfhost.wire.ServerCapabilities
-	(*ClientCapabilities)(nil),                       // 16: tfhost.wire.ClientCapabilities
-	(*Deferred)(nil),                                 // 17: tfhost.wire.Deferred
-	(*GetProviderSchema)(nil),                        // 18: tfhost.wire.GetProviderSchema
-	(*ValidateProviderConfig)(nil),                   // 19: tfhost.wire.ValidateProviderConfig
-	(*UpgradeResourceState)(nil),                     // 20: tfhost.wire.UpgradeResourceState
-	(*ValidateResourceConfig)(nil),                   // 21: tfhost.wire.ValidateResourceConfig
-	(*ValidateDataResourceConfig)(nil),               // 22: tfhost.wire.ValidateDataResourceConfig
-	(*ConfigureProvider)(nil),                        // 23: tfhost.wire.ConfigureProvider
-	(*ReadResource)(nil),                             // 24: tfhost.wire.ReadResource
-	(*PlanResourceChange)(nil),                       // 25: tfhost.wire.PlanResourceChange
-	(*ApplyResourceChange)(nil),                      // 26: tfhost.wire.ApplyResourceChange
-	(*ImportResourceState)(nil),                      // 27: tfhost.wire.ImportResourceState
-	(*MoveResourceState)(nil),                        // 28: tfhost.wire.MoveResourceState
-	(*ReadDataSource)(nil),                           // 29: tfhost.wire.ReadDataSource
-	(*CallFunction)(nil),                             // 30: tfhost.wire.CallFunction
-	(*ValidateEphemeralResourceConfig)(nil),          // 31: tfhost.wire.ValidateEphemeralResourceConfig
-	(*OpenEphemeralResource)(nil),                    // 32: tfhost.wire.OpenEphemeralResource
-	(*RenewEphemeralResource)(nil),                   // 33: tfhost.wire.RenewEphemeralResource
-	(*CloseEphemeralResource)(nil),                   // 34: tfhost.wire.CloseEphemeralResource
-	(*GetResourceIdentitySchemas)(nil),               // 35: tfhost.wire.GetResourceIdentitySchemas
-	(*UpgradeResourceIdentity)(nil),                  // 36: tfhost.wire.UpgradeResourceIdentity
-	(*Attribute5)(nil),                               // 37: tfhost.wire.Attribute5
-	(*SavedSchema)(nil),                              // 38: tfhost.wire.SavedSchema
-	(*AttributePath_Step)(nil),                       // 39: tfhost.wire.AttributePath.Step
-	(*StopProvider_Request)(nil),                     // 40: tfhost.wire.StopProvider.Request
-	(*StopProvider_Response)(nil),                    // 41: tfhost.wire.StopProvider.Response
-	nil,                                              // 42: tfhost.wire.RawState.FlatmapEntry
-	(*Schema_Block)(nil),                             // 43: tfhost.wire.Schema.Block
-	(*Schema_Attribute)(nil),                         // 44: tfhost.wire.Schema.Attribute
-	(*Schema_NestedBlock)(nil),                       // 45: tfhost.wire.Schema.NestedBlock
-	(*Schema_Object)(nil),                            // 46: tfhost.wire.Schema.Object
-	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 47: tfhost.wire.ResourceIdentitySchema.IdentityAttribute
-	(*Function_Parameter)(nil),                       // 48: tfhost.wire.Function.Parameter
-	(*Function_Return)(nil),                          // 49: tfhost.wire.Function.Return
-	(*GetProviderSchema_Request)(nil),                // 50: tfhost.wire.GetProviderSchema.Request
-	(*GetProviderSchema_Response)(nil),               // 51: tfhost.wire.GetProviderSchema.Response
-	nil,                                              // 52: tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	nil,                                              // 53: tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	nil,                                              // 54: tfhost.wire.GetProviderSchema.Response.FunctionsEntry
-	nil,                                              // 55: tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	nil,                                              // 56: tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	nil,                                              // 57: tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	nil,                                              // 58: tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
-	(*ValidateProviderConfig_Request)(nil),           // 59: tfhost.wire.ValidateProviderConfig.Request
-	(*ValidateProviderConfig_Response)(nil),          // 60: tfhost.wire.ValidateProviderConfig.Response
-	(*UpgradeResourceState_Request)(nil),             // 61: tfhost.wire.UpgradeResourceState.Request
-	(*UpgradeResourceState_Response)(nil),            // 62: tfhost.wire.UpgradeResourceState.Response
-	(*ValidateResourceConfig_Request)(nil),           // 63: tfhost.wire.ValidateResourceConfig.Request
-	(*ValidateResourceConfig_Response)(nil),          // 64: tfhost.wire.ValidateResourceConfig.Response
-	(*ValidateDataResourceConfig_Request)(nil),       // 65: tfhost.wire.ValidateDataResourceConfig.Request
-	(*ValidateDataResourceConfig_Response)(nil),      // 66: tfhost.wire.ValidateDataResourceConfig.Response
-	(*ConfigureProvider_Request)(nil),                // 67: tfhost.wire.ConfigureProvider.Request
-	(*ConfigureProvider_Response)(nil),               // 68: tfhost.wire.ConfigureProvider.Response
-	(*ReadResource_Request)(nil),                     // 69: tfhost.wire.ReadResource.Request
-	(*ReadResource_Response)(nil),                    // 70: tfhost.wire.ReadResource.Response
-	(*PlanResourceChange_Request)(nil),               // 71: tfhost.wire.PlanResourceChange.Request
-	(*PlanResourceChange_Response)(nil),              // 72: tfhost.wire.PlanResourceChange.Response
-	(*ApplyResourceChange_Request)(nil),              // 73: tfhost.wire.ApplyResourceChange.Request
-	(*ApplyResourceChange_Response)(nil),             // 74: tfhost.wire.ApplyResourceChange.Response
-	(*ImportResourceState_Request)(nil),              // 75: tfhost.wire.ImportResourceState.Request
-	(*ImportResourceState_ImportedResource)(nil),     // 76: tfhost.wire.ImportResourceState.ImportedResource
-	(*ImportResourceState_Response)(nil),             // 77: tfhost.wire.ImportResourceState.Response
-	(*MoveResourceState_Request)(nil),                // 78: tfhost.wire.MoveResourceState.Request
-	(*MoveResourceState_Response)(nil),               // 79: tfhost.wire.MoveResourceState.Response
-	(*ReadDataSource_Request)(nil),                   // 80: tfhost.wire.ReadDataSource.Request
-	(*ReadDataSource_Response)(nil),                  // 81: tfhost.wire.ReadDataSource.Response
-	(*CallFunction_Request)(nil),                     // 82: tfhost.wire.CallFunction.Request
-	(*CallFunction_Response)(nil),                    // 83: tfhost.wire.CallFunction.Response
-	(*ValidateEphemeralResourceConfig_Request)(nil),  // 84: tfhost.wire.ValidateEphemeralResourceConfig.Request
-	(*ValidateEphemeralResourceConfig_Response)(nil), // 85: tfhost.wire.ValidateEphemeralResourceConfig.Response
-	(*OpenEphemeralResource_Request)(nil),            // 86: tfhost.wire.OpenEphemeralResource.Request
-	(*OpenEphemeralResource_Response)(nil),           // 87: tfhost.wire.OpenEphemeralResource.Response
-	(*RenewEphemeralResource_Request)(nil),           // 88: tfhost.wire.RenewEphemeralResource.Request
-	(*RenewEphemeralResource_Response)(nil),          // 89: tfhost.wire.RenewEphemeralResource.Response
-	(*CloseEphemeralResource_Request)(nil),           // 90: tfhost.wire.CloseEphemeralResource.Request
-	(*CloseEphemeralResource_Response)(nil),          // 91: tfhost.wire.CloseEphemeralResource.Response
-	(*GetResourceIdentitySchemas_Request)(nil),       // 92: tfhost.wire.GetResourceIdentitySchemas.Request
-	(*GetResourceIdentitySchemas_Response)(nil),      // 93: tfhost.wire.GetResourceIdentitySchemas.Response
-	nil,                                      // 94: tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	(*UpgradeResourceIdentity_Request)(nil),  // 95: tfhost.wire.UpgradeResourceIdentity.Request
-	(*UpgradeResourceIdentity_Response)(nil), // 96: tfhost.wire.UpgradeResourceIdentity.Response
-	(*timestamppb.Timestamp)(nil),            // 97: google.protobuf.Timestamp
+	(*ActionSchema)(nil),                             // 15: tfhost.wire.ActionSchema
+	(*ServerCapabilities)(nil),                       // 16: tfhost.wire.ServerCapabilities
+	(*ClientCapabilities)(nil),                       // 17: tfhost.wire.ClientCapabilities
+	(*Deferred)(nil),                                 // 18: tfhost.wire.Deferred
+	(*GetProviderSchema)(nil),                        // 19: tfhost.wire.GetProviderSchema
+	(*ValidateProviderConfig)(nil),                   // 20: tfhost.wire.ValidateProviderConfig
+	(*UpgradeResourceState)(nil),                     // 21: tfhost.wire.UpgradeResourceState
+	(*ValidateResourceConfig)(nil),                   // 22: tfhost.wire.ValidateResourceConfig
+	(*ValidateDataResourceConfig)(nil),               // 23: tfhost.wire.ValidateDataResourceConfig
+	(*ConfigureProvider)(nil),                        // 24: tfhost.wire.ConfigureProvider
+	(*ReadResource)(nil),                             // 25: tfhost.wire.ReadResource
+	(*PlanResourceChange)(nil),                       // 26: tfhost.wire.PlanResourceChange
+	(*ApplyResourceChange)(nil),                      // 27: tfhost.wire.ApplyResourceChange
+	(*ImportResourceState)(nil),                      // 28: tfhost.wire.ImportResourceState
+	(*GenerateResourceConfig)(nil),                   // 29: tfhost.wire.GenerateResourceConfig
+	(*MoveResourceState)(nil),                        // 30: tfhost.wire.MoveResourceState
+	(*ReadDataSource)(nil),                           // 31: tfhost.wire.ReadDataSource
+	(*CallFunction)(nil),                             // 32: tfhost.wire.CallFunction
+	(*ValidateEphemeralResourceConfig)(nil),          // 33: tfhost.wire.ValidateEphemeralResourceConfig
+	(*OpenEphemeralResource)(nil),                    // 34: tfhost.wire.OpenEphemeralResource
+	(*RenewEphemeralResource)(nil),                   // 35: tfhost.wire.RenewEphemeralResource
+	(*CloseEphemeralResource)(nil),                   // 36: tfhost.wire.CloseEphemeralResource
+	(*GetResourceIdentitySchemas)(nil),               // 37: tfhost.wire.GetResourceIdentitySchemas
+	(*UpgradeResourceIdentity)(nil),                  // 38: tfhost.wire.UpgradeResourceIdentity
+	(*Attribute5)(nil),                               // 39: tfhost.wire.Attribute5
+	(*SavedSchema)(nil),                              // 40: tfhost.wire.SavedSchema
+	(*AttributePath_Step)(nil),                       // 41: tfhost.wire.AttributePath.Step
+	(*StopProvider_Request)(nil),                     // 42: tfhost.wire.StopProvider.Request
+	(*StopProvider_Response)(nil),                    // 43: tfhost.wire.StopProvider.Response
+	nil,                                              // 44: tfhost.wire.RawState.FlatmapEntry
+	(*Schema_Block)(nil),                             // 45: tfhost.wire.Schema.Block
+	(*Schema_Attribute)(nil),                         // 46: tfhost.wire.Schema.Attribute
+	(*Schema_NestedBlock)(nil),                       // 47: tfhost.wire.Schema.NestedBlock
+	(*Schema_Object)(nil),                            // 48: tfhost.wire.Schema.Object
+	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 49: tfhost.wire.ResourceIdentitySchema.IdentityAttribute
+	(*Function_Parameter)(nil),                       // 50: tfhost.wire.Function.Parameter
+	(*Function_Return)(nil),                          // 51: tfhost.wire.Function.Return
+	(*GetProviderSchema_Request)(nil),                // 52: tfhost.wire.GetProviderSchema.Request
+	(*GetProviderSchema_Response)(nil),               // 53: tfhost.wire.GetProviderSchema.Response
+	nil,                                              // 54: tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	nil,                                              // 55: tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	nil,                                              // 56: tfhost.wire.GetProviderSchema.Response.FunctionsEntry
+	nil,                                              // 57: tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	nil,                                              // 58: tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	nil,                                              // 59: tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	nil,                                              // 60: tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
+	(*ValidateProviderConfig_Request)(nil),           // 61: tfhost.wire.ValidateProviderConfig.Request
+	(*ValidateProviderConfig_Response)(nil),          // 62: tfhost.wire.ValidateProviderConfig.Response
+	(*UpgradeResourceState_Request)(nil),             // 63: tfhost.wire.UpgradeResourceState.Request
+	(*UpgradeResourceState_Response)(nil),            // 64: tfhost.wire.UpgradeResourceState.Response
+	(*ValidateResourceConfig_Request)(nil),           // 65: tfhost.wire.ValidateResourceConfig.Request
+	(*ValidateResourceConfig_Response)(nil),          // 66: tfhost.wire.ValidateResourceConfig.Response
+	(*ValidateDataResourceConfig_Request)(nil),       // 67: tfhost.wire.ValidateDataResourceConfig.Request
+	(*ValidateDataResourceConfig_Response)(nil),      // 68: tfhost.wire.ValidateDataResourceConfig.Response
+	(*ConfigureProvider_Request)(nil),                // 69: tfhost.wire.ConfigureProvider.Request
+	(*ConfigureProvider_Response)(nil),               // 70: tfhost.wire.ConfigureProvider.Response
+	(*ReadResource_Request)(nil),                     // 71: tfhost.wire.ReadResource.Request
+	(*ReadResource_Response)(nil),                    // 72: tfhost.wire.ReadResource.Response
+	(*PlanResourceChange_Request)(nil),               // 73: tfhost.wire.PlanResourceChange.Request
+	(*PlanResourceChange_Response)(nil),              // 74: tfhost.wire.PlanResourceChange.Response
+	(*ApplyResourceChange_Request)(nil),              // 75: tfhost.wire.ApplyResourceChange.Request
+	(*ApplyResourceChange_Response)(nil),             // 76: tfhost.wire.ApplyResourceChange.Response
+	(*ImportResourceState_Request)(nil),              // 77: tfhost.wire.ImportResourceState.Request
+	(*ImportResourceState_ImportedResource)(nil),     // 78: tfhost.wire.ImportResourceState.ImportedResource
+	(*ImportResourceState_Response)(nil),             // 79: tfhost.wire.ImportResourceState.Response
+	(*GenerateResourceConfig_Request)(nil),           // 80: tfhost.wire.GenerateResourceConfig.Request
+	(*GenerateResourceConfig_Response)(nil),          // 81: tfhost.wire.GenerateResourceConfig.Response
+	(*MoveResourceState_Request)(nil),                // 82: tfhost.wire.MoveResourceState.Request
+	(*MoveResourceState_Response)(nil),               // 83: tfhost.wire.MoveResourceState.Response
+	(*ReadDataSource_Request)(nil),                   // 84: tfhost.wire.ReadDataSource.Request
+	(*ReadDataSource_Response)(nil),                  // 85: tfhost.wire.ReadDataSource.Response
+	(*CallFunction_Request)(nil),                     // 86: tfhost.wire.CallFunction.Request
+	(*CallFunction_Response)(nil),                    // 87: tfhost.wire.CallFunction.Response
+	(*ValidateEphemeralResourceConfig_Request)(nil),  // 88: tfhost.wire.ValidateEphemeralResourceConfig.Request
+	(*ValidateEphemeralResourceConfig_Response)(nil), // 89: tfhost.wire.ValidateEphemeralResourceConfig.Response
+	(*OpenEphemeralResource_Request)(nil),            // 90: tfhost.wire.OpenEphemeralResource.Request
+	(*OpenEphemeralResource_Response)(nil),           // 91: tfhost.wire.OpenEphemeralResource.Response
+	(*RenewEphemeralResource_Request)(nil),           // 92: tfhost.wire.RenewEphemeralResource.Request
+	(*RenewEphemeralResource_Response)(nil),          // 93: tfhost.wire.RenewEphemeralResource.Response
+	(*CloseEphemeralResource_Request)(nil),           // 94: tfhost.wire.CloseEphemeralResource.Request
+	(*CloseEphemeralResource_Response)(nil),          // 95: tfhost.wire.CloseEphemeralResource.Response
+	(*GetResourceIdentitySchemas_Request)(nil),       // 96: tfhost.wire.GetResourceIdentitySchemas.Request
+	(*GetResourceIdentitySchemas_Response)(nil),      // 97: tfhost.wire.GetResourceIdentitySchemas.Response
+	nil,                                      // 98: tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	(*UpgradeResourceIdentity_Request)(nil),  // 99: tfhost.wire.UpgradeResourceIdentity.Request
+	(*UpgradeResourceIdentity_Response)(nil), // 100: tfhost.wire.UpgradeResourceIdentity.Response
+	(*timestamppb.Timestamp)(nil),            // 101: google.protobuf.Timestamp
 }
 var file_tfhost_wire_proto_depIdxs = []int32{
 	1,   // 0: tfhost.wire.Diagnostic.severity:type_name -> tfhost.wire.Diagnostic.Severity
 	8,   // 1: tfhost.wire.Diagnostic.attribute:type_name -> tfhost.wire.AttributePath
-	39,  // 2: tfhost.wire.AttributePath.steps:type_name -> tfhost.wire.AttributePath.Step
-	42,  // 3: tfhost.wire.RawState.flatmap:type_name -> tfhost.wire.RawState.FlatmapEntry
-	43,  // 4: tfhost.wire.Schema.block:type_name -> tfhost.wire.Schema.Block
-	47,  // 5: tfhost.wire.ResourceIdentitySchema.identity_attributes:type_name -> tfhost.wire.ResourceIdentitySchema.IdentityAttribute
+	41,  // 2: tfhost.wire.AttributePath.steps:type_name -> tfhost.wire.AttributePath.Step
+	44,  // 3: tfhost.wire.RawState.flatmap:type_name -> tfhost.wire.RawState.FlatmapEntry
+	45,  // 4: tfhost.wire.Schema.block:type_name -> tfhost.wire.Schema.Block
+	49,  // 5: tfhost.wire.ResourceIdentitySchema.identity_attributes:type_name -> tfhost.wire.ResourceIdentitySchema.IdentityAttribute
 	5,   // 6: tfhost.wire.ResourceIdentityData.identity_data:type_name -> tfhost.wire.DynamicValue
-	48,  // 7: tfhost.wire.Function.parameters:type_name -> tfhost.wire.Function.Parameter
-	48,  // 8: tfhost.wire.Function.variadic_parameter:type_name -> tfhost.wire.Function.Parameter
-	49,  // 9: tfhost.wire.Function.return:type_name -> tfhost.wire.Function.Return
+	50,  // 7: tfhost.wire.Function.parameters:type_name -> tfhost.wire.Function.Parameter
+	50,  // 8: tfhost.wire.Function.variadic_parameter:type_name -> tfhost.wire.Function.Parameter
+	51,  // 9: tfhost.wire.Function.return:type_name -> tfhost.wire.Function.Return
 	0,   // 10: tfhost.wire.Function.description_kind:type_name -> tfhost.wire.StringKind
-	4,   // 11: tfhost.wire.Deferred.reason:type_name -> tfhost.wire.Deferred.Reason
-	51,  // 12: tfhost.wire.SavedSchema.answer:type_name -> tfhost.wire.GetProviderSchema.Response
-	93,  // 13: tfhost.wire.SavedSchema.identities:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response
-	44,  // 14: tfhost.wire.Schema.Block.attributes:type_name -> tfhost.wire.Schema.Attribute
-	45,  // 15: tfhost.wire.Schema.Block.block_types:type_name -> tfhost.wire.Schema.NestedBlock
-	0,   // 16: tfhost.wire.Schema.Block.description_kind:type_name -> tfhost.wire.StringKind
-	46,  // 17: tfhost.wire.Schema.Attribute.nested_type:type_name -> tfhost.wire.Schema.Object
-	0,   // 18: tfhost.wire.Schema.Attribute.description_kind:type_name -> tfhost.wire.StringKind
-	43,  // 19: tfhost.wire.Schema.NestedBlock.block:type_name -> tfhost.wire.Schema.Block
-	2,   // 20: tfhost.wire.Schema.NestedBlock.nesting:type_name -> tfhost.wire.Schema.NestedBlock.NestingMode
-	44,  // 21: tfhost.wire.Schema.Object.attributes:type_name -> tfhost.wire.Schema.Attribute
-	3,   // 22: tfhost.wire.Schema.Object.nesting:type_name -> tfhost.wire.Schema.Object.NestingMode
-	0,   // 23: tfhost.wire.Function.Parameter.description_kind:type_name -> tfhost.wire.StringKind
-	11,  // 24: tfhost.wire.GetProviderSchema.Response.provider:type_name -> tfhost.wire.Schema
-	52,  // 25: tfhost.wire.GetProviderSchema.Response.resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	53,  // 26: tfhost.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	6,   // 27: tfhost.wire.GetProviderSchema.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	11,  // 28: tfhost.wire.GetProviderSchema.Response.provider_meta:type_name -> tfhost.wire.Schema
-	15,  // 29: tfhost.wire.GetProviderSchema.Response.server_capabilities:type_name -> tfhost.wire.ServerCapabilities
-	54,  // 30: tfhost.wire.GetProviderSchema.Response.functions:type_name -> tfhost.wire.GetProviderSchema.Response.FunctionsEntry
-	55,  // 31: tfhost.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	56,  // 32: tfhost.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	57,  // 33: tfhost.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	58,  // 34: tfhost.wire.GetProviderSchema.Response.action_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
-	5,   // 35: tfhost.wire.ValidateProviderConfig.Request.config:type_name -> tfhost.wire.DynamicValue
-	6,   // 36: tfhost.wire.ValidateProviderConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	10,  // 37: tfhost.wire.UpgradeResourceState.Request.raw_state:type_name -> tfhost.wire.RawState
-	5,   // 38: tfhost.wire.UpgradeResourceState.Response.upgraded_state:type_name -> tfhost.wire.DynamicValue
-	6,   // 39: tfhost.wire.UpgradeResourceState.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	5,   // 40: tfhost.wire.ValidateResourceConfig.Request.config:type_name -> tfhost.wire.DynamicValue
-	16,  // 41: tfhost.wire.ValidateResourceConfig.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
-	6,   // 42: tfhost.wire.ValidateResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	5,   // 43: tfhost.wire.ValidateDataResourceConfig.Request.config:type_name -> tfhost.wire.DynamicValue
-	6,   // 44: tfhost.wire.ValidateDataResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	5,   // 45: tfhost.wire.ConfigureProvider.Request.config:type_name -> tfhost.wire.DynamicValue
-	16,  // 46: tfhost.wire.ConfigureProvider.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
-	6,   // 47: tfhost.wire.ConfigureProvider.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	5,   // 48: tfhost.wire.ReadResource.Request.current_state:type_name -> tfhost.wire.DynamicValue
-	5,   // 49: tfhost.wire.ReadResource.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
-	16,  // 50: tfhost.wire.ReadResource.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
-	13,  // 51: tfhost.wire.ReadResource.Request.current_identity:type_name -> tfhost.wire.ResourceIdentityData
-	5,   // 52: tfhost.wire.ReadResource.Response.new_state:type_name -> tfhost.wire.DynamicValue
-	6,   // 53: tfhost.wire.ReadResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	17,  // 54: tfhost.wire.ReadResource.Response.deferred:type_name -> tfhost.wire.Deferred
-	13,  // 55: tfhost.wire.ReadResource.Response.new_identity:type_name -> tfhost.wire.ResourceIdentityData
-	5,   // 56: tfhost.wire.PlanResourceChange.Request.prior_state:type_name -> tfhost.wire.DynamicValue
-	5,   // 57: tfhost.wire.PlanResourceChange.Request.proposed_new_state:type_name -> tfhost.wire.DynamicValue
-	5,   // 58: tfhost.wire.PlanResourceChange.Request.config:type_name -> tfhost.wire.DynamicValue
-	5,   // 59: tfhost.wire.PlanResourceChange.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
-	16,  // 60: tfhost.wire.PlanResourceChange.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
-	13,  // 61: tfhost.wire.PlanResourceChange.Request.prior_identity:type_name -> tfhost.wire.ResourceIdentityData
-	5,   // 62: tfhost.wire.PlanResourceChange.Response.planned_state:type_name -> tfhost.wire.DynamicValue
-	8,   // 63: tfhost.wire.PlanResourceChange.Response.requires_replace:type_name -> tfhost.wire.AttributePath
-	6,   // 64: tfhost.wire.PlanResourceChange.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	17,  // 65: tfhost.wire.PlanResourceChange.Response.deferred:type_name -> tfhost.wire.Deferred
-	13,  // 66: tfhost.wire.PlanResourceChange.Response.planned_identity:type_name -> tfhost.wire.ResourceIdentityData
-	5,   // 67: tfhost.wire.ApplyResourceChange.Request.prior_state:type_name -> tfhost.wire.DynamicValue
-	5,   // 68: tfhost.wire.ApplyResourceChange.Request.planned_state:type_name -> tfhost.wire.DynamicValue
-	5,   // 69: tfhost.wire.ApplyResourceChange.Request.config:type_name -> tfhost.wire.DynamicValue
-	5,   // 70: tfhost.wire.ApplyResourceChange.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
-	13,  // 71: tfhost.wire.ApplyResourceChange.Request.planned_identity:type_name -> tfhost.wire.ResourceIdentityData
-	5,   // 72: tfhost.wire.ApplyResourceChange.Response.new_state:type_name -> tfhost.wire.DynamicValue
-	6,   // 73: tfhost.wire.ApplyResourceChange.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	13,  // 74: tfhost.wire.ApplyResourceChange.Response.new_identity:type_name -> tfhost.wire.ResourceIdentityData
-	16,  // 75: tfhost.wire.ImportResourceState.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
-	13,  // 76: tfhost.wire.ImportResourceState.Request.identity:type_name -> tfhost.wire.ResourceIdentityData
-	5,   // 77: tfhost.wire.ImportResourceState.ImportedResource.state:type_name -> tfhost.wire.DynamicValue
-	13,  // 78: tfhost.wire.ImportResourceState.ImportedResource.identity:type_name -> tfhost.wire.ResourceIdentityData
-	76,  // 79: tfhost.wire.ImportResourceState.Response.imported_resources:type_name -> tfhost.wire.ImportResourceState.ImportedResource
-	6,   // 80: tfhost.wire.ImportResourceState.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	17,  // 81: tfhost.wire.ImportResourceState.Response.deferred:type_name -> tfhost.wire.Deferred
-	10,  // 82: tfhost.wire.MoveResourceState.Request.source_state:type_name -> tfhost.wire.RawState
-	10,  // 83: tfhost.wire.MoveResourceState.Request.source_identity:type_name -> tfhost.wire.RawState
-	5,   // 84: tfhost.wire.MoveResourceState.Response.target_state:type_name -> tfhost.wire.DynamicValue
-	6,   // 85: tfhost.wire.MoveResourceState.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	13,  // 86: tfhost.wire.MoveResourceState.Response.target_identity:type_name -> tfhost.wire.ResourceIdentityData
-	5,   // 87: tfhost.wire.ReadDataSource.Request.config:type_name -> tfhost.wire.DynamicValue
-	5,   // 88: tfhost.wire.ReadDataSource.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
-	16,  // 89: tfhost.wire.ReadDataSource.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
-	5,   // 90: tfhost.wire.ReadDataSource.Response.state:type_name -> tfhost.wire.DynamicValue
-	6,   // 91: tfhost.wire.ReadDataSource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	17,  // 92: tfhost.wire.ReadDataSource.Response.deferred:type_name -> tfhost.wire.Deferred
-	5,   // 93: tfhost.wire.CallFunction.Request.arguments:type_name -> tfhost.wire.DynamicValue
-	5,   // 94: tfhost.wire.CallFunction.Response.result:type_name -> tfhost.wire.DynamicValue
-	7,   // 95: tfhost.wire.CallFunction.Response.error:type_name -> tfhost.wire.FunctionError
-	5,   // 96: tfhost.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> tfhost.wire.DynamicValue
-	6,   // 97: tfhost.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	5,   // 98: tfhost.wire.OpenEphemeralResource.Request.config:type_name -> tfhost.wire.DynamicValue
-	16,  // 99: tfhost.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
-	6,   // 100: tfhost.wire.OpenEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	97,  // 101: tfhost.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	5,   // 102: tfhost.wire.OpenEphemeralResource.Response.result:type_name -> tfhost.wire.DynamicValue
-	17,  // 103: tfhost.wire.OpenEphemeralResource.Response.deferred:type_name -> tfhost.wire.Deferred
-	6,   // 104: tfhost.wire.RenewEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	97,  // 105: tfhost.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	6,   // 106: tfhost.wire.CloseEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	94,  // 107: tfhost.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	6,   // 108: tfhost.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	10,  // 109: tfhost.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> tfhost.wire.RawState
-	13,  // 110: tfhost.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> tfhost.wire.ResourceIdentityData
-	6,   // 111: tfhost.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	112, // [112:112] is the sub-list for method output_type
-	112, // [112:112] is the sub-list for method input_type
-	112, // [112:112] is the sub-list for extension type_name
-	112, // [112:112] is the sub-list for extension extendee
-	0,   // [0:112] is the sub-list for field type_name
+	11,  // 11: tfhost.wire.ActionSchema.schema:type_name -> tfhost.wire.Schema
+	4,   // 12: tfhost.wire.Deferred.reason:type_name -> tfhost.wire.Deferred.Reason
+	53,  // 13: tfhost.wire.SavedSchema.answer:type_name -> tfhost.wire.GetProviderSchema.Response
+	97,  // 14: tfhost.wire.SavedSchema.identities:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response
+	46,  // 15: tfhost.wire.Schema.Block.attributes:type_name -> tfhost.wire.Schema.Attribute
+	47,  // 16: tfhost.wire.Schema.Block.block_types:type_name -> tfhost.wire.Schema.NestedBlock
+	0,   // 17: tfhost.wire.Schema.Block.description_kind:type_name -> tfhost.wire.StringKind
+	48,  // 18: tfhost.wire.Schema.Attribute.nested_type:type_name -> tfhost.wire.Schema.Object
+	0,   // 19: tfhost.wire.Schema.Attribute.description_kind:type_name -> tfhost.wire.StringKind
+	45,  // 20: tfhost.wire.Schema.NestedBlock.block:type_name -> tfhost.wire.Schema.Block
+	2,   // 21: tfhost.wire.Schema.NestedBlock.nesting:type_name -> tfhost.wire.Schema.NestedBlock.NestingMode
+	46,  // 22: tfhost.wire.Schema.Object.attributes:type_name -> tfhost.wire.Schema.Attribute
+	3,   // 23: tfhost.wire.Schema.Object.nesting:type_name -> tfhost.wire.Schema.Object.NestingMode
+	0,   // 24: tfhost.wire.Function.Parameter.description_kind:type_name -> tfhost.wire.StringKind
+	11,  // 25: tfhost.wire.GetProviderSchema.Response.provider:type_name -> tfhost.wire.Schema
+	54,  // 26: tfhost.wire.GetProviderSchema.Response.resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	55,  // 27: tfhost.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	6,   // 28: tfhost.wire.GetProviderSchema.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	11,  // 29: tfhost.wire.GetProviderSchema.Response.provider_meta:type_name -> tfhost.wire.Schema
+	16,  // 30: tfhost.wire.GetProviderSchema.Response.server_capabilities:type_name -> tfhost.wire.ServerCapabilities
+	56,  // 31: tfhost.wire.GetProviderSchema.Response.functions:type_name -> tfhost.wire.GetProviderSchema.Response.FunctionsEntry
+	57,  // 32: tfhost.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	58,  // 33: tfhost.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	59,  // 34: tfhost.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	60,  // 35: tfhost.wire.GetProviderSchema.Response.action_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
+	5,   // 36: tfhost.wire.ValidateProviderConfig.Request.config:type_name -> tfhost.wire.DynamicValue
+	6,   // 37: tfhost.wire.ValidateProviderConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	10,  // 38: tfhost.wire.UpgradeResourceState.Request.raw_state:type_name -> tfhost.wire.RawState
+	5,   // 39: tfhost.wire.UpgradeResourceState.Response.upgraded_state:type_name -> tfhost.wire.DynamicValue
+	6,   // 40: tfhost.wire.UpgradeResourceState.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	5,   // 41: tfhost.wire.ValidateResourceConfig.Request.config:type_name -> tfhost.wire.DynamicValue
+	17,  // 42: tfhost.wire.ValidateResourceConfig.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	6,   // 43: tfhost.wire.ValidateResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	5,   // 44: tfhost.wire.ValidateDataResourceConfig.Request.config:type_name -> tfhost.wire.DynamicValue
+	6,   // 45: tfhost.wire.ValidateDataResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	5,   // 46: tfhost.wire.ConfigureProvider.Request.config:type_name -> tfhost.wire.DynamicValue
+	17,  // 47: tfhost.wire.ConfigureProvider.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	6,   // 48: tfhost.wire.ConfigureProvider.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	5,   // 49: tfhost.wire.ReadResource.Request.current_state:type_name -> tfhost.wire.DynamicValue
+	5,   // 50: tfhost.wire.ReadResource.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
+	17,  // 51: tfhost.wire.ReadResource.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	13,  // 52: tfhost.wire.ReadResource.Request.current_identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 53: tfhost.wire.ReadResource.Response.new_state:type_name -> tfhost.wire.DynamicValue
+	6,   // 54: tfhost.wire.ReadResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	18,  // 55: tfhost.wire.ReadResource.Response.deferred:type_name -> tfhost.wire.Deferred
+	13,  // 56: tfhost.wire.ReadResource.Response.new_identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 57: tfhost.wire.PlanResourceChange.Request.prior_state:type_name -> tfhost.wire.DynamicValue
+	5,   // 58: tfhost.wire.PlanResourceChange.Request.proposed_new_state:type_name -> tfhost.wire.DynamicValue
+	5,   // 59: tfhost.wire.PlanResourceChange.Request.config:type_name -> tfhost.wire.DynamicValue
+	5,   // 60: tfhost.wire.PlanResourceChange.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
+	17,  // 61: tfhost.wire.PlanResourceChange.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	13,  // 62: tfhost.wire.PlanResourceChange.Request.prior_identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 63: tfhost.wire.PlanResourceChange.Response.planned_state:type_name -> tfhost.wire.DynamicValue
+	8,   // 64: tfhost.wire.PlanResourceChange.Response.requires_replace:type_name -> tfhost.wire.AttributePath
+	6,   // 65: tfhost.wire.PlanResourceChange.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	18,  // 66: tfhost.wire.PlanResourceChange.Response.deferred:type_name -> tfhost.wire.Deferred
+	13,  // 67: tfhost.wire.PlanResourceChange.Response.planned_identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 68: tfhost.wire.ApplyResourceChange.Request.prior_state:type_name -> tfhost.wire.DynamicValue
+	5,   // 69: tfhost.wire.ApplyResourceChange.Request.planned_state:type_name -> tfhost.wire.DynamicValue
+	5,   // 70: tfhost.wire.ApplyResourceChange.Request.config:type_name -> tfhost.wire.DynamicValue
+	5,   // 71: tfhost.wire.ApplyResourceChange.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
+	13,  // 72: tfhost.wire.ApplyResourceChange.Request.planned_identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 73: tfhost.wire.ApplyResourceChange.Response.new_state:type_name -> tfhost.wire.DynamicValue
+	6,   // 74: tfhost.wire.ApplyResourceChange.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	13,  // 75: tfhost.wire.ApplyResourceChange.Response.new_identity:type_name -> tfhost.wire.ResourceIdentityData
+	17,  // 76: tfhost.wire.ImportResourceState.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	13,  // 77: tfhost.wire.ImportResourceState.Request.identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 78: tfhost.wire.ImportResourceState.ImportedResource.state:type_name -> tfhost.wire.DynamicValue
+	13,  // 79: tfhost.wire.ImportResourceState.ImportedResource.identity:type_name -> tfhost.wire.ResourceIdentityData
+	78,  // 80: tfhost.wire.ImportResourceState.Response.imported_resources:type_name -> tfhost.wire.ImportResourceState.ImportedResource
+	6,   // 81: tfhost.wire.ImportResourceState.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	18,  // 82: tfhost.wire.ImportResourceState.Response.deferred:type_name -> tfhost.wire.Deferred
+	5,   // 83: tfhost.wire.GenerateResourceConfig.Request.state:type_name -> tfhost.wire.DynamicValue
+	5,   // 84: tfhost.wire.GenerateResourceConfig.Response.config:type_name -> tfhost.wire.DynamicValue
+	6,   // 85: tfhost.wire.GenerateResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	10,  // 86: tfhost.wire.MoveResourceState.Request.source_state:type_name -> tfhost.wire.RawState
+	10,  // 87: tfhost.wire.MoveResourceState.Request.source_identity:type_name -> tfhost.wire.RawState
+	5,   // 88: tfhost.wire.MoveResourceState.Response.target_state:type_name -> tfhost.wire.DynamicValue
+	6,   // 89: tfhost.wire.MoveResourceState.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	13,  // 90: tfhost.wire.MoveResourceState.Response.target_identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 91: tfhost.wire.ReadDataSource.Request.config:type_name -> tfhost.wire.DynamicValue
+	5,   // 92: tfhost.wire.ReadDataSource.Request.provider_meta:type_name -> tfhost.wire.DynamicValue
+	17,  // 93: tfhost.wire.ReadDataSource.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	5,   // 94: tfhost.wire.ReadDataSource.Response.state:type_name -> tfhost.wire.DynamicValue
+	6,   // 95: tfhost.wire.ReadDataSource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	18,  // 96: tfhost.wire.ReadDataSource.Response.deferred:type_name -> tfhost.wire.Deferred
+	5,   // 97: tfhost.wire.CallFunction.Request.arguments:type_name -> tfhost.wire.DynamicValue
+	5,   // 98: tfhost.wire.CallFunction.Response.result:type_name -> tfhost.wire.DynamicValue
+	7,   // 99: tfhost.wire.CallFunction.Response.error:type_name -> tfhost.wire.FunctionError
+	5,   // 100: tfhost.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> tfhost.wire.DynamicValue
+	6,   // 101: tfhost.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	5,   // 102: tfhost.wire.OpenEphemeralResource.Request.config:type_name -> tfhost.wire.DynamicValue
+	17,  // 103: tfhost.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	6,   // 104: tfhost.wire.OpenEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	101, // 105: tfhost.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	5,   // 106: tfhost.wire.OpenEphemeralResource.Response.result:type_name -> tfhost.wire.DynamicValue
+	18,  // 107: tfhost.wire.OpenEphemeralResource.Response.deferred:type_name -> tfhost.wire.Deferred
+	6,   // 108: tfhost.wire.RenewEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	101, // 109: tfhost.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	6,   // 110: tfhost.wire.CloseEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	98,  // 111: tfhost.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	6,   // 112: tfhost.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	10,  // 113: tfhost.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> tfhost.wire.RawState
+	13,  // 114: tfhost.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> tfhost.wire.ResourceIdentityData
+	6,   // 115: tfhost.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	116, // [116:116] is the sub-list for method output_type
+	116, // [116:116] is the sub-list for method input_type
+	116, // [116:116] is the sub-list for extension type_name
+	116, // [116:116] is the sub-list for extension extendee
+	0,   // [0:116] is the sub-list for field type_name
 }
 
 func init() { file_tfhost_wire_proto_init() }
@@ -5576,22 +5777,22 @@ func file_tfhost_wire_proto_init() {
 		return
 	}
 	file_tfhost_wire_proto_msgTypes[2].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[34].OneofWrappers = []any{
+	file_tfhost_wire_proto_msgTypes[36].OneofWrappers = []any{
 		(*AttributePath_Step_AttributeName)(nil),
 		(*AttributePath_Step_ElementKeyString)(nil),
 		(*AttributePath_Step_ElementKeyInt)(nil),
 	}
-	file_tfhost_wire_proto_msgTypes[82].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[83].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[84].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[85].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[86].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[87].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[88].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[89].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfhost_wire_proto_rawDesc), len(file_tfhost_wire_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   92,
+			NumMessages:   96,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

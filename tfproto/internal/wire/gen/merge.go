@@ -21,7 +21,7 @@ var used = map[string]string{
 	"UpgradeResourceState": "", "UpgradeResourceIdentity": "", "ReadResource": "", "PlanResourceChange": "",
 	"ApplyResourceChange": "", "ImportResourceState": "", "MoveResourceState": "", "ReadDataSource": "", "CallFunction": "",
 	"OpenEphemeralResource": "", "RenewEphemeralResource": "", "CloseEphemeralResource": "",
-	"ValidateEphemeralResourceConfig": "",
+	"ValidateEphemeralResourceConfig": "", "GenerateResourceConfig": "", "ActionSchema": "",
 
 	"StopProvider":               "Stop",
 	"ConfigureProvider":          "Configure",

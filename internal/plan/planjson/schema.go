@@ -20,6 +20,8 @@ type providerSchema struct {
 	Resources          map[string]lazy[typeSchema] `json:"resource_schemas,omitempty"`
 	DataSources        map[string]lazy[typeSchema] `json:"data_source_schemas,omitempty"`
 	EphemeralResources map[string]lazy[typeSchema] `json:"ephemeral_resource_schemas,omitempty"`
+	ListResources      map[string]typeSchema       `json:"list_resource_schemas,omitempty"`
+	Actions            map[string]actionSchema     `json:"action_schemas,omitempty"`
 	Functions          map[string]functionSchema   `json:"functions,omitempty"`
 	Identities         map[string]identitySchema   `json:"resource_identity_schemas,omitempty"`
 }
@@ -27,6 +29,10 @@ type providerSchema struct {
 type typeSchema struct {
 	Version uint64       `json:"version"`
 	Block   *blockSchema `json:"block,omitzero"`
+}
+
+type actionSchema struct {
+	Block *blockSchema `json:"block,omitzero"`
 }
 
 type description struct {
@@ -104,6 +110,13 @@ func newProviderSchema(s *tfproto.ProviderSchema) providerSchema {
 		Provider:  newTypeSchema(s.Config),
 		Resources: typeSchemas(s, addrs.Managed), DataSources: typeSchemas(s, addrs.Data), EphemeralResources: typeSchemas(s, addrs.Ephemeral),
 		Functions: map[string]functionSchema{}, Identities: map[string]identitySchema{},
+		ListResources: map[string]typeSchema{}, Actions: map[string]actionSchema{},
+	}
+	for name, schema := range s.ListResources() {
+		described.ListResources[name] = newTypeSchema(schema)
+	}
+	for name, schema := range s.Actions() {
+		described.Actions[name] = actionSchema{newTypeSchema(schema).Block}
 	}
 	for name, function := range s.Functions {
 		described.Functions[name] = newFunctionSchema(function)

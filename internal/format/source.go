@@ -1,0 +1,102 @@
+// Package format lays out configuration files in the canonical style.
+package format
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+)
+
+// Source gives a file's text in the canonical style: HCL's layout, quoted labels, and no
+// quotes left from the days when expressions and types needed them.
+func Source(name string, text []byte) ([]byte, hcl.Diagnostics) {
+	file, diags := hclwrite.ParseConfig(text, name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	modernize(file.Body(), true, false)
+	return file.Bytes(), nil
+}
+
+func modernize(body *hclwrite.Body, isFile, isVariable bool) {
+	for name, attribute := range body.Attributes() {
+		rewrite := unwrapInterpolation
+		if isVariable && name == "type" {
+			rewrite = modernType
+		}
+		if tokens := rewrite(attribute.Expr().BuildTokens(nil)); tokens != nil {
+			body.SetAttributeRaw(name, tokens)
+		}
+	}
+	for _, block := range body.Blocks() {
+		block.SetLabels(block.Labels())
+		modernize(block.Body(), false, isFile && block.Type() == "variable")
+	}
+}
+
+// modernType gives today's spelling of an old type constraint, or nil.
+func modernType(tokens hclwrite.Tokens) hclwrite.Tokens {
+	collection := func(kind, element string) hclwrite.Tokens {
+		return hclwrite.TokensForFunctionCall(kind, hclwrite.TokensForIdentifier(element))
+	}
+	switch text := string(bytes.TrimSpace(tokens.Bytes())); text {
+	case "list", "map", "set":
+		return collection(text, "any")
+	case `"list"`, `"map"`:
+		return collection(text[1:len(text)-1], "string")
+	case `"string"`:
+		return hclwrite.TokensForIdentifier("string")
+	}
+	return nil
+}
+
+// unwrapInterpolation gives x for "${x}", and nil for any other expression.
+func unwrapInterpolation(tokens hclwrite.Tokens) hclwrite.Tokens {
+	inner := soleInterpolation(tokens)
+	for len(inner) > 0 && isNewline(inner[0]) {
+		inner = inner[1:]
+	}
+	for len(inner) > 0 && isNewline(inner[len(inner)-1]) {
+		inner = inner[:len(inner)-1]
+	}
+	if len(inner) == 0 {
+		return nil
+	}
+	parenthesized := inner[0].Type == hclsyntax.TokenOParen && inner[len(inner)-1].Type == hclsyntax.TokenCParen
+	if slices.ContainsFunc(inner, isNewline) && !parenthesized {
+		inner = slices.Concat(
+			hclwrite.Tokens{{Type: hclsyntax.TokenOParen, Bytes: []byte("(")}}, inner,
+			hclwrite.Tokens{{Type: hclsyntax.TokenCParen, Bytes: []byte(")")}})
+	}
+	// Only inside the braces may a line end anywhere.
+	if _, diags := hclsyntax.ParseConfig(slices.Concat([]byte("x = "), inner.Bytes(), []byte("\n")), "", hcl.InitialPos); diags.HasErrors() {
+		return nil
+	}
+	return inner
+}
+
+// soleInterpolation gives what is between the braces, if one interpolation is the whole string.
+func soleInterpolation(tokens hclwrite.Tokens) hclwrite.Tokens {
+	last := len(tokens) - 1
+	if last < 4 || tokens[0].Type != hclsyntax.TokenOQuote || tokens[1].Type != hclsyntax.TokenTemplateInterp ||
+		tokens[last-1].Type != hclsyntax.TokenTemplateSeqEnd || tokens[last].Type != hclsyntax.TokenCQuote {
+		return nil
+	}
+	inner, depth := tokens[2:last-1], 0
+	for _, token := range inner {
+		switch token.Type {
+		case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			depth++
+		case hclsyntax.TokenTemplateSeqEnd:
+			if depth--; depth < 0 {
+				return nil
+			}
+		}
+	}
+	return inner
+}
+
+func isNewline(token *hclwrite.Token) bool { return token.Type == hclsyntax.TokenNewline }

@@ -3,6 +3,7 @@ package tfhost
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,6 +25,9 @@ type Options struct {
 	Events func(Event)
 	// InProcess are providers that run inside this process, in place of any binary with the same address.
 	InProcess []InProcessProvider
+	// Log takes the providers' logs, if TF_LOG or TF_LOG_PROVIDER in Env asks for them.
+	// It must be safe for concurrent use.
+	Log io.Writer
 	// State says where the state is and how it is locked.
 	State StateOptions
 }

@@ -37,6 +37,8 @@ func parseCommandLine(args []string, env environ.Env) (commandLine, error) {
 			line.help = true
 		case arg == "-v" || arg == "-version" || arg == "--version":
 			version = true
+		case arg == "-install-autocomplete" || arg == "-uninstall-autocomplete":
+			return line, errors.New(`tfhost leaves a shell's start-up files to you: "tfhost completion SHELL" prints the line for them`)
 		case name == "-chdir" && value == "":
 			return line, errors.New("-chdir needs an equals sign and a directory, as in -chdir=example")
 		case name == "-chdir":
@@ -72,6 +74,9 @@ func argsFromEnv(c command, env environ.Env) ([]string, error) {
 
 // parse reads a command's flags, and gives the arguments that follow them.
 func (f *flags) parse(c command, args []string) ([]string, error) {
+	if c.rawArgs {
+		return args, nil
+	}
 	// As in Terraform, these may also follow the arguments.
 	args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
 		f.noColor = f.noColor || arg == "-no-color"

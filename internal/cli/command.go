@@ -31,6 +31,8 @@ type command struct {
 	summary, about string
 	// hidden commands work, but are in no list.
 	hidden bool
+	// rawArgs hands the arguments over unparsed.
+	rawArgs bool
 	// data is set if standard output is for a program to read, so that warnings go to standard error.
 	data bool
 	// setup declares the flags and gives what runs once they are parsed. A mere group has none.

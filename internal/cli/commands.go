@@ -4,5 +4,19 @@ package cli
 func commands() []command {
 	return []command{
 		validateCommand(),
+		planCommand(),
+		applyCommand(),
+		destroyCommand(),
+		refreshCommand(),
+		outputCommand(),
+		fmtCommand(),
+		versionCommand(),
+		completionCommand(),
+		unsupportedCommand("login", useToken),
+		unsupportedCommand("logout", useToken),
+		unsupportedCommand("modules", useTerraform),
+		unsupportedCommand("query", useTerraform),
+		unsupportedCommand("stacks", useTerraform),
+		unsupportedCommand("test", useTerraform),
 	}
 }

@@ -21,6 +21,8 @@ type flags struct {
 	vars                            []tfhost.Variable
 
 	lock bool
+	// profile is the file for a trace of the run.
+	profile string
 }
 
 func newFlags(name string) *flags {
@@ -32,18 +34,18 @@ func newFlags(name string) *flags {
 
 // list declares a flag that may be given many times.
 func (f *flags) list(name, usage string) *[]string {
-	return parsedList(f, name, usage, func(text string) (string, error) { return text, nil })
+	var values []string
+	appendTo(f, &values, func(text string) (string, error) { return text, nil }, name, usage)
+	return &values
 }
 
-// parsedList declares a flag that may be given many times, and whose values must parse.
-func parsedList[T any](f *flags, name, usage string, parse func(string) (T, error)) *[]T {
-	var values []T
+// appendTo declares a flag that may be given many times, and whose values must parse.
+func appendTo[T any](f *flags, values *[]T, parse func(string) (T, error), name, usage string) {
 	f.Func(name, usage, func(text string) error {
 		value, err := parse(text)
-		values = append(values, value)
+		*values = append(*values, value)
 		return err
 	})
-	return &values
 }
 
 // given reports whether the command line had the flag.

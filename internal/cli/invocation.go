@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -29,8 +28,6 @@ type invocation struct {
 	onEvent func(tfhost.Event)
 
 	answers *bufio.Reader
-	// applying is set while a hangup must not stop the work.
-	applying atomic.Bool
 }
 
 // path resolves a path that the user gave. The workspace's methods do this by themselves.
@@ -51,13 +48,18 @@ func (in *invocation) inputs() tfhost.Inputs {
 }
 
 func (in *invocation) dispatch(event tfhost.Event) {
-	if in.onEvent != nil {
+	if waiting, ok := event.(tfhost.LockEvent); ok {
+		in.out.WaitingForLock(waiting.Holder)
+	} else if in.onEvent != nil {
 		in.onEvent(event)
 	}
 }
 
 func (in *invocation) sources() ui.Sources {
-	return nil
+	if in.workspace == nil {
+		return nil
+	}
+	return in.workspace.Sources()
 }
 
 // report shows diagnostics, and gives the exit code that they call for.

@@ -34,6 +34,12 @@ func tuneCollector(env environ.Env) {
 }
 
 func (in *invocation) run(ctx context.Context, args []string) int {
+	if typed := in.env.Get("COMP_LINE"); typed != "" {
+		for _, word := range completions(typed, in.env.Get("COMP_POINT")) {
+			in.out.Println(word)
+		}
+		return exitOK
+	}
 	line, err := parseCommandLine(args, in.env)
 	c := line.command
 	switch {
@@ -70,10 +76,16 @@ func (in *invocation) runCommand(ctx context.Context, line commandLine) int {
 	if err != nil {
 		return in.usageError(in.command, err)
 	}
+	return in.logged(ctx, func(ctx context.Context) int {
+		return in.profiled(ctx, func(ctx context.Context) int { return in.inWorkspace(ctx, act, args) })
+	})
+}
 
+func (in *invocation) inWorkspace(ctx context.Context, act action, args []string) int {
 	options := in.flags.options
 	options.State.NoLock = !in.flags.lock
 	options.Env, options.Events = in.env, in.dispatch
+	var err error
 	if in.workspace, err = tfhost.Open(in.dir, options); err != nil {
 		return in.fail("Cannot use the directory", err)
 	}

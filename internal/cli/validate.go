@@ -14,6 +14,7 @@ func validateCommand() command {
 		setup: func(f *flags) action {
 			asJSON := f.jsonDocument()
 			f.compactWarnings()
+			f.variables()
 			f.ignored("no-tests")
 			f.ignoredValue("test-directory")
 			return func(ctx context.Context, in *invocation, _ []string) int {

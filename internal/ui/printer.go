@@ -90,6 +90,16 @@ func (p *Printer) Errorf(format string, args ...any) {
 	p.printError(Clean(fmt.Sprintf(format, args...)))
 }
 
+// Stderr is a writer to standard error, with control characters made harmless.
+func (p *Printer) Stderr() io.Writer { return errorWriter{p} }
+
+type errorWriter struct{ p *Printer }
+
+func (w errorWriter) Write(data []byte) (int, error) {
+	w.p.printError(Clean(string(data)))
+	return len(data), nil
+}
+
 // Flush writes what is pending, and gives the first error that standard output has met.
 func (p *Printer) Flush() error {
 	p.mu.Lock()

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/diag"
+)
+
+func applyCommand() command {
+	return command{
+		name: "apply", args: "[PLAN]", maxArgs: 1,
+		summary: "Create, update and destroy objects to match the configuration",
+		about:   "It plans, asks for approval, and applies. Given a saved plan, it applies just that, and does not ask.",
+		setup: func(f *flags) action {
+			a := newApplying(f)
+			a.modes(f)
+			return func(ctx context.Context, in *invocation, args []string) int {
+				if len(args) > 0 {
+					return a.applySaved(ctx, in, args[0])
+				}
+				return a.planAndApply(ctx, in, nil)
+			}
+		},
+	}
+}
+
+func destroyCommand() command {
+	return command{
+		name:    "destroy",
+		summary: "Destroy every managed object",
+		about:   "It is short for apply -destroy.",
+		setup: func(f *flags) action {
+			a := newApplying(f)
+			a.options.Destroy = true
+			return a.planAndApply
+		},
+	}
+}
+
+type applying struct {
+	*planning
+	approved bool
+}
+
+func newApplying(f *flags) *applying {
+	a := &applying{planning: newPlanning(f)}
+	a.options.WillApply = true
+	f.statePaths()
+	f.BoolVar(&a.approved, "auto-approve", false, "Do not ask for approval.")
+	return a
+}
+
+func (a *applying) planAndApply(ctx context.Context, in *invocation, _ []string) int {
+	if in.out.Streaming() && !a.approved {
+		return in.usageError(in.command, errors.New("-json cannot ask for approval, so it needs -auto-approve or a saved plan"))
+	}
+	return in.locked(ctx, "apply", func() int {
+		plan, diags := a.plan(ctx, in)
+		if plan != nil && ctx.Err() == nil {
+			diags = diags.Extend(diag.FromError("Cannot show the plan", in.out.Plan(plan)))
+		}
+		if in.failed(diags) || !a.approved && plan.HasChanges() && !a.askApproval(ctx, in) {
+			return exitError
+		}
+		return a.finish(ctx, in, plan, a.options.Inputs)
+	})
+}
+
+func (a *applying) askApproval(ctx context.Context, in *invocation) bool {
+	question, detail, refusal := "Do you want to perform these actions", "tfhost will make the changes shown above.", "Apply cancelled."
+	switch {
+	case a.options.Destroy:
+		question, detail, refusal = "Do you really want to destroy all resources", "tfhost will destroy the objects shown above, for good.", "Destroy cancelled."
+	case a.options.RefreshOnly:
+		question, detail = "Do you want to record these changes in the state", "No real object will be changed."
+	}
+	if !in.interactive() {
+		in.report(diag.Errorf("No approval", "The plan needs approval, but -input=false or TF_INPUT forbids asking. Pass -auto-approve, or a saved plan."))
+		return false
+	}
+	in.out.Println("")
+	yes, err := in.confirm(ctx, question+"?", detail)
+	if in.fail("No approval", err) == exitOK && !yes {
+		in.out.Println(refusal)
+	}
+	return yes
+}
+
+func (a *applying) applySaved(ctx context.Context, in *invocation, path string) int {
+	plan, diags := (*tfhost.Plan)(nil), diag.Errorf("Not supported", "This build cannot load %s.", path)
+	for _, name := range []string{"target", "exclude", "replace", "destroy", "refresh-only"} {
+		if in.flags.given(name) {
+			diags = diags.Extend(diag.Warningf(fmt.Sprintf("-%s has no effect on a saved plan", name), "The plan is applied whole, as it was made."))
+		}
+	}
+	if in.failed(diags) {
+		return exitError
+	}
+	a.options.Destroy = false
+	in.out.PlannedChanges(plan)
+	return a.finish(ctx, in, plan, in.inputs())
+}
+
+func (a *applying) finish(ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs) int {
+	result, diags := a.apply(ctx, in, plan, inputs)
+	if in.failed(diags) {
+		return exitError
+	}
+	in.out.Applied(result, a.options.Destroy)
+	return exitOK
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/addrs"
+)
+
+// planning holds the flags that plan, apply, destroy and refresh share.
+type planning struct {
+	options tfhost.PlanOptions
+	refresh bool
+}
+
+func newPlanning(f *flags) *planning {
+	p := &planning{}
+	f.variables()
+	f.prompts()
+	f.locking()
+	f.compactWarnings()
+	f.jsonStream()
+	f.profiling()
+	f.parallelism(&p.options.Parallelism)
+	f.BoolVar(&p.refresh, "refresh", true, "Trust the state, and do not ask providers what has changed outside.")
+	appendTo(f, &p.options.Targets, addrs.ParseTarget, "target",
+		"Take only the resource, instance or module at this `ADDRESS`, and what it needs. May be repeated.")
+	appendTo(f, &p.options.Excludes, addrs.ParseTarget, "exclude",
+		"Leave out what is at this `ADDRESS`, and what needs it. May be repeated.")
+	return p
+}
+
+// modes declares the flags that choose what a plan aims at.
+func (p *planning) modes(f *flags) {
+	f.BoolVar(&p.options.Destroy, "destroy", false, "Destroy every managed object.")
+	f.BoolVar(&p.options.RefreshOnly, "refresh-only", false, "Only bring the state up to date with what has changed outside.")
+	appendTo(f, &p.options.Replace, addrs.ParseAbsResourceInstance, "replace",
+		"Replace the instance at this `ADDRESS`, though it needs no change. May be repeated.")
+}
+
+// parallelism declares -parallelism.
+func (f *flags) parallelism(n *int) {
+	f.Func("parallelism", "Run up to `N` operations at a time. The default is 10.", func(text string) (err error) {
+		if *n, err = strconv.Atoi(text); err != nil || *n < 1 {
+			return errors.New("it must be a whole number, 1 or more")
+		}
+		return nil
+	})
+}
+
+func (p *planning) plan(ctx context.Context, in *invocation) (*tfhost.Plan, hcl.Diagnostics) {
+	defer in.showProgress()()
+	p.options.Inputs, p.options.SkipRefresh = in.inputs(), !p.refresh
+	return in.workspace.Plan(ctx, p.options)
+}
+
+func (p *planning) apply(ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs) (*tfhost.ApplyResult, hcl.Diagnostics) {
+	defer in.showProgress()()
+	return in.workspace.Apply(ctx, plan, tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism})
+}
+
+// locked holds the state's lock for all of run, so that nothing comes between a plan and its apply.
+func (in *invocation) locked(ctx context.Context, operation string, run func() int) int {
+	if in.failed(in.workspace.Lock(ctx, operation)) {
+		return exitError
+	}
+	code := run()
+	return max(code, in.report(in.workspace.Unlock(ctx)))
+}
+
+// showProgress shows the workspace's events until stop is called.
+func (in *invocation) showProgress() (stop func()) {
+	progress := in.out.StartProgress()
+	in.onEvent = progress.Event
+	return progress.Stop
+}

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/tfhost/tfhost/addrs"
+)
+
+func versionCommand() command {
+	return command{
+		name: "version", maxArgs: anyNumber, data: true,
+		summary: "Show the versions of tfhost and of the providers in use",
+		about:   "The first line names the release of Terraform that tfhost stands in for, because other tools read it.",
+		setup: func(f *flags) action {
+			asJSON := f.jsonDocument()
+			return func(_ context.Context, in *invocation, _ []string) int {
+				// Wrappers ask for the version first of all, so a bad lock file is left for the next command.
+				var providers map[addrs.Provider]string
+				if *asJSON {
+					return in.fail("Cannot write the version", in.out.VersionDocument(providers))
+				}
+				in.out.Version(providers)
+				return exitOK
+			}
+		},
+	}
+}

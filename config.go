@@ -6,8 +6,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/eval/funcs"
 	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
@@ -45,6 +47,9 @@ func (w *Workspace) loadConfig(ctx context.Context, variables ...Variable) (*con
 func (w *Workspace) loadOptions(variables []Variable) config.LoadOptions {
 	return config.LoadOptions{
 		Dir: w.files(),
+		Functions: func() map[string]function.Function {
+			return funcs.Table(funcs.Options{Dir: w.files(), Env: w.env, ImpureUnknown: true})
+		},
 		Values: func(root *config.Module) (map[string]cty.Value, hcl.Diagnostics) {
 			return w.givenValues(root, variables)
 		},

@@ -75,7 +75,7 @@ func (d *decoder) remainingArguments(body hcl.Body) hcl.Attributes {
 	if diags.HasErrors() {
 		_, diags = body.Content(schema(strings.Join(slices.Collect(maps.Keys(attrs)), " ")))
 		for _, problem := range diags {
-			problem.Detail += " An argument needs an equals sign. " + migrateHint
+			problem.Detail += " An argument needs an equals sign. " + MigrateHint
 		}
 		d.add(diags)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/tfhost/tfhost/internal/diag"
 )
 
-// migrateHint ends the messages about syntax that only Terraform 0.11 accepted.
-const migrateHint = "If this was written for Terraform 0.11, `tfhost migrate` rewrites it."
+// MigrateHint ends the messages about syntax that only Terraform 0.11 accepted.
+const MigrateHint = "If this was written for Terraform 0.11, `tfhost migrate` rewrites it."
 
 // report collects diagnostics, so that one mistake does not hide the next.
 type report struct {
@@ -79,7 +79,7 @@ func (d *decoder) attributes(body hcl.Body) []*hcl.Attribute {
 	attrs, diags := body.JustAttributes()
 	for _, problem := range diags {
 		if strings.HasSuffix(problem.Summary, " block") {
-			problem.Detail += " An argument needs an equals sign. " + migrateHint
+			problem.Detail += " An argument needs an equals sign. " + MigrateHint
 		}
 	}
 	d.add(diags)
@@ -191,7 +191,7 @@ func (d *decoder) unquoted(expr hcl.Expression) hcl.Expression {
 	if diags.HasErrors() {
 		return expr
 	}
-	d.warnf(expr.Range(), "Quoted references are deprecated", "Write %s without the quotes. %s", text, migrateHint)
+	d.warnf(expr.Range(), "Quoted references are deprecated", "Write %s without the quotes. %s", text, MigrateHint)
 	return &hclsyntax.ScopeTraversalExpr{Traversal: traversal, SrcRange: expr.Range()}
 }
 
@@ -250,7 +250,7 @@ func expression(content *hcl.BodyContent, name string) hcl.Expression {
 func (d *decoder) checkName(kind, name string, at hcl.Range) {
 	if !hclsyntax.ValidIdentifier(name) {
 		d.errorf(at, "Invalid "+kind+" name",
-			"A name has letters, digits, underscores and dashes, and starts with a letter or an underscore. %s", migrateHint)
+			"A name has letters, digits, underscores and dashes, and starts with a letter or an underscore. %s", MigrateHint)
 	}
 }
 

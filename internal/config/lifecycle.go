@@ -59,7 +59,7 @@ func (d *decoder) ignoreChanges(attr *hcl.Attribute) (paths []hcl.Traversal, all
 	}
 	for _, expr := range d.list(attr) {
 		if value, diags := expr.Value(nil); !diags.HasErrors() && value.RawEquals(cty.StringVal("*")) {
-			d.errorf(expr.Range(), "Invalid ignore_changes wildcard", "Write ignore_changes = all. %s", migrateHint)
+			d.errorf(expr.Range(), "Invalid ignore_changes wildcard", "Write ignore_changes = all. %s", MigrateHint)
 		} else if traversal, diags := hcl.RelTraversalForExpr(d.unquoted(expr)); d.add(diags) {
 			paths = append(paths, traversal)
 		}

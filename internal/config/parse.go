@@ -68,7 +68,7 @@ func parseFile(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 	}
 	file, diags := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 	if diags.HasErrors() && isOldSyntax(text) {
-		diags[0].Detail += "\n\n" + migrateHint
+		diags[0].Detail += "\n\n" + MigrateHint
 	}
 	return file, capErrors(diags)
 }

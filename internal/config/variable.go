@@ -149,7 +149,7 @@ func (d *decoder) variableType(expr hcl.Expression) (cty.Type, *typeexpr.Default
 func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defaults) {
 	if _, quoted := quotedText(expr); quoted {
 		d.errorf(expr.Range(), "Invalid quoted type constraint",
-			"A type is written without quotes, such as string, list(string) or map(string). %s", migrateHint)
+			"A type is written without quotes, such as string, list(string) or map(string). %s", MigrateHint)
 		return cty.DynamicPseudoType, nil
 	}
 	expr, ok := d.native(expr)

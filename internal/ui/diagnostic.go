@@ -57,11 +57,11 @@ func describe(d *hcl.Diagnostic, sources Sources) diagnostic {
 // quote cuts out the whole lines that hold the subject and what is around it.
 func quote(file *hcl.File, subject hcl.Range, around *hcl.Range) tfjson.DiagnosticSnippet {
 	shown, source := subject, file.Bytes
-	if around != nil && around.Filename == subject.Filename {
-		shown = hcl.RangeOver(subject, *around)
+	if around != nil && around.Filename == subject.Filename && around.ContainsOffset(subject.Start.Byte) {
+		shown.Start, shown.End.Byte = around.Start, max(around.End.Byte, subject.End.Byte)
 	}
 	start := bytes.LastIndexByte(source[:shown.Start.Byte], '\n') + 1
-	last := min(max(shown.End.Byte-1, start), len(source))
+	last := min(max(shown.End.Byte-1, subject.Start.Byte), len(source))
 	end := len(source)
 	if i := bytes.IndexByte(source[last:], '\n'); i >= 0 {
 		end = last + i

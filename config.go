@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/eval/funcs"
 	"github.com/tfhost/tfhost/internal/trace"
@@ -39,14 +40,20 @@ func (w *Workspace) files() workdir.Dir {
 // loadConfig reads the whole configuration, with its installed modules.
 // The variables matter only to a module whose source or version depends on one.
 func (w *Workspace) loadConfig(ctx context.Context, variables ...Variable) (*config.Config, hcl.Diagnostics) {
-	cfg, diags := w.loadConfigWith(ctx, w.loadOptions(variables))
+	options := w.loadOptions(variables)
+	options.Locate = w.moduleStore(w.defaultRegistry()).Installed()
+	cfg, diags := w.loadConfigWith(ctx, options)
 	return cfg, append(diags, cfg.CheckPlacement()...)
 }
 
 // loadOptions are the usual options, for a command to change before it calls loadConfigWith.
+// With them a local module needs no init.
 func (w *Workspace) loadOptions(variables []Variable) config.LoadOptions {
+	registry := w.defaultRegistry()
 	return config.LoadOptions{
-		Dir: w.files(),
+		Dir:      w.files(),
+		OpenTofu: registry == addrs.OpenTofuRegistry,
+		Locate:   w.moduleStore(registry).LocalOrInstalled(),
 		Functions: func() map[string]function.Function {
 			return funcs.Table(funcs.Options{Dir: w.files(), Env: w.env, ImpureUnknown: true})
 		},

@@ -3,6 +3,12 @@ package cli
 // commands lists every command and group, one a line, in any order.
 func commands() []command {
 	return []command{
+		initCommand(),
+		getCommand(),
+		modulesCommand(),
+		providersCommand(),
+		providersLockCommand(),
+		providersMirrorCommand(),
 		validateCommand(),
 		planCommand(),
 		applyCommand(),
@@ -14,7 +20,6 @@ func commands() []command {
 		completionCommand(),
 		unsupportedCommand("login", useToken),
 		unsupportedCommand("logout", useToken),
-		unsupportedCommand("modules", useTerraform),
 		unsupportedCommand("query", useTerraform),
 		unsupportedCommand("stacks", useTerraform),
 		unsupportedCommand("test", useTerraform),

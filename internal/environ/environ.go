@@ -2,6 +2,7 @@
 package environ
 
 import (
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -36,4 +37,20 @@ func (e Env) Home() string {
 		return e.Get("USERPROFILE")
 	}
 	return e.Get("HOME")
+}
+
+// CacheDir is the user's directory for caches, or nothing.
+func (e Env) CacheDir() string {
+	switch xdg := e.Get("XDG_CACHE_HOME"); {
+	case filepath.IsAbs(xdg):
+		return xdg
+	case runtime.GOOS == "windows":
+		return e.Get("LocalAppData")
+	case e.Home() == "":
+		return ""
+	case runtime.GOOS == "darwin":
+		return filepath.Join(e.Home(), "Library", "Caches")
+	default:
+		return filepath.Join(e.Home(), ".cache")
+	}
 }

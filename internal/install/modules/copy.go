@@ -1,0 +1,81 @@
+package modules
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// CopyInto fills the root module's directory, which must be empty, with a copy of a module.
+func (s Store) CopyInto(ctx context.Context, fetcher *Fetcher, address string) error {
+	entries, err := os.ReadDir(s.Root)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if !s.notOfModule(entry.Name()) {
+			return fmt.Errorf("the directory must be empty, and has %s", entry.Name())
+		}
+	}
+	source, err := ParseSource(address, s.Registry)
+	if err != nil {
+		// Here, unlike in a module block, a path needs no leading dot.
+		if source = (Source{local: address}); !isDir(s.abs(address)) {
+			return err
+		}
+	}
+	scratch, err := os.MkdirTemp("", "tfhost-module-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	dir := s.abs(source.local)
+	if source.local == "" {
+		if dir, err = fetcher.fetchModule(ctx, source, filepath.Join(scratch, "package")); err != nil {
+			return err
+		}
+	}
+	// The copy is made in two steps, as the root module may lie inside its source.
+	staged := filepath.Join(scratch, "staged")
+	if err := os.CopyFS(staged, withoutEntries{os.DirFS(dir).(linkFS), s.notOfModule}); err != nil {
+		return err
+	}
+	return os.CopyFS(s.Root, os.DirFS(staged))
+}
+
+// notOfModule reports whether a name is that of a directory which tools keep beside a module's files.
+func (s Store) notOfModule(name string) bool {
+	return name == ".git" || name == ".terraform" || filepath.Join(s.Root, name) == filepath.Dir(s.abs(s.Dir))
+}
+
+// fetchModule downloads the newest version of a module's package to dir, and gives the module's directory.
+func (f *Fetcher) fetchModule(ctx context.Context, source Source, dir string) (string, error) {
+	pkg, _, err := f.resolve(ctx, source, constraint{})
+	if err != nil {
+		return "", err
+	}
+	if err := f.download(ctx, pkg.location, dir, 0); err != nil {
+		return "", err
+	}
+	subdir, err := moduleDir(dir, pkg.subdir)
+	return filepath.Join(dir, subdir), err
+}
+
+type linkFS interface {
+	fs.ReadDirFS
+	fs.ReadLinkFS
+}
+
+// withoutEntries is a file system whose listings leave out some names.
+type withoutEntries struct {
+	linkFS
+	hidden func(name string) bool
+}
+
+func (w withoutEntries) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := w.linkFS.ReadDir(name)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return w.hidden(entry.Name()) }), err
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/tfhost/tfhost"
@@ -25,12 +24,6 @@ func Main() int {
 		return exitError
 	}
 	return code
-}
-
-func tuneCollector(env environ.Env) {
-	if env.Get("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
 }
 
 func (in *invocation) run(ctx context.Context, args []string) int {

@@ -8,11 +8,16 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/tfhost/tfhost/internal/config"
 )
 
 // Source gives a file's text in the canonical style: HCL's layout, quoted labels, and no
 // quotes left from the days when expressions and types needed them.
 func Source(name string, text []byte) ([]byte, hcl.Diagnostics) {
+	if diags := config.CheckExpression(name, text); diags.HasErrors() {
+		return nil, diags
+	}
 	file, diags := hclwrite.ParseConfig(text, name, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags

@@ -30,7 +30,7 @@ func encode(value cty.Value, t cty.Type) *tfprotov6.DynamicValue {
 
 // text gives a string attribute, or nothing if there is no known one.
 func text(object cty.Value, name string) string {
-	if object.IsNull() || !object.Type().HasAttribute(name) || !object.GetAttr(name).IsKnown() || object.GetAttr(name).IsNull() {
+	if object.IsNull() || !object.Type().HasAttribute(name) || !object.GetAttr(name).IsKnown() || object.GetAttr(name).IsNull() || object.GetAttr(name).Type() != cty.String {
 		return ""
 	}
 	return object.GetAttr(name).AsString()

@@ -62,16 +62,12 @@ func alignSet(c pair) []pair {
 	return items
 }
 
-// alignList pairs items by index if the length stays, unless they have only changed places.
 func alignList(c pair, isObject func(*tree.Value) bool) []pair {
 	if c.before.Len() == 0 || c.after.Len() == 0 {
 		return alignByIndex(c)
 	}
 	var ids interner
 	before, after := ids.items(c.before), ids.items(c.after)
-	if len(before) == len(after) && !isReordering(before, after) {
-		return alignByIndex(c)
-	}
 	var items []pair
 	align(before, after,
 		func(i, j int) bool { return isObject(c.before.At(i)) && isObject(c.after.At(j)) },
@@ -79,8 +75,13 @@ func alignList(c pair, isObject func(*tree.Value) bool) []pair {
 	return items
 }
 
-func isReordering(before, after []int) bool {
-	return slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after)))
+// editedInPlace reports whether the length stays and some old item is gone, so that it is no mere reordering.
+func editedInPlace(before, after []int) bool {
+	sorted := slices.Sorted(slices.Values(after))
+	return len(before) == len(after) && slices.ContainsFunc(before, func(id int) bool {
+		_, stays := slices.BinarySearch(sorted, id)
+		return !stays
+	})
 }
 
 // interner gives equal texts the same number.
@@ -108,9 +109,15 @@ func (in *interner) items(v *tree.Value) []int {
 	return in.texts(texts)
 }
 
-// align walks two sequences along a longest common subsequence. Between common items it visits
-// the old ones and then the new, but visits an old and a new one together if they are alike.
+// align walks two sequences side by side, or else along a longest common subsequence. Between common
+// items it visits the old ones and then the new, but visits an old and a new one together if they are alike.
 func align(before, after []int, alike func(i, j int) bool, visit func(i, j int)) {
+	if editedInPlace(before, after) {
+		for i := range before {
+			visit(i, i)
+		}
+		return
+	}
 	i, j := 0, 0
 	const end = 0 // No item has this number.
 	for _, common := range append(commonSubsequence(before, after), end) {

@@ -13,13 +13,17 @@ type comparer func(pair) node
 func concealing(c pair, compare comparer) node {
 	switch {
 	case c.before.IsSensitive() || c.after.IsSensitive():
-		inner := concealing(c.revealed(), compare)
-		return c.secret(inner.edit, false)
+		return c.secret(concealing(c.revealed(), compare).edit, false)
 	case !c.after.IsUnknown():
 		return compare(c)
 	case c.before.IsNull():
+		if c.typed && c.has(c.before) {
+			// Terraform shows no change from a null element to an unknown one.
+			return c.node(kept, unknown{})
+		}
 		return c.node(added, unknown{})
 	default:
+		c.exactStrings = false
 		return c.node(updated, unknown{before: new(compare(c.onlyBefore()))})
 	}
 }
@@ -33,14 +37,14 @@ func (c pair) revealed() pair {
 		plain.Sensitive = false
 		return &plain
 	}
-	c.before, c.after = reveal(c.before), reveal(c.after)
+	c.before, c.after, c.exactStrings = reveal(c.before), reveal(c.after), false
 	return c
 }
 
 // secret hides a difference. To become or stop being sensitive is a change.
 func (c pair) secret(inner edit, isBlock bool) node {
 	s := secret{inner: inner, before: c.before.IsSensitive(), after: c.after.IsSensitive(), isBlock: isBlock}
-	if inner == kept && s.before != s.after {
+	if inner == kept && s.before != s.after && !c.bothNull() {
 		return c.node(updated, s)
 	}
 	return c.node(inner, s)
@@ -49,15 +53,18 @@ func (c pair) secret(inner edit, isBlock bool) node {
 // compareTyped compares values of a type from a schema.
 func compareTyped(c pair, ty cty.Type) node {
 	if ty == cty.DynamicPseudoType {
-		return compareUntyped(c)
+		return concealing(c, func(c pair) node {
+			c.replace = nil
+			return compareUntyped(c)
+		})
 	}
-	// Providers on the old SDK do not tell an empty string from null.
-	c.before, c.after = emptyAsNull(c.before), emptyAsNull(c.after)
-	return concealing(c, func(c pair) node {
+	c.typed = true
+	return concealing(c.loosened(), func(c pair) node {
 		element := func(c pair) node { return compareTyped(c, ty.ElementType()) }
 		switch {
 		case ty.IsObjectType():
-			return compareAttributes(c, object{}, func(c pair, name string) node { return compareTyped(c, ty.AttributeType(name)) })
+			members, e := compareAttributes(c, func(c pair, name string) (node, bool) { return compareTyped(c, ty.AttributeType(name)), true })
+			return c.node(e, object{members: members})
 		case ty.IsMapType():
 			return compareEntries(c, mapping{}, element)
 		case ty.IsListType():
@@ -68,9 +75,17 @@ func compareTyped(c pair, ty cty.Type) node {
 		case ty.IsTupleType():
 			return compareTuple(c, ty.TupleElementTypes())
 		default:
-			return compareScalars(c)
+			return compareScalars(c.loosened())
 		}
 	})
+}
+
+// loosened has null for an empty string, unless the two are told apart.
+func (c pair) loosened() pair {
+	if !c.exactStrings {
+		c.before, c.after = emptyAsNull(c.before), emptyAsNull(c.after)
+	}
+	return c
 }
 
 func emptyAsNull(v *tree.Value) *tree.Value {
@@ -84,13 +99,13 @@ func emptyAsNull(v *tree.Value) *tree.Value {
 func compareUntyped(c pair) node {
 	return concealing(c, func(c pair) node {
 		sample := c.before
-		if sample.IsNull() {
+		if !c.has(sample) {
 			sample = c.after
 		}
 		switch {
-		case sample.IsNull():
+		case sample == nil:
 			return compareScalars(c)
-		case !c.after.IsNull() && c.after.Kind != sample.Kind:
+		case c.has(c.after) && c.after.Kind != sample.Kind:
 			return node{edit: updated, shape: conversion{compareUntyped(c.onlyBefore()), compareUntyped(c.onlyAfter())}}
 		case sample.Kind == tree.Map:
 			members, e := compareMembers(c, compareUntyped)
@@ -134,16 +149,17 @@ func compareEntries(c pair, shape mapping, compare comparer) node {
 }
 
 // compareAttributes leaves out those that have no value and get none.
-func compareAttributes(c pair, shape object, compare func(c pair, name string) node) node {
-	e := c.collectionEdit()
+func compareAttributes(c pair, compare func(c pair, name string) (n node, isAttribute bool)) (members []member, e edit) {
+	e = c.collectionEdit()
 	for _, name := range c.keys() {
 		child := c.attribute(name)
-		if n := compare(child, name); n.edit != kept || !child.bothNull() {
-			shape.members = append(shape.members, member{name, n})
+		n, ok := compare(child, name)
+		if _, isWriteOnly := n.shape.(writeOnly); ok && (isWriteOnly || n.edit != kept || !child.bothNull()) {
+			members = append(members, member{name, n})
 			e = e.with(n.edit)
 		}
 	}
-	return c.node(e, shape)
+	return members, e
 }
 
 func compareItems(c pair, shape list, items []pair, compare comparer) node {

@@ -9,6 +9,9 @@ import (
 )
 
 func compareAttribute(c pair, schema *tfproto.Attribute) node {
+	if schema.WriteOnly {
+		return node{shape: writeOnly{c.before.IsSensitive() || c.after.IsSensitive()}}
+	}
 	if schema.Nested == nil {
 		return compareTyped(c, schema.Type)
 	}
@@ -32,9 +35,8 @@ func compareNestedObject(c pair, schema *tfproto.Block) node {
 		if after.IsUnknown() {
 			c.after = unknownAttributes(schema)
 		}
-		return compareAttributes(c, object{nested: true}, func(c pair, name string) node {
-			return compareAttribute(c, schema.Attributes[name])
-		})
+		members, e := compareDeclared(c, schema)
+		return c.node(e, object{members: members, nested: true})
 	})
 }
 
@@ -59,33 +61,58 @@ func compareBlock(c pair, schema *tfproto.Block) node {
 }
 
 func compareBody(c pair, schema *tfproto.Block) node {
-	var shape block
-	e := c.collectionEdit()
-	for _, name := range c.keys() {
-		child := c.attribute(name)
-		switch attribute, nested := schema.Attributes[name], schema.Blocks[name]; {
-		case attribute != nil && attribute.WriteOnly:
-			shape.attributes = append(shape.attributes, member{name, node{shape: writeOnly{attribute.Sensitive}}})
-		case attribute != nil:
-			if n := compareAttribute(child, attribute); n.edit != kept || !child.bothNull() {
-				shape.attributes = append(shape.attributes, member{name, n})
-				e = e.with(n.edit)
-			}
-		case nested != nil && !child.bothNull():
-			group := compareBlocks(child, name, nested)
+	c.exactStrings = c.exactStrings || beyondOldSDK(schema)
+	attributes, e := compareDeclared(c, schema)
+	for i, a := range attributes {
+		// In a block only the schema counts, not where the value came from.
+		if _, ok := a.shape.(writeOnly); ok {
+			attributes[i].shape = writeOnly{schema.Attributes[a.name].Sensitive}
+		}
+	}
+	shape := block{attributes: attributes}
+	for _, name := range slices.Sorted(maps.Keys(schema.Blocks)) {
+		if child := c.attribute(name); !child.bothNull() {
+			group := compareBlocks(child, name, schema.Blocks[name])
 			shape.groups = append(shape.groups, group)
 			for _, item := range group.blocks {
 				e = e.with(item.edit)
 			}
 		}
 	}
-	// A write-only attribute has no value to compare: it comes and goes with its block.
-	for i := range shape.attributes {
-		if _, ok := shape.attributes[i].shape.(writeOnly); ok && e != updated {
-			shape.attributes[i].edit = e
+	return c.node(e, shape)
+}
+
+func compareDeclared(c pair, schema *tfproto.Block) ([]member, edit) {
+	members, e := compareAttributes(c, func(c pair, name string) (node, bool) {
+		if attribute := schema.Attributes[name]; attribute != nil {
+			return compareAttribute(c, attribute), true
+		}
+		return node{}, false
+	})
+	// A write-only attribute has no value to compare: it comes and goes with its object.
+	for i := range members {
+		if _, ok := members[i].shape.(writeOnly); ok && e != updated {
+			members[i].edit = e
 		}
 	}
-	return c.node(e, shape)
+	return members, e
+}
+
+// beyondOldSDK reports whether a block has a member that the old SDK cannot declare.
+func beyondOldSDK(schema *tfproto.Block) bool {
+	for _, nested := range schema.Blocks {
+		if nested.Nesting == tfproto.NestingMap || nested.Nesting == tfproto.NestingGroup {
+			return true
+		}
+	}
+	for _, attribute := range schema.Attributes {
+		ty := attribute.Type
+		if attribute.Nested != nil || ty.IsObjectType() || ty.IsTupleType() || ty.HasDynamicTypes() ||
+			ty.IsCollectionType() && ty.ElementType().IsCollectionType() && !ty.ElementType().ElementType().IsPrimitiveType() {
+			return true
+		}
+	}
+	return false
 }
 
 // compareBlocks compares all the blocks of one type.

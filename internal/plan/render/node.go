@@ -56,6 +56,10 @@ type pair struct {
 	filtered bool
 	// nullIsAbsent says that a null is not a value of its own, as it is in a list or a map.
 	nullIsAbsent bool
+	// typed says that a schema gives the type.
+	typed bool
+	// exactStrings tells an empty string from null, which providers on the old SDK do not.
+	exactStrings bool
 }
 
 // paths are lists of names and indexes, less the steps already taken.
@@ -83,7 +87,7 @@ func (c pair) node(e edit, s shape) node { return node{e, c.replace.endHere(), s
 
 // entry is the pair at a key of a map. One that is not relevant counts as unchanged.
 func (c pair) entry(key string) pair {
-	child := pair{before: c.before.Get(key), after: c.after.Get(key), replace: c.replace.below(key)}
+	child := pair{before: c.before.Get(key), after: c.after.Get(key), replace: c.replace.below(key), exactStrings: c.exactStrings}
 	if c.filtered && !c.relevant.endHere() {
 		child.relevant, child.filtered = c.relevant.below(key), true
 		if len(child.relevant) == 0 {

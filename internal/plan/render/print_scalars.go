@@ -41,7 +41,7 @@ func (s scalar) printUpdate(p *printer, n node, depth int, m mode) {
 	case before != nil && after != nil:
 		p.jsonEncoded(compareUntyped(pair{before: before, after: after}), n, depth, m)
 	case before != nil || after != nil:
-		conversion{node{removed, n.forces, s}, node{added, n.forces, s}}.print(p, n, depth, m)
+		conversion{node{edit: removed, shape: s}, node{edit: added, shape: s}}.print(p, n, depth, m)
 	case isMultiline(s.before) || isMultiline(s.after):
 		p.heredoc(n, depth, m, func() { p.lineDiff(linesOf(s.before), linesOf(s.after), depth+1) })
 	default:
@@ -68,7 +68,7 @@ func isMultiline(v *tree.Value) bool { return v != nil && strings.Contains(v.Tex
 func linesOf(v *tree.Value) []string {
 	switch {
 	case v.IsNull():
-		return []string{""}
+		return []string{literal(v)}
 	case isMultiline(v):
 		return strings.Split(strings.TrimSpace(v.Text), "\n")
 	default:
@@ -93,13 +93,15 @@ func (p *printer) textLine(depth int, e edit, text string) {
 func (p *printer) lineDiff(before, after []string, depth int) {
 	var ids interner
 	align(ids.texts(before), ids.texts(after), func(int, int) bool { return false }, func(i, j int) {
-		switch {
-		case j == absent:
-			p.textLine(depth, removed, before[i])
-		case i == absent:
-			p.textLine(depth, added, after[j])
-		default:
+		if i != absent && j != absent && before[i] == after[j] {
 			p.textLine(depth, kept, before[i])
+			return
+		}
+		if i != absent {
+			p.textLine(depth, removed, before[i])
+		}
+		if j != absent {
+			p.textLine(depth, added, after[j])
 		}
 	})
 }

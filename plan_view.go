@@ -3,11 +3,11 @@ package tfhost
 import (
 	"bytes"
 	"io"
-	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost/internal/builtin"
+	"github.com/tfhost/tfhost/internal/install/versions"
 	"github.com/tfhost/tfhost/internal/plan/planjson"
 	"github.com/tfhost/tfhost/internal/plan/render"
 	"github.com/tfhost/tfhost/internal/style"
@@ -57,4 +57,12 @@ func provisionerSchema(name string) *tfproto.Block {
 	return nil
 }
 
-func joinConstraints(written []string) string { return strings.Join(written, ", ") }
+func joinConstraints(written []string) string {
+	var joined versions.Constraints
+	for _, text := range written {
+		// No plan is made from a constraint that does not parse.
+		parsed, _ := versions.ParseConstraints(text)
+		joined = joined.And(parsed)
+	}
+	return joined.String()
+}

@@ -90,7 +90,7 @@ func (a *applying) askApproval(ctx context.Context, in *invocation) bool {
 }
 
 func (a *applying) applySaved(ctx context.Context, in *invocation, path string) int {
-	plan, diags := (*tfhost.Plan)(nil), diag.Errorf("Not supported", "This build cannot load %s.", path)
+	plan, diags := in.workspace.LoadPlan(ctx, path)
 	for _, name := range []string{"target", "exclude", "replace", "destroy", "refresh-only"} {
 		if in.flags.given(name) {
 			diags = diags.Extend(diag.Warningf(fmt.Sprintf("-%s has no effect on a saved plan", name), "The plan is applied whole, as it was made."))

@@ -29,16 +29,20 @@ func concealing(c pair, compare comparer) node {
 }
 
 func (c pair) revealed() pair {
-	reveal := func(v *tree.Value) *tree.Value {
-		if !v.IsSensitive() {
-			return v
-		}
-		plain := *v
-		plain.Sensitive = false
-		return &plain
-	}
 	c.before, c.after, c.exactStrings = reveal(c.before), reveal(c.after), false
 	return c
+}
+
+func reveal(v *tree.Value) *tree.Value {
+	if v == nil {
+		return nil
+	}
+	plain := *v
+	plain.Sensitive, plain.Items = false, make([]tree.Value, len(v.Items))
+	for i := range v.Items {
+		plain.Items[i] = *reveal(&v.Items[i])
+	}
+	return &plain
 }
 
 // secret hides a difference. To become or stop being sensitive is a change.

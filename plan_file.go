@@ -1,0 +1,143 @@
+package tfhost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/atomicfile"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/plan/planfile"
+	"github.com/tfhost/tfhost/internal/trace"
+	"github.com/tfhost/tfhost/internal/workdir"
+)
+
+// SavePlan writes a plan of this workspace to a file that only its owner can read.
+// The file holds the configuration, the state and all values but the ephemeral ones.
+func (w *Workspace) SavePlan(ctx context.Context, p *Plan, path string) hcl.Diagnostics {
+	defer trace.Phase(ctx, "save plan")()
+	origin, diags := w.originOf(p)
+	if diags.HasErrors() {
+		return diags
+	}
+	data, err := planfile.Encode(&planfile.File{Plan: p.data, Origin: *origin})
+	if err == nil {
+		err = atomicfile.Write(w.path(path), data, 0o600)
+	}
+	if err != nil {
+		return diag.Errorf("Cannot save the plan", "%s was not written: %s.", path, withoutPath(err))
+	}
+	return diags
+}
+
+func (w *Workspace) originOf(p *Plan) (*planfile.Origin, hcl.Diagnostics) {
+	if p.origin != nil {
+		return p.origin, nil
+	}
+	name, diags := w.WorkspaceName()
+	locked, lockDiags := w.lockedProviders()
+	return &planfile.Origin{Config: *p.config.Snapshot(), Providers: locked, Workspace: name}, append(diags, lockDiags...)
+}
+
+// LoadPlan reads what SavePlan wrote. The plan has its own copy of the configuration,
+// but needs the providers that it was made with to be installed.
+func (w *Workspace) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagnostics) {
+	defer trace.Phase(ctx, "load plan")()
+	file, diags := w.readPlan(path)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	if diags := w.checkPlanProviders(path, file.Providers); diags.HasErrors() {
+		return nil, diags
+	}
+	cfg, diags := file.Config.Load(ctx)
+	w.addSources(cfg.Sources)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	// The warnings so far were given when the plan was made.
+	pool, diags := w.providerPool(ctx, cfg, file.Plan.Providers())
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer pool.Close()
+	schemas, diags := fetchSchemas(ctx, pool)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return &Plan{data: file.Plan, config: cfg, schemas: schemas, origin: &file.Origin}, diags
+}
+
+// IsPlanFile reports whether a file is meant as a saved plan, whether or not LoadPlan can use it.
+func (w *Workspace) IsPlanFile(path string) bool {
+	file, err := os.Open(w.path(path))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	// A failed read is reported by whatever reads the file next.
+	start, _ := io.ReadAll(io.LimitReader(file, 64))
+	return planfile.IsPlan(start)
+}
+
+func (w *Workspace) readPlan(path string) (*planfile.File, hcl.Diagnostics) {
+	data, err := workdir.Dir{Path: w.dir}.Read(path, planfile.MaxSize)
+	var file *planfile.File
+	if err == nil {
+		if file, err = planfile.Decode(data); err == nil {
+			return file, nil
+		}
+	}
+	return nil, diag.Errorf("Cannot read the plan", "%s cannot be used: %s.\n\nMake a plan with `tfhost plan -out=FILE`.", path, withoutPath(err))
+}
+
+// withoutPath is for a message that already names the file as the user did.
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func (w *Workspace) lockedProviders() (map[string]planfile.Provider, hcl.Diagnostics) {
+	locks, diags := w.installDir().Locks()
+	locked := make(map[string]planfile.Provider, len(locks))
+	for provider, entry := range locks {
+		locked[provider.String()] = planfile.Provider{Version: entry.Version.String(), Hashes: entry.Hashes}
+	}
+	return locked, diags
+}
+
+// checkPlanProviders refuses a plan if the lock file no longer selects the packages that made it.
+func (w *Workspace) checkPlanProviders(path string, planned map[string]planfile.Provider) hcl.Diagnostics {
+	locked, diags := w.lockedProviders()
+	if diags.HasErrors() {
+		return diags
+	}
+	var problems []string
+	for _, name := range slices.Sorted(maps.Keys(planned)) {
+		was := planned[name]
+		switch now, ok := locked[name]; {
+		case !ok:
+			problems = append(problems, fmt.Sprintf("%s: %s in the plan, and none now", name, was.Version))
+		case now.Version != was.Version:
+			problems = append(problems, fmt.Sprintf("%s: %s in the plan, and %s now", name, was.Version, now.Version))
+		case !was.SamePackage(now):
+			problems = append(problems, fmt.Sprintf("%s: %s in both, but with other checksums", name, was.Version))
+		}
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return diag.Errorf("The plan was made with other providers",
+		"The dependency lock file does not select the providers that %s was made with:\n  - %s\n\n"+
+			"Make a new plan, or restore the lock file and run `tfhost init`.", path, strings.Join(problems, "\n  - "))
+}

@@ -25,7 +25,7 @@ func planCommand() command {
 				plan, diags := p.plan(ctx, in)
 				if plan != nil && ctx.Err() == nil {
 					if *out != "" {
-						diags = diags.Extend(diag.Errorf("Not supported", "This build cannot save plans."))
+						diags = diags.Extend(in.workspace.SavePlan(ctx, plan, *out))
 					}
 					diags = diags.Extend(diag.FromError("Cannot show the plan", in.out.Plan(plan)))
 				}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -44,6 +45,8 @@ type stateRequest struct {
 	operation string
 	// workspace, or the local file, is opened in place of the current workspace.
 	workspace, file string
+	// recorded is the backend of a saved plan, to be opened in place of the directory's.
+	recorded json.RawMessage
 	// backup is the path for a local state's backup, if the options give none.
 	backup string
 	// replacing says that the caller does not build on the state, so that an emptied file is no obstacle.
@@ -92,6 +95,9 @@ func (w *Workspace) openState(ctx context.Context, request stateRequest) (sessio
 		}
 	}
 	if w.held != nil && request.file == "" && request.workspace == w.held.workspace {
+		if diags = w.checkHeldBackend(request); diags.HasErrors() {
+			return nil, diags
+		}
 		session = w.held.session.Share()
 	} else if session, diags = w.newSession(ctx, request); diags.HasErrors() {
 		return nil, diags
@@ -102,6 +108,19 @@ func (w *Workspace) openState(ctx context.Context, request stateRequest) (sessio
 	return session, diags
 }
 
+// checkHeldBackend refuses a saved plan of another backend than the one whose lock is held.
+func (w *Workspace) checkHeldBackend(request stateRequest) hcl.Diagnostics {
+	if len(request.recorded) == 0 || w.options.State.Store != nil {
+		return nil
+	}
+	recorded, diags := w.settingsFor(request)
+	held, more := w.backendSettings()
+	if diags = append(diags, more...); !diags.HasErrors() && !recorded.Equal(held) {
+		return diag.Errorf("The plan is for another backend", "It was saved with other settings than those of the state that is locked.")
+	}
+	return diags
+}
+
 func (w *Workspace) newSession(ctx context.Context, request stateRequest) (*backend.Session, hcl.Diagnostics) {
 	defer trace.Phase(ctx, "load state")()
 	if request.file != "" {
@@ -110,7 +129,11 @@ func (w *Workspace) newSession(ctx context.Context, request stateRequest) (*back
 	if w.options.State.Store != nil {
 		return backend.Open(ctx, w.sessionOptions(w.options.State.Store, request))
 	}
-	place, diags := w.openBackend(ctx)
+	chosen, diags := w.settingsFor(request)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	place, diags := w.connectBackend(ctx, chosen)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -130,9 +153,14 @@ func (w *Workspace) newSession(ctx context.Context, request stateRequest) (*back
 func (w *Workspace) openIn(ctx context.Context, place backend.Backend, request stateRequest) (*backend.Session, hcl.Diagnostics) {
 	store, err := place.Store(request.workspace)
 	if err != nil {
-		return nil, diag.Errorf("Cannot open the state", "%s.", err)
+		return nil, diag.Errorf("Cannot open the state", "The workspace is %q, and %s.", request.workspace, err)
 	}
-	return backend.Open(ctx, w.sessionOptions(store, request))
+	options := w.sessionOptions(store, request)
+	if _, isFile := store.(*local.Store); !isFile && options.Locking != nil {
+		options.Locking.LeftPath = options.JournalPath + ".lock"
+		options.Locking.ForceUnlock = func(ctx context.Context, id string) error { return place.ForceUnlock(ctx, request.workspace, id) }
+	}
+	return backend.Open(ctx, options)
 }
 
 // openLocal opens a workspace's file, or those that the options name in its place.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -41,4 +42,17 @@ func CheckWorkspaceName(name string) error {
 		return fmt.Errorf("%q cannot name a workspace: use letters, digits, and any of - _ . ~", name)
 	}
 	return nil
+}
+
+// Sentence makes an error the detail of a diagnostic.
+func Sentence(err error) string {
+	text := err.Error()
+	// The names of arguments and of the product keep their case.
+	if word, _, _ := strings.Cut(text, " "); word == "the" || word == "this" || word == "a" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	if !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?") {
+		text += "."
+	}
+	return text
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/environ"
@@ -27,6 +29,11 @@ type Locking struct {
 	// Timeout is how long to wait for another holder. Waiting, if set, is told once that there is one.
 	Timeout time.Duration
 	Waiting func(holder statefile.LockInfo)
+
+	// A run that ends and cannot reach the store notes its lock's ID in the file LeftPath.
+	// The next run releases that lock, and no other, with ForceUnlock. Both may be unset.
+	LeftPath    string
+	ForceUnlock func(ctx context.Context, lockID string) error
 }
 
 // NewLockInfo describes this run to those whom it keeps out.
@@ -57,7 +64,7 @@ func (l *Locking) acquire(ctx context.Context, store statefile.Store) hcl.Diagno
 	const summary = "Error acquiring the state lock"
 	deadline := time.Now().Add(l.Timeout)
 	for pause := firstLockPause; ; pause = min(2*pause, lastLockPause) {
-		err := store.Lock(ctx, l.Info)
+		err := l.try(ctx, store)
 		if err == nil {
 			return nil
 		}
@@ -72,10 +79,42 @@ func (l *Locking) acquire(ctx context.Context, store statefile.Store) hcl.Diagno
 		if pause == firstLockPause && l.Waiting != nil {
 			l.Waiting(locked.Holder)
 		}
-		select {
-		case <-ctx.Done():
+		if Pause(ctx, min(pause, time.Until(deadline))) != nil {
 			return diag.Errorf(summary, "The wait for %s was cancelled: %s.", store.Location(), err)
-		case <-time.After(min(pause, time.Until(deadline))):
 		}
 	}
+}
+
+// try is not cancelled halfway, which could leave a lock that nobody knows of.
+func (l *Locking) try(ctx context.Context, store statefile.Store) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	if l.ForceUnlock == nil {
+		return store.Lock(ctx, l.Info)
+	}
+	left, _ := os.ReadFile(l.LeftPath)
+	err := store.Lock(ctx, l.Info)
+	if locked, held := errors.AsType[*statefile.LockedError](err); held && len(left) > 0 && locked.Holder.ID == string(left) {
+		if l.ForceUnlock(ctx, locked.Holder.ID) == nil {
+			err = store.Lock(ctx, l.Info)
+		}
+	}
+	if err == nil && len(left) > 0 {
+		_ = os.Remove(l.LeftPath)
+	}
+	return err
+}
+
+func (l *Locking) release(ctx context.Context, store statefile.Store) hcl.Diagnostics {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	err := store.Unlock(ctx)
+	if err == nil {
+		return nil
+	}
+	advice := "If later runs find it locked, release it with"
+	if l.ForceUnlock != nil && os.MkdirAll(filepath.Dir(l.LeftPath), 0o755) == nil && os.WriteFile(l.LeftPath, []byte(l.Info.ID), disk.Private) == nil {
+		advice = "The next run in this directory releases it. From anywhere else, use"
+	}
+	return diag.Errorf("Error releasing the state lock", "%s: %s.\n\n%s \"tfhost force-unlock %s\".", store.Location(), err, advice, l.Info.ID)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 
 	"github.com/google/uuid"
@@ -42,8 +43,9 @@ func (s *Session) Replace(ctx context.Context, next *statefile.State) hcl.Diagno
 
 // Recover folds the journal in and changes nothing else. It reports whether there was anything to fold.
 func (s *Session) Recover(ctx context.Context) (bool, hcl.Diagnostics) {
-	if warning := s.strayWarning(); warning != nil {
-		return false, diag.Errorf(warning[0].Summary, "%s", warning[0].Detail)
+	if s.strayWarning() != nil {
+		return false, diag.Errorf("Cannot recover the state", "Something else has written %s since the apply was interrupted, "+
+			"so the journal does not continue it. Nothing has been changed.", s.Location())
 	}
 	if !s.behind {
 		s.tidyJournal()
@@ -52,6 +54,17 @@ func (s *Session) Recover(ctx context.Context) (bool, hcl.Diagnostics) {
 	// With the serial that readers have seen, a plan that was made since the crash stays good.
 	diags := s.commit(ctx, s.State())
 	return !diags.HasErrors(), diags
+}
+
+// Delete removes the session's workspace from its backend, and the journal with it.
+func (s *Session) Delete(ctx context.Context, from Backend, workspace string) hcl.Diagnostics {
+	err := from.DeleteWorkspace(ctx, workspace)
+	if err == nil {
+		if err = s.options.Disk.Remove(s.options.JournalPath); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+	}
+	return diag.FromError("Cannot delete the workspace", err)
 }
 
 // KeepOriginal puts the stored bytes in a backup that is never overwritten, and gives its path.
@@ -102,14 +115,11 @@ func (s *Session) commit(ctx context.Context, next *statefile.State) hcl.Diagnos
 	return nil
 }
 
-// write hands a state to the store, after announce has been shown its bytes. It takes over next.
-func (s *Session) write(ctx context.Context, next *statefile.State, announce func(*statefile.State, []byte) error) error {
-	if s.options.ReadOnly {
-		return errors.New("it was opened only for reading")
-	}
-	if s.abandoned {
-		return errors.New("the last apply could not be saved, so the state must be opened again")
-	}
+// announcer is shown a state and its bytes before they are written.
+type announcer func(*statefile.State, []byte) error
+
+// write hands a state to the store. It takes over next.
+func (s *Session) write(ctx context.Context, next *statefile.State, announce announcer) error {
 	if s.old {
 		if _, err := s.keepOriginal(); err != nil {
 			return err
@@ -120,10 +130,22 @@ func (s *Session) write(ctx context.Context, next *statefile.State, announce fun
 	if err != nil {
 		return err
 	}
+	return s.writeBytes(ctx, next, data, announce)
+}
+
+func (s *Session) writeBytes(ctx context.Context, next *statefile.State, data []byte, announce announcer) error {
+	switch {
+	case s.options.ReadOnly:
+		return errors.New("it was opened only for reading")
+	case s.abandoned:
+		return errors.New("the last apply could not be saved, so the state must be opened again")
+	}
 	if err := announce(next, data); err != nil {
 		return err
 	}
-	if err := s.options.Store.Write(context.WithoutCancel(ctx), data); err != nil {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	if err := s.options.Store.Write(ctx, data); err != nil {
 		return err
 	}
 	s.stored, s.state, s.behind = data, next, false

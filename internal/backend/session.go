@@ -102,6 +102,8 @@ func (s *Session) load(ctx context.Context) hcl.Diagnostics {
 }
 
 func (s *Session) loadState(ctx context.Context) hcl.Diagnostics {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	var err error
 	if s.stored, err = s.options.Store.Read(ctx); err == nil {
 		s.state, err = statefile.Decode(s.stored)
@@ -208,11 +210,8 @@ func (s *Session) Close(ctx context.Context) (diags hcl.Diagnostics) {
 	if s.users--; s.users != 0 {
 		return nil
 	}
-	if locking := s.options.Locking; locking != nil {
-		if err := s.options.Store.Unlock(context.WithoutCancel(ctx)); err != nil {
-			diags = diag.Errorf("Error releasing the state lock", "%s: %s.\n\nIf later runs find it locked, release it with "+
-				"\"tfhost force-unlock %s\".", s.Location(), err, locking.Info.ID)
-		}
+	if s.options.Locking != nil {
+		diags = s.options.Locking.release(ctx, s.options.Store)
 	}
 	for _, release := range s.closers {
 		diags = append(diags, diag.FromError("Cannot close the backend", release())...)

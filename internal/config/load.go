@@ -101,7 +101,7 @@ func (l *loader) load(ctx context.Context) (*Config, hcl.Diagnostics) {
 	}
 	l.takeOver(dir)
 	if at := root.Module.cloud; at != nil {
-		l.errorf(*at, "Unsupported feature", "tfhost does not support the cloud block. Move the state to a backend with Terraform first.")
+		l.add(refuseCloud(*at))
 	}
 	if l.RootOnly {
 		return root, l.diags

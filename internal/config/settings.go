@@ -31,19 +31,24 @@ func (d *decoder) settings(blocks, overrides hcl.Blocks) {
 		d.providerMeta(block)
 	}
 
-	storage := cmp.Or(d.single(base, "cloud"), d.single(base, "backend"))
-	for _, block := range override.Blocks {
-		if block.Type == "backend" || block.Type == "cloud" {
-			storage = block
-		}
-	}
-	switch {
+	switch storage := d.storage(base, override); {
 	case storage == nil:
 	case storage.Type == "cloud":
 		d.module.cloud = &storage.DefRange
 	default:
 		d.module.Backend = &Backend{Type: storage.Labels[0], Body: storage.Body, Range: storage.DefRange}
 	}
+}
+
+// storage gives the backend or cloud block that counts, or nil.
+func (d *decoder) storage(base, override *hcl.BodyContent) *hcl.Block {
+	storage := cmp.Or(d.single(base, "cloud"), d.single(base, "backend"))
+	for _, block := range override.Blocks {
+		if block.Type == "backend" || block.Type == "cloud" {
+			storage = block
+		}
+	}
+	return storage
 }
 
 // settingsContent checks the arguments of terraform blocks, and gives all of their nested blocks.

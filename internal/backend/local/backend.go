@@ -1,11 +1,14 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/disk"
@@ -14,8 +17,8 @@ import (
 
 // The names that Terraform gives to a state file and to the directory of workspaces.
 const (
-	FileName      = "terraform.tfstate"
-	WorkspacesDir = "terraform.tfstate.d"
+	fileName      = "terraform.tfstate"
+	workspacesDir = "terraform.tfstate.d"
 )
 
 // Backend is the backend.Backend of type "local".
@@ -29,7 +32,7 @@ func (b *Backend) PathOf(workspace string) string {
 	if workspace == backend.DefaultWorkspace {
 		return b.Path
 	}
-	return filepath.Join(b.WorkspaceDir, workspace, FileName)
+	return filepath.Join(b.WorkspaceDir, workspace, fileName)
 }
 
 // Store implements backend.Backend.
@@ -64,3 +67,14 @@ func (b *Backend) ForceUnlock(context.Context, string, string) error {
 
 // Close implements backend.Backend.
 func (b *Backend) Close() error { return nil }
+
+// Arguments is the type of a backend "local" block.
+func Arguments() cty.Type { return backend.Arguments(backend.Of(cty.String, "path", "workspace_dir")) }
+
+// Open gives the backend that the arguments describe.
+func Open(_ context.Context, v backend.Values) (backend.Backend, error) {
+	return &Backend{
+		Path:         v.Path(cmp.Or(v.Text("path"), fileName)),
+		WorkspaceDir: v.Path(cmp.Or(v.Text("workspace_dir"), workspacesDir)),
+	}, nil
+}

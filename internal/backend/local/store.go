@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -76,10 +77,8 @@ func (s *Store) Read(ctx context.Context) ([]byte, error) {
 			}
 			return s.seen, nil
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(readPause):
+		if err := backend.Pause(ctx, readPause); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -1,0 +1,69 @@
+package backend
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// CopyFrom makes the state that of another session, with its interrupted operations, and reads
+// it back to be sure. A state that it overwrites goes to a backup first.
+func (s *Session) CopyFrom(ctx context.Context, source *Session, backupPath string) hcl.Diagnostics {
+	if err := s.copyFrom(ctx, source, backupPath); err != nil {
+		return diag.Errorf("Cannot copy the state", "From %s to %s: %s. The source is unchanged.", source.Location(), s.Location(), err)
+	}
+	return nil
+}
+
+func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath string) (err error) {
+	if len(s.stored) > 0 {
+		if _, err := keep(s.options.Disk, backupPath, s.stored); err != nil {
+			return fmt.Errorf("keep a backup: %w", err)
+		}
+	}
+	// The bytes go as they are where they can, so that a copy is not also an upgrade.
+	next, data := source.State(), source.stored
+	if source.behind || !bytes.HasPrefix(data, []byte("{")) {
+		if next.Lineage == "" {
+			s.stamp(next)
+		}
+		if data, err = statefile.Encode(next); err != nil {
+			return err
+		}
+	}
+	if err := s.writeBytes(ctx, next, data, s.announceInOldJournal); err != nil {
+		return err
+	}
+	s.old, s.serial = next.IsLegacy(), next.Serial
+	if err := s.verify(ctx); err != nil {
+		return err
+	}
+	s.carryOver()
+	for _, op := range source.interrupted.sorted() {
+		s.interrupted[Intent(len(s.interrupted)+1)] = op
+	}
+	if s.history == nil && len(s.interrupted) == 0 {
+		return nil
+	}
+	return s.shrinkJournal()
+}
+
+func (s *Session) verify(ctx context.Context) error {
+	data, err := s.options.Store.Read(ctx)
+	if err != nil {
+		return fmt.Errorf("read the copy back: %w", err)
+	}
+	if bytes.Equal(data, s.stored) {
+		return nil
+	}
+	if back, err := statefile.Decode(data); err != nil || back.Lineage != s.state.Lineage || back.Serial != s.state.Serial || !back.SameContent(s.state) {
+		return errors.New("the copy that was read back differs from the original")
+	}
+	return nil
+}

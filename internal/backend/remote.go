@@ -1,0 +1,88 @@
+package backend
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// AnswerTimeout is how long a server has to begin its answer, and callTimeout how long a
+// store has for a whole call, with its retries.
+const (
+	AnswerTimeout = time.Minute
+	callTimeout   = 10 * time.Minute
+)
+
+// ErrNoWorkspaces is from a backend that keeps only one state.
+var ErrNoWorkspaces = errors.New("this backend has no workspace but the default one")
+
+// Known is the states that a remote store may find in its place without another having written:
+// the last one that it read or wrote, and those that it has tried to write since, for a write
+// can take effect and still fail.
+type Known struct{ sums [][sha256.Size]byte }
+
+// Is notes that the place has data.
+func (k *Known) Is(data []byte) { k.sums = [][sha256.Size]byte{sha256.Sum256(data)} }
+
+// Trying notes that the place may come to have data, and gives its hash.
+func (k *Known) Trying(data []byte) [sha256.Size]byte {
+	k.sums = append(k.sums, sha256.Sum256(data))
+	return k.sums[len(k.sums)-1]
+}
+
+// Wrote notes that the last try succeeded.
+func (k *Known) Wrote() { k.sums = k.sums[len(k.sums)-1:] }
+
+// Sums are the states' SHA-256 hashes. Having no state counts as having an empty one.
+func (k *Known) Sums() [][sha256.Size]byte { return k.sums }
+
+// Has reports whether data is one of the states, even if the server has laid its JSON out anew.
+func (k *Known) Has(data []byte) bool {
+	if slices.Contains(k.sums, sha256.Sum256(data)) {
+		return true
+	}
+	state, err := statefile.Decode(data)
+	if err != nil || len(data) == 0 {
+		return false
+	}
+	again, err := statefile.Encode(state)
+	return err == nil && slices.Contains(k.sums, sha256.Sum256(again))
+}
+
+// ReadBody reads a state from an answer.
+func ReadBody(body io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(body, statefile.MaxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("the answer broke off: %w", err)
+	}
+	return data, nil
+}
+
+// WrongLockID is the error of Backend.ForceUnlock for a lock that is another than the one named.
+func WrongLockID(holder statefile.LockInfo, lockID string) error {
+	return fmt.Errorf("the lock's ID is not %q: %w", lockID, &statefile.LockedError{Holder: holder})
+}
+
+// ErrNotLocked is the error of Backend.ForceUnlock if there is no lock.
+var ErrNotLocked = errors.New("the state is not locked")
+
+// Pause waits, unless ctx ends first.
+func Pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(length):
+		return nil
+	}
+}
+
+// uninterrupted is the context for a call that must not be left half done.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+}

@@ -1,0 +1,79 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+
+	"github.com/tfhost/tfhost/internal/backend"
+)
+
+// newHTTPClient gives a client of the kind to which the SDK can add a profile's ca_bundle.
+func newHTTPClient(v backend.Values) (*awshttp.BuildableClient, error) {
+	var roots *x509.CertPool
+	if path := v.Text("custom_ca_bundle", "AWS_CA_BUNDLE"); path != "" {
+		bundle, err := os.ReadFile(expand(v, path))
+		if err != nil {
+			return nil, fmt.Errorf("custom_ca_bundle: %w", err)
+		}
+		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(bundle) {
+			return nil, fmt.Errorf("custom_ca_bundle: %s holds no certificate", path)
+		}
+	}
+	proxies := v.Proxies()
+	proxies.HTTPProxy = cmp.Or(v.Text("http_proxy"), proxies.HTTPProxy)
+	proxies.HTTPSProxy = cmp.Or(v.Text("https_proxy"), proxies.HTTPSProxy)
+	proxies.NoProxy = cmp.Or(v.Text("no_proxy"), proxies.NoProxy)
+	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.Proxy, t.ResponseHeaderTimeout = backend.ProxyFunc(proxies), backend.AnswerTimeout
+		t.TLSClientConfig.RootCAs, t.TLSClientConfig.InsecureSkipVerify = roots, v.Flag("insecure")
+	}), nil
+}
+
+// connections remembers what a client has dialled, as the SDK's has no way to close its idle ones.
+type connections struct {
+	mu   sync.Mutex
+	open map[*connection]bool
+}
+
+type connection struct {
+	net.Conn
+	owner *connections
+}
+
+func (c *connection) Close() error {
+	c.owner.mu.Lock()
+	delete(c.owner.open, c)
+	c.owner.mu.Unlock()
+	return c.Conn.Close()
+}
+
+func (all *connections) watch(t *http.Transport) {
+	dial := t.DialContext
+	t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		watched := &connection{conn, all}
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		all.open[watched] = true
+		return watched, nil
+	}
+}
+
+func (all *connections) close() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for c := range all.open {
+		_ = c.Conn.Close()
+	}
+}

@@ -27,6 +27,7 @@ type InitOptions struct {
 	ReadOnlyLockFile bool
 	// SkipModules and SkipBackend go on with what an earlier run has set up.
 	SkipModules, SkipBackend bool
+	Backend                  BackendOptions
 }
 
 // InitResult is what Init has done.
@@ -107,7 +108,12 @@ func (w *Workspace) initState(ctx context.Context, cfg *config.Config, options I
 		return inState, nil
 	}
 	w.emit(InitEvent{Phase: InitBackend})
-	return w.stateProviders(ctx, cfg)
+	diags := w.initBackend(ctx, options.Backend)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	inState, more := w.stateProviders(ctx, cfg)
+	return inState, diags.Extend(more)
 }
 
 func (w *Workspace) stateProviders(ctx context.Context, cfg *config.Config) ([]addrs.Provider, hcl.Diagnostics) {

@@ -118,7 +118,7 @@ func (w *Workspace) uninstalledSources(needed install.Requirements) (providerSou
 	if err != nil {
 		return nil, diag.Errorf("Invalid provider override", "%s.", err)
 	}
-	sources := providerSources{addrs.BuiltinProvider(): providers.Native(builtin.Provider(nil))}
+	sources := providerSources{addrs.BuiltinProvider(): providers.Native(builtin.Provider(w.readRemoteState))}
 	maps.Copy(sources, running)
 	settings, diags := dir.CLIConfig()
 	if diags.HasErrors() {

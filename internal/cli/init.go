@@ -27,6 +27,7 @@ func initCommand() command {
 			get := f.Bool("get", true, "Do not install modules.")
 			backend := f.Bool("backend", true, "Do not set up the backend.")
 			f.BoolVar(backend, "cloud", true, "")
+			backendOptions := f.backendOptions()
 			f.variables()
 			f.prompts()
 			f.locking()
@@ -37,6 +38,7 @@ func initCommand() command {
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				options.Variables, options.SkipModules, options.SkipBackend = f.vars, !*get, !*backend
 				options.PluginDirs = slices.DeleteFunc(*pluginDirs, func(dir string) bool { return dir == "" })
+				options.Backend = backendOptions(in)
 				view := in.out.Installation()
 				in.onEvent = view.Event
 				result, diags := in.workspace.Init(ctx, options)

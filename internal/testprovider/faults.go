@@ -57,9 +57,11 @@ func Faults(list string) (func(Call) Fault, error) {
 	}, nil
 }
 
-// FromEnv reads TESTPROVIDER_CLOUD (a directory), TESTPROVIDER_DELAY (such as "50ms") and TESTPROVIDER_FAULTS (see Faults).
+// FromEnv reads TESTPROVIDER_CLOUD (a directory), TESTPROVIDER_DELAY (such as "50ms"),
+// TESTPROVIDER_FAULTS (see Faults) and TESTPROVIDER_NEEDS_SCHEMA_CALL.
 func FromEnv(env environ.Env) (options Options, err error) {
 	options.Cloud = Cloud(env.Get("TESTPROVIDER_CLOUD"))
+	options.NeedsSchemaCall = env.Get("TESTPROVIDER_NEEDS_SCHEMA_CALL") != ""
 	if delay := env.Get("TESTPROVIDER_DELAY"); delay != "" {
 		if options.Delay, err = time.ParseDuration(delay); err != nil {
 			return options, err

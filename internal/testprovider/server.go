@@ -21,9 +21,10 @@ type server struct {
 	config, meta, echo, token *tfproto.Schema
 
 	// label is nil until the provider is configured.
-	label   atomic.Pointer[cty.Value]
-	stopped chan struct{}
-	stop    sync.Once
+	label                atomic.Pointer[cty.Value]
+	described, lostTypes atomic.Bool
+	stopped              chan struct{}
+	stop                 sync.Once
 }
 
 func newServer(options Options, nestedAttributes bool) *server {
@@ -44,10 +45,15 @@ func (s *server) enterAbout(op string, object cty.Value) (failAfter bool, err er
 	if s.label.Load() == nil {
 		return false, errors.New("the provider was not configured before " + op)
 	}
+	if s.options.NeedsSchemaCall && !s.described.Load() || s.lostTypes.Load() {
+		s.lostTypes.Store(true)
+		return false, errors.New("Resource Type Not Found") //nolint:staticcheck // The framework's own words.
+	}
 	return s.options.enter(Call{Op: op, Name: text(object, "name"), ID: text(object, "id")}, s.stopped)
 }
 
 func (s *server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+	s.described.Store(true)
 	response := &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities:       &tfprotov6.ServerCapabilities{PlanDestroy: true, GetProviderSchemaOptional: true, MoveResourceState: true},
 		Provider:                 protoSchema(s.config),

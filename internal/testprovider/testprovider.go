@@ -30,6 +30,9 @@ type Options struct {
 	Cloud Cloud
 	// Delay is added to each call that would reach a network: read, data, create, update and delete.
 	Delay time.Duration
+	// NeedsSchemaCall copies a fault of terraform-plugin-framework 1.4.0: the provider says that it can
+	// do without the schema call, and if it is asked about an object first, never finds its types.
+	NeedsSchemaCall bool
 	// Hook, if set, is told of each call before it is carried out, from any goroutine, and may block.
 	Hook func(Call) Fault
 }
@@ -64,6 +67,8 @@ func New5(options Options) tfprotov5.ProviderServer {
 	if err != nil {
 		panic(fmt.Sprintf("the test provider's schema does not fit protocol 5: %s", err))
 	}
-	inner.options = options // Only now, since downgrading asks for the schema.
+	// Only now, since downgrading asks for the schema.
+	inner.options = options
+	inner.described.Store(false)
 	return downgraded
 }

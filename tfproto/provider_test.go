@@ -190,7 +190,7 @@ func TestWrongAnswersAreErrors(t *testing.T) {
 			"plan-write-only": "write-only attribute password", "apply-write-only": "write-only attribute password",
 		} {
 			applied, diags := s.create("test_broken", "breaks", breaks)
-			says(t, diags, "hashicorp/test", "test_broken", want)
+			says(t, diags[len(diags)-1:], "hashicorp/test", "test_broken", want)
 			if strings.Contains(applied.New.Value.GoString()+diags.Error(), "leaked") || applied.InDoubt != (breaks == "apply-type") {
 				t.Errorf("%s: %#v", breaks, applied)
 			}

@@ -55,7 +55,7 @@ func (s *server) enterAbout(op string, object cty.Value) (failAfter bool, err er
 func (s *server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
 	s.described.Store(true)
 	response := &tfprotov6.GetProviderSchemaResponse{
-		ServerCapabilities:       &tfprotov6.ServerCapabilities{PlanDestroy: true, GetProviderSchemaOptional: true, MoveResourceState: true},
+		ServerCapabilities:       new(capabilities()),
 		Provider:                 protoSchema(s.config),
 		ProviderMeta:             protoSchema(s.meta),
 		ResourceSchemas:          map[string]*tfprotov6.Schema{},

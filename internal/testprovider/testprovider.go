@@ -70,5 +70,20 @@ func New5(options Options) tfprotov5.ProviderServer {
 	// Only now, since downgrading asks for the schema.
 	inner.options = options
 	inner.described.Store(false)
-	return downgraded
+	return withCapabilities{downgraded}
+}
+
+// withCapabilities puts back what downgrading drops.
+type withCapabilities struct{ tfprotov5.ProviderServer }
+
+func (s withCapabilities) GetProviderSchema(ctx context.Context, request *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+	response, err := s.ProviderServer.GetProviderSchema(ctx, request)
+	if err == nil {
+		response.ServerCapabilities = new(tfprotov5.ServerCapabilities(capabilities()))
+	}
+	return response, err
+}
+
+func capabilities() tfprotov6.ServerCapabilities {
+	return tfprotov6.ServerCapabilities{PlanDestroy: true, GetProviderSchemaOptional: true, MoveResourceState: true}
 }

@@ -48,7 +48,7 @@ func (h Host) config(agentKeys func() []ssh.Signer) (*ssh.ClientConfig, error) {
 		if err != nil {
 			return nil, errors.New(`the host key is not a public key such as "ssh-ed25519 AAAA..."`)
 		}
-		config.HostKeyCallback, config.HostKeyAlgorithms = trust(trusted), algorithmsFor(trusted)
+		trustOnly(config, trusted)
 	}
 	return config, nil
 }
@@ -78,27 +78,28 @@ func (h Host) signers() ([]ssh.Signer, error) {
 
 func sameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }
 
-func trust(trusted ssh.PublicKey) ssh.HostKeyCallback {
-	checker := &ssh.CertChecker{IsHostAuthority: func(key ssh.PublicKey, _ string) bool { return sameKey(key, trusted) }}
-	return func(address string, peer net.Addr, key ssh.PublicKey) error {
+// trustOnly accepts the trusted key, or a certificate that it has signed. Nothing says which of the two to ask
+// a server with several keys for, so after a mismatch the next attempt prefers the other.
+func trustOnly(config *ssh.ClientConfig, trusted ssh.PublicKey) {
+	preferred := []string{trusted.Type()}
+	if trusted.Type() == ssh.KeyAlgoRSA {
+		preferred = []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}
+	}
+	other := slices.DeleteFunc(ssh.SupportedAlgorithms().HostKeys, func(name string) bool { return !strings.Contains(name, "-cert-") })
+	config.HostKeyAlgorithms = slices.Concat(preferred, other)
+	config.HostKeyCallback = func(address string, peer net.Addr, key ssh.PublicKey) error {
 		certificate, signed := key.(*ssh.Certificate)
 		switch {
 		case sameKey(key, trusted), signed && sameKey(certificate.Key, trusted):
 			return nil
-		case signed:
+		case signed && sameKey(certificate.SignatureKey, trusted):
+			checker := ssh.CertChecker{IsHostAuthority: func(ssh.PublicKey, string) bool { return true }}
 			return checker.CheckHostKey(address, peer, key)
 		}
+		preferred, other = other, preferred
+		config.HostKeyAlgorithms = slices.Concat(preferred, other)
 		return fmt.Errorf("its host key, %s, is not the one that the connection gives", ssh.FingerprintSHA256(key))
 	}
-}
-
-// algorithmsFor asks a server with several host keys for one that can be checked: a certificate, or the trusted key's kind.
-func algorithmsFor(trusted ssh.PublicKey) []string {
-	algorithms := slices.DeleteFunc(ssh.SupportedAlgorithms().HostKeys, func(name string) bool { return !strings.Contains(name, "-cert-") })
-	if trusted.Type() == ssh.KeyAlgoRSA {
-		algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
-	}
-	return append(algorithms, trusted.Type())
 }
 
 // Agent is the user's SSH agent. It is not used if Socket is empty.

@@ -42,6 +42,7 @@ type Workspace struct {
 	eventMu sync.Mutex
 	// held is the state from Lock until Unlock.
 	held *heldState
+	warm warmProviders
 
 	sourcesMu sync.Mutex
 	sources   map[string]*hcl.File
@@ -66,6 +67,7 @@ func Open(dir string, options Options) (*Workspace, error) {
 
 // Close releases all that the workspace holds.
 func (w *Workspace) Close() error {
+	w.coolDown()
 	if diags := w.Unlock(context.Background()); diags.HasErrors() {
 		return diags
 	}

@@ -1,0 +1,216 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/rules"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// operate runs one operation of a change.
+func (a *applier) operate(ctx context.Context, node *graph.Node, change *plan.Change) hcl.Diagnostics {
+	if node.Kind == graph.Forget {
+		return a.forget(ctx, change)
+	}
+	k, diags := a.kindOf(node)
+	if diags.HasErrors() {
+		return diags
+	}
+	if node.Kind == graph.Delete {
+		return a.delete(ctx, k, change)
+	}
+	a.mu.Lock()
+	i := a.instances[change.Addr]
+	a.mu.Unlock()
+	switch {
+	case i == nil || i.block.Config.Body == nil:
+		return diag.Errorf("Resource has no configuration", "The plan changes %s, but its configuration has no such instance. Plan again.", change.Addr)
+	case node.Kind == graph.Verify:
+		return a.verify(i, unmarked(change.After))
+	case node.Kind == graph.Read:
+		return a.applyRead(ctx, i, k)
+	case node.Kind == graph.Create:
+		return a.createOrUpdate(ctx, i, k, change, absent(k.schema))
+	default:
+		return a.createOrUpdate(ctx, i, k, change, a.existing(k, change, ""))
+	}
+}
+
+// existing gives the object that a change starts from.
+func (a *applier) existing(k *kind, change *plan.Change, deposed addrs.DeposedKey) *object {
+	prior := unmarked(change.Before)
+	prior.markSensitive(k.schema, prior.sensitive)
+	prior.Identity = change.BeforeIdentity
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if stored := a.State.Object(change.Addr, deposed); stored != nil {
+		prior.Private, prior.standing = stored.Private, standingOf(stored)
+	}
+	return prior
+}
+
+func (a *applier) applyRead(ctx context.Context, i *instance, k *kind) hcl.Diagnostics {
+	c, diags := a.evaluate(ctx, i, k)
+	if diags = append(diags, i.requireKnown(c, diags)...); diags.HasErrors() {
+		return diags
+	}
+	result, more := a.readData(ctx, i, k, c)
+	if diags = append(diags, a.excuseInCheck(i, more)...); result == nil {
+		i.publish(cty.UnknownVal(k.schema.Type))
+		return append(diags, a.record(ctx, 0, backend.Edit{Addr: i.addr})...)
+	}
+	edit, more := k.edit(i.addr, "", result)
+	if diags = append(diags, more...); diags.HasErrors() {
+		return diags
+	}
+	a.change(edit)
+	a.journal.Note(edit)
+	i.publish(result.marked())
+	return append(diags, a.postconditions(i, result)...)
+}
+
+func (i *instance) requireKnown(c configuration, earlier hcl.Diagnostics) hcl.Diagnostics {
+	if earlier.HasErrors() || c.value.IsWhollyKnown() {
+		return nil
+	}
+	return diag.ErrorAt(i.block.Config.Range, "Configuration contains unknown values",
+		"%s refers to something that does not exist yet and is not part of this apply. Add that to -target, or apply everything.", i.addr)
+}
+
+// createOrUpdate plans the instance again, now that all its values are known, and has the provider make the change.
+func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, change *plan.Change, prior *object) hcl.Diagnostics {
+	c, diags := a.evaluate(ctx, i, k)
+	if diags = append(diags, i.requireKnown(c, diags)...); diags.HasErrors() {
+		return diags
+	}
+	planned, more := k.propose(ctx, i, prior, c)
+	if diags = append(diags, more...); diags.HasErrors() {
+		return diags
+	}
+	promised, _ := change.After.UnmarkDeep()
+	problems := rules.CheckCompatible(k.schema.Block, promised, planned.Value)
+	if len(planned.replacePaths) > 0 {
+		problems = append(problems, errors.New("it planned an update, and now asks for a replacement"))
+	}
+	if len(problems) > 0 {
+		return append(diags, i.locate(k.blame("Provider produced inconsistent final plan", i.addr, problems...))...)
+	}
+	planned.standing = standing{dependencies: change.Dependencies, createBeforeDestroy: change.CreateBeforeDestroy, skipDestroy: prior.skipDestroy}
+
+	var result *object
+	if sameValue(planned.Value, prior.Value) {
+		result, more = a.restate(ctx, i, k, prior, planned)
+	} else {
+		result, more = a.commit(ctx, i, k, change, prior, planned)
+	}
+	if diags = append(diags, more...); diags.HasErrors() {
+		return diags
+	}
+	i.publish(result.marked())
+	return append(diags, a.postconditions(i, result)...)
+}
+
+// restate records an update that needs no call: it changes at most what is sensitive.
+func (a *applier) restate(ctx context.Context, i *instance, k *kind, prior *object, planned *proposal) (result *object, diags hcl.Diagnostics) {
+	result = &object{Object: prior.Object, sensitive: planned.sensitive, standing: planned.standing}
+	if planned.changes(prior) {
+		activity := a.Events.begin(Updating, i.addr, "", prior)
+		defer func() { a.finished(activity, result, diags) }()
+	}
+	return result, a.store(ctx, k, 0, i.addr, "", result)
+}
+
+// commit makes the provider call of a create or an update, and records whatever it leaves.
+func (a *applier) commit(ctx context.Context, i *instance, k *kind, change *plan.Change, prior *object, planned *proposal) (result *object, diags hcl.Diagnostics) {
+	op, action := plan.Update, Updating
+	if prior.Value.IsNull() {
+		op, action = plan.Create, Creating
+	}
+	intent, diags := a.intend(ctx, i.addr, "", op)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	activity := a.Events.begin(action, i.addr, "", prior)
+	defer func() { a.finished(activity, result, diags) }()
+
+	response, diags := k.provider.Apply(context.WithoutCancel(ctx), tfproto.ApplyRequest{
+		TypeName: k.name, Prior: prior.Value, Config: planned.config, Planned: planned.Object, Meta: k.meta,
+	})
+	if response.InDoubt {
+		return nil, i.locate(diags)
+	}
+	result = &object{Object: response.New, standing: planned.standing}
+	diags = i.locate(append(diags, k.checkApplied(i.addr, planned.Value, result, diags.HasErrors(), response.LegacyTypeSystem)...))
+	if result.Value.IsNull() {
+		return nil, append(diags, a.record(ctx, intent)...)
+	}
+	result.markSensitive(k.schema, planned.sensitive)
+
+	// Until its provisioners have run the object is tainted, so that a crash does not pass it off as ready.
+	provision := op == plan.Create && !diags.HasErrors() && hasProvisioners(i.block.Provisioners, false)
+	result.tainted = op == plan.Create && (diags.HasErrors() || provision)
+	edit, more := k.edit(i.addr, "", result)
+	if diags = append(diags, more...); more.HasErrors() {
+		return nil, diags
+	}
+	edits := []backend.Edit{edit}
+	if op == plan.Create {
+		edits = append(a.depose(change), edit)
+	}
+	if diags = append(diags, a.record(ctx, intent, edits...)...); !provision || diags.HasErrors() {
+		return result, diags
+	}
+	i.publish(result.marked())
+	if diags = append(diags, a.provision(ctx, i.provisioning(result), false)...); diags.HasErrors() {
+		return result, diags
+	}
+	result.tainted = false
+	return result, append(diags, a.store(ctx, k, 0, i.addr, "", result)...)
+}
+
+// checkApplied holds the result of a create or an update to the plan, and leaves no unknown value in it.
+func (k *kind) checkApplied(addr addrs.AbsResourceInstance, planned cty.Value, result *object, failed, legacy bool) hcl.Diagnostics {
+	var problems []error
+	if !result.Value.IsWhollyKnown() {
+		result.Value = cty.UnknownAsNull(result.Value)
+		problems = append(problems, errors.New("it still has unknown values, which are stored as null"))
+	}
+	switch {
+	case failed:
+		return nil
+	case result.Value.IsNull():
+		problems = append(problems, errors.New("it has no object, and no error either"))
+	case !legacy && problems == nil:
+		problems = rules.CheckCompatible(k.schema.Block, planned, result.Value)
+	}
+	return k.blame("Provider produced inconsistent result after apply", addr, problems...)
+}
+
+// depose gives the edit that puts the instance's current object aside, if it has one.
+func (a *applier) depose(change *plan.Change) []backend.Edit {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	old := a.State.Object(change.Addr, "")
+	if old == nil {
+		return nil
+	}
+	var key addrs.DeposedKey
+	for key == "" || a.State.Object(change.Addr, key) != nil {
+		var random [4]byte
+		_, _ = rand.Read(random[:]) // It never fails.
+		key = addrs.DeposedKey(hex.EncodeToString(random[:]))
+	}
+	a.deposed[change] = key
+	return []backend.Edit{{Addr: change.Addr, Deposed: key, Provider: change.Provider, Object: old}}
+}

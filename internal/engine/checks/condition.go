@@ -1,0 +1,79 @@
+package checks
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/marks"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// Outcome is what came of a group of conditions.
+type Outcome struct {
+	Status   statefile.CheckStatus
+	Failures []string
+}
+
+// Failure says how a condition that does not hold is reported.
+type Failure struct {
+	Summary  string
+	Severity hcl.DiagnosticSeverity
+}
+
+// Evaluate evaluates every one of the conditions. One that cannot be evaluated is an error, whatever the severity.
+func Evaluate(conditions []*config.Condition, scope *hcl.EvalContext, failure Failure) (Outcome, hcl.Diagnostics) {
+	outcome := Outcome{Status: statefile.CheckPass}
+	var diags hcl.Diagnostics
+	for _, condition := range conditions {
+		holds, problems := evaluateAs(cty.Bool, condition.Condition, scope, "Invalid condition result", "A condition must be true or false.")
+		message, more := evaluateAs(cty.String, condition.Message, scope, "Invalid error message", "An error message must be a string.")
+		diags = append(append(diags, problems...), more...)
+		holds, _ = holds.Unmark()
+		switch {
+		case problems.HasErrors():
+			outcome.Status = worse(outcome.Status, statefile.CheckError)
+		case !holds.IsKnown():
+			outcome.Status = worse(outcome.Status, statefile.CheckUnknown)
+		case holds.False():
+			text := messageText(message)
+			outcome.Status, outcome.Failures = worse(outcome.Status, statefile.CheckFail), append(outcome.Failures, text)
+			diags = append(diags, &hcl.Diagnostic{
+				Severity: failure.Severity, Summary: failure.Summary, Detail: text,
+				Subject: condition.Condition.Range().Ptr(), Expression: condition.Condition, EvalContext: scope,
+			})
+		}
+	}
+	return outcome, diags
+}
+
+func evaluateAs(want cty.Type, expr hcl.Expression, scope *hcl.EvalContext, summary, detail string) (cty.Value, hcl.Diagnostics) {
+	value, diags := expr.Value(scope)
+	if diags.HasErrors() {
+		return cty.UnknownVal(want), diags
+	}
+	value, err := convert.Convert(value, want)
+	if err != nil || value.IsNull() {
+		return cty.UnknownVal(want), append(diags, &hcl.Diagnostic{
+			Severity: hcl.DiagError, Summary: summary, Detail: detail,
+			Subject: expr.Range().Ptr(), Expression: expr, EvalContext: scope,
+		})
+	}
+	return value, diags
+}
+
+func messageText(message cty.Value) string {
+	switch {
+	case message.HasMark(marks.Sensitive):
+		return "The condition failed. Its error message includes a sensitive value, so it is not shown."
+	case message.HasMark(marks.Ephemeral):
+		return "The condition failed. Its error message includes an ephemeral value, so it is not shown."
+	case !message.IsKnown():
+		return "The condition failed. Its error message is not known yet."
+	}
+	message, _ = message.Unmark()
+	return strings.TrimSpace(message.AsString())
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/eval/body"
+	"github.com/tfhost/tfhost/internal/marks"
+	"github.com/tfhost/tfhost/internal/rules"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// configuration is the evaluated body of one instance.
+type configuration struct {
+	// value has no marks.
+	value cty.Value
+	marks []cty.PathValueMarks
+}
+
+func (c configuration) sensitive() []cty.Path { return marks.Sensitive.Paths(c.marks) }
+
+// configuration evaluates the instance's body. An ephemeral value may go only where it is not stored.
+func (i *instance) configuration() (configuration, hcl.Diagnostics) {
+	value, diags := i.block.Decoder.Decode(i.block.Config.Body, i.scope())
+	if diags.HasErrors() || !value.ContainsMarked() {
+		return configuration{value: value}, diags
+	}
+	var c configuration
+	c.value, c.marks = value.UnmarkDeepWithPaths()
+	if i.addr.Resource.Mode == addrs.Ephemeral {
+		return c, diags
+	}
+	writeOnly := rules.WriteOnlyPaths(i.block.Schema.Block, c.value)
+	for _, path := range marks.Ephemeral.Paths(c.marks) {
+		if !slices.ContainsFunc(writeOnly, path.HasPrefix) {
+			problem := diag.Errorf("Invalid use of ephemeral value",
+				"%q is stored in the state, so it cannot take an ephemeral value. Only write-only arguments can.", rules.FormatPath(path))
+			problem[0].Extra = tfproto.AttributePath{Path: path}
+			diags = append(diags, i.locate(problem)...)
+		}
+	}
+	return c, diags
+}
+
+func (i *instance) validate(ctx context.Context, provider tfproto.Provider, c configuration) hcl.Diagnostics {
+	return i.locate(provider.ValidateResourceConfig(ctx, i.addr.Resource.Mode, i.addr.Resource.Type, c.value))
+}
+
+// locate points a provider's diagnostics at the attribute that they are about, or else at the block.
+func (i *instance) locate(diags hcl.Diagnostics) hcl.Diagnostics {
+	if len(diags) == 0 {
+		return nil
+	}
+	if i.block.Config.Body != nil {
+		diags = body.Locate(diags, i.block.Config.Body)
+	}
+	for _, d := range diags {
+		if d.Subject == nil {
+			d.Subject = i.block.Config.Range.Ptr()
+		}
+	}
+	return diags
+}
+
+// evaluate checks the instance's preconditions, and gives its configuration, which its provider has accepted.
+func (r *run) evaluate(ctx context.Context, i *instance, k *kind) (configuration, hcl.Diagnostics) {
+	diags := r.preconditions(i)
+	if diags.HasErrors() {
+		return configuration{}, diags
+	}
+	c, more := i.configuration()
+	if diags = append(diags, more...); diags.HasErrors() {
+		return c, diags
+	}
+	if r.accepted.has(i.addr, c.value) {
+		return c, diags
+	}
+	if more = i.validate(ctx, k.provider, c); !more.HasErrors() {
+		r.accepted.add(i.addr, c.value)
+	}
+	return c, append(diags, more...)
+}

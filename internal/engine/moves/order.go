@@ -1,0 +1,85 @@
+package moves
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/diag"
+)
+
+// Moves is the moved blocks of a configuration, in the order in which they apply.
+type Moves struct {
+	config     *config.Config
+	statements []*statement
+}
+
+// New gathers and orders the moved blocks, and refuses those that contradict each other.
+func New(cfg *config.Config) (*Moves, hcl.Diagnostics) {
+	statements := statementsOf(cfg)
+	diags := checkAmbiguity(statements)
+	if !diags.HasErrors() {
+		diags = checkCycles(statements)
+	}
+	m := &Moves{config: cfg}
+	seen := map[*statement]bool{}
+	var visit func(*statement)
+	visit = func(s *statement) {
+		if seen[s] {
+			return
+		}
+		seen[s] = true
+		for _, earlier := range statements {
+			if earlier.feeds(s) {
+				visit(earlier)
+			}
+		}
+		m.statements = append(m.statements, s)
+	}
+	for _, s := range statements {
+		visit(s)
+	}
+	return m, diags
+}
+
+func checkAmbiguity(statements []*statement) hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	byFrom, byTo := map[string]*statement{}, map[string]*statement{}
+	for _, s := range statements {
+		from, to := fmt.Sprint(s.from), fmt.Sprint(s.to)
+		if from == to {
+			diags = append(diags, diag.ErrorAt(s.at, "Redundant move statement", "This moves %s to the same address.", s.from.target())...)
+		} else if other := byFrom[from]; other != nil && !slices.Equal(other.to, s.to) {
+			diags = append(diags, diag.ErrorAt(s.at, "Ambiguous move statements",
+				"The block at %s moves %s to %s, so it cannot also move to %s.", other.at, s.from.target(), other.to.target(), s.to.target())...)
+		} else if other := byTo[to]; other != nil && !slices.Equal(other.from, s.from) {
+			diags = append(diags, diag.ErrorAt(s.at, "Ambiguous move statements",
+				"The block at %s moves %s to %s, so %s cannot move there too.", other.at, other.from.target(), s.to.target(), s.from.target())...)
+		}
+		byFrom[from], byTo[to] = s, s
+	}
+	return diags
+}
+
+func checkCycles(statements []*statement) hcl.Diagnostics {
+	const visiting, done = 1, 2
+	progress := map[*statement]int{}
+	var cyclic func(*statement) bool
+	cyclic = func(s *statement) bool {
+		if progress[s] != 0 {
+			return progress[s] == visiting
+		}
+		progress[s] = visiting
+		defer func() { progress[s] = done }()
+		return slices.ContainsFunc(statements, func(next *statement) bool { return next != s && s.chainsInto(next) && cyclic(next) })
+	}
+	for _, s := range statements {
+		if cyclic(s) {
+			return diag.ErrorAt(s.at, "Cyclic dependency in move statements",
+				"The moves that start at %s form a cycle, so there is no address where they end.", s.from.target())
+		}
+	}
+	return nil
+}

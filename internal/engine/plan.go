@@ -1,0 +1,275 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/moves"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/trace"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// PlanRequest says what to plan.
+type PlanRequest struct {
+	Mode plan.Mode
+	// State is not changed.
+	State *statefile.State
+	// Variables are the root module's as given, before conversion. Those left out take their defaults.
+	Variables         map[string]cty.Value
+	SkipRefresh       bool
+	Targets, Excludes []addrs.Target
+	Replace           []addrs.AbsResourceInstance
+	// GenerateConfig writes a block for each import that has none.
+	GenerateConfig bool
+	// Accepted, if set, is filled for the apply.
+	Accepted *Accepted
+
+	// adopt is the object that the import command brings in.
+	adopt *importRequest
+}
+
+// Plan works out what must change. With errors the plan is partial, or nil if planning could not start.
+func (e *Engine) Plan(ctx context.Context, request PlanRequest) (*plan.Plan, Schemas, hcl.Diagnostics) {
+	p, diags := e.prepare(ctx, request.State, preparation{generate: request.GenerateConfig})
+	if p == nil {
+		return nil, nil, diags
+	}
+	if diags.HasErrors() {
+		_, more := p.validate(ctx, nil)
+		return nil, nil, tidy(append(diags, more...))
+	}
+	result, more := p.plan(ctx, request)
+	diags = append(diags, more...)
+	if result != nil {
+		result.Errored = diags.HasErrors()
+	}
+	return result, p.schemas, tidy(diags)
+}
+
+func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, hcl.Diagnostics) {
+	planner, diags := p.newPlanner(ctx, request)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	g, err := planner.buildGraph(ctx)
+	if err != nil {
+		return nil, append(diags, p.graphProblems(err)...)
+	}
+	if request.Mode != plan.Destroy || !request.SkipRefresh && request.State.Len() > 0 {
+		diags = append(diags, planner.walkGraph(ctx, g)...)
+	}
+	if ctx.Err() == nil {
+		diags = append(diags, planner.validateRest(ctx, diags)...)
+	}
+	result := planner.result()
+	if request.Mode == plan.Destroy {
+		result.Changes, result.Outputs, result.Expansions = nil, nil, nil
+		if !diags.HasErrors() {
+			diags = append(diags, planner.planDestroy(ctx, g, result)...)
+		}
+	}
+	if !diags.HasErrors() && request.adopt == nil {
+		diags = append(diags, p.checkApplyGraph(ctx, result)...)
+	}
+	return result, append(diags, planner.selection.warning()...)
+}
+
+// planner is the walk that plans.
+type planner struct {
+	*run
+	request   PlanRequest
+	selection selection
+	moves     *moves.Moves
+	origins   map[addrs.AbsResourceInstance]moves.Origin
+	// previous is the stored state after the moves, and byBlock its resources. Neither changes.
+	previous *statefile.State
+	byBlock  map[addrs.ConfigResource][]addrs.AbsResource
+
+	// run.mu guards the rest.
+	prior     *statefile.State
+	changes   map[addrs.ConfigResource][]*plan.Change
+	current   map[addrs.AbsResourceInstance]*plan.Change
+	drift     []*plan.Change
+	outputs   []*plan.OutputChange
+	validated map[addrs.ConfigResource]bool
+}
+
+func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planner, hcl.Diagnostics) {
+	statements, diags := moves.New(p.Config)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	planner := &planner{
+		run: p.newRun(ctx, settings{
+			purpose: planning, variables: request.Variables, planTime: time.Now().UTC().Truncate(time.Second),
+			results: &functionResults{}, accepted: request.Accepted,
+			lenient: request.Mode != plan.Normal, tolerateUnknown: request.adopt != nil,
+		}),
+		request: request, selection: selection{request.Targets, request.Excludes},
+		moves: statements, previous: request.State.Clone(),
+		changes: map[addrs.ConfigResource][]*plan.Change{}, current: map[addrs.AbsResourceInstance]*plan.Change{},
+		validated: map[addrs.ConfigResource]bool{},
+	}
+	if request.adopt == nil {
+		planner.origins, diags = statements.Apply(planner.previous)
+		diags = append(diags, planner.selection.checkMoves(planner.origins)...)
+	}
+	planner.prior, planner.byBlock = planner.previous.Clone(), resourcesByBlock(planner.previous)
+	return planner, diags
+}
+
+func resourcesByBlock(state *statefile.State) map[addrs.ConfigResource][]addrs.AbsResource {
+	byBlock := map[addrs.ConfigResource][]addrs.AbsResource{}
+	for _, addr := range state.Addresses() {
+		if len(state.Resources[addr].Objects) > 0 {
+			byBlock[addr.Config()] = append(byBlock[addr.Config()], addr)
+		}
+	}
+	return byBlock
+}
+
+func (p *planner) buildGraph(ctx context.Context) (*graph.Graph, error) {
+	defer trace.Phase(ctx, "build plan graph")()
+	builder := graph.PlanBuilder{
+		Modules: p.outline.Graph, StoredOutputs: slices.Sorted(maps.Keys(p.previous.Outputs)),
+		Targets: p.request.Targets, Excludes: p.request.Excludes,
+	}
+	for _, block := range slices.SortedFunc(maps.Keys(p.byBlock), addrs.ConfigResource.Compare) {
+		if p.outline.Resource(block) != nil || p.request.adopt != nil {
+			continue
+		}
+		seen := map[addrs.AbsProviderConfig]bool{}
+		for _, addr := range p.byBlock[block] {
+			if provider := p.previous.Resources[addr].Provider; !seen[provider] {
+				seen[provider] = true
+				builder.Orphans = append(builder.Orphans, graph.Orphan{Addr: block, Provider: provider})
+			}
+		}
+	}
+	return builder.Build()
+}
+
+func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics {
+	defer trace.Phase(ctx, "plan")()
+	if !p.request.SkipRefresh {
+		p.Events.work(false, p.refreshCount(g))
+	}
+	diags := p.walk(ctx, g, p)
+	if !diags.HasErrors() && p.request.adopt == nil {
+		diags = append(diags, p.checkMoveSources()...)
+		diags = append(diags, p.checkReplaceRequests()...)
+	}
+	return diags
+}
+
+func (p *planner) refreshCount(g *graph.Graph) int {
+	count := 0
+	for _, node := range g.Nodes() {
+		if (node.Kind == graph.Block || node.Kind == graph.Orphans) && node.Resource.Mode == addrs.Managed {
+			for _, addr := range p.byBlock[node.Addr()] {
+				count += len(p.previous.Resources[addr].Objects)
+			}
+		}
+	}
+	return count
+}
+
+// validateRest validates the blocks that the walk did not evaluate: those with no instances,
+// those that were not targeted, and those behind an error. What was reported already is left out.
+func (p *planner) validateRest(ctx context.Context, reported hcl.Diagnostics) hcl.Diagnostics {
+	whole := !reported.HasErrors() && p.selection.isEmpty()
+	for _, module := range p.outline.Graph {
+		whole = whole && len(p.modules[module.Path]) > 0 && !slices.ContainsFunc(module.Resources, func(r graph.Resource) bool {
+			return !p.validated[addrs.ConfigResource{Module: module.Path, Resource: r.Addr}]
+		})
+	}
+	if whole {
+		return nil
+	}
+	type place struct {
+		summary string
+		at      hcl.Range
+	}
+	known := map[place]bool{}
+	for _, d := range reported {
+		if d.Subject != nil {
+			known[place{d.Summary, *d.Subject}] = true
+		}
+	}
+	_, diags := p.validate(ctx, p.validated)
+	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Subject != nil && known[place{d.Summary, *d.Subject}] })
+}
+
+func (p *planner) checkMoveSources() hcl.Diagnostics {
+	instances := func(path addrs.Module) (all []addrs.ModuleInstance) {
+		for _, module := range p.modules[path] {
+			all = append(all, module.Addr)
+		}
+		return all
+	}
+	return p.moves.CheckSources(instances, func(in addrs.ModuleInstance, call string, resource addrs.Resource, key addrs.InstanceKey, anyKey bool) bool {
+		keys, expanded := p.expansions[expansionKey{in, call, resource}]
+		return expanded && (anyKey || slices.Contains(keys, key))
+	})
+}
+
+func (p *planner) checkReplaceRequests() hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	for _, addr := range p.request.Replace {
+		if p.current[addr] == nil {
+			diags = append(diags, diag.Warningf("Nothing to replace",
+				"-replace names %s, but the plan has no such instance. An instance of a block with count or for_each is named with its key.", addr)...)
+		}
+	}
+	return diags
+}
+
+func compareChanges(a, b *plan.Change) int {
+	return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Deposed, b.Deposed))
+}
+
+func (p *planner) result() *plan.Plan {
+	result := &plan.Plan{
+		Mode: p.request.Mode, Timestamp: p.planTime, Variables: map[string]cty.Value{},
+		Targets: p.request.Targets, Excludes: p.request.Excludes,
+		Drift: p.drift, Outputs: p.outputs, Checks: p.checks.List(), FunctionResults: p.results.hashes,
+		Lineage: p.request.State.Lineage, Serial: p.request.State.Serial, PriorState: p.prior,
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Config.Module.Variables)) {
+		variable := p.Config.Module.Variables[name]
+		given, isSet := p.request.Variables[name]
+		switch {
+		case variable.Ephemeral && !isNull(given):
+			result.EphemeralVariables = append(result.EphemeralVariables, name)
+		case variable.Ephemeral:
+		case isSet:
+			result.Variables[name] = given
+		case !variable.Required():
+			result.Variables[name] = variable.Default
+		}
+	}
+	for _, changes := range p.changes {
+		result.Changes = append(result.Changes, changes...)
+	}
+	for key, keys := range p.expansions {
+		result.Expansions = append(result.Expansions, plan.Expansion{Module: key.module, Call: key.call, Resource: key.resource, Keys: keys})
+	}
+	slices.SortFunc(result.Changes, compareChanges)
+	slices.SortFunc(result.Drift, compareChanges)
+	slices.SortFunc(result.Outputs, func(a, b *plan.OutputChange) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(result.Expansions, func(a, b plan.Expansion) int {
+		return cmp.Or(cmp.Compare(a.Module.String(), b.Module.String()), cmp.Compare(a.Call, b.Call), a.Resource.Compare(b.Resource))
+	})
+	p.prior.Checks = result.Checks
+	return result
+}

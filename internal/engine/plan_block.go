@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/walk"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/trace"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// task is work on one object, whose diagnostics name it.
+func task(ctx context.Context, addr addrs.AbsResourceInstance, work func(context.Context) hcl.Diagnostics) walk.Task {
+	return func() hcl.Diagnostics { return diag.About(work(trace.About(ctx, addr)), addr) }
+}
+
+// resource gives a task for each instance of a block, and for each of its objects that has no instance.
+func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, hcl.Diagnostics) {
+	if node.Kind == graph.Orphans {
+		return p.orphanTasks(ctx, node, nil)
+	}
+	instances, diags := p.expandBlock(node)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	k, more := p.kindOf(node)
+	imports, problems := p.importsInto(node, instances)
+	if diags = slices.Concat(diags, more, problems); diags.HasErrors() {
+		return nil, diags
+	}
+	orphans, more := p.orphanTasks(ctx, node, instances)
+	diags = append(diags, more...)
+
+	instances = slices.DeleteFunc(instances, func(i *instance) bool {
+		stored := p.previous.Object(i.addr, "")
+		if p.selection.admits(candidate{addr: i.addr, tainted: stored != nil && stored.Tainted}) {
+			return false
+		}
+		if stored != nil {
+			i.publish(storedValue(stored, k.schema))
+		}
+		return true
+	})
+	p.registerInstances(node, instances)
+	if len(instances) > 0 && p.request.Mode != plan.RefreshOnly {
+		diags = append(diags, instances[0].validateProvisioners()...)
+		p.mu.Lock()
+		p.validated[node.Addr()] = true
+		p.mu.Unlock()
+	}
+	var pending pendingChanges
+	if node.Resource.Mode == addrs.Data {
+		pending = p.pendingChanges(node)
+	}
+	tasks := make([]walk.Task, len(instances))
+	for n, i := range instances {
+		tasks[n] = task(ctx, i.addr, func(ctx context.Context) hcl.Diagnostics {
+			if node.Resource.Mode == addrs.Data {
+				return p.planRead(ctx, i, k, node.Plan, pending.affect(i.addr.Module))
+			}
+			return p.planInstance(ctx, i, k, node.Plan, imports[i.addr])
+		})
+	}
+	return append(tasks, orphans...), diags
+}
+
+// planInstance brings one configured instance of a managed resource up to date, and plans its change.
+func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block *graph.BlockPlan, imp *importRequest) hcl.Diagnostics {
+	stored := p.previous.Object(i.addr, "")
+	change := p.newChange(i.addr, "", k.config)
+	change.Dependencies, change.CreateBeforeDestroy = block.Dependencies, block.CreateBeforeDestroy
+
+	var prior *object
+	var diags hcl.Diagnostics
+	switch {
+	case stored != nil:
+		change.StoredDependencies = stored.Dependencies
+		prior, diags = p.refresh(ctx, k, statefile.Entry{Addr: i.addr, Object: stored})
+	case imp != nil:
+		change.Import = &imp.Import
+		prior, diags = p.importObject(ctx, i, k, imp)
+	default:
+		prior = absent(k.schema)
+	}
+	if diags = i.locate(diags); diags.HasErrors() {
+		return diags
+	}
+	if p.request.adopt == nil || imp != nil {
+		prior.createBeforeDestroy = block.CreateBeforeDestroy
+		if !p.request.SkipRefresh {
+			prior.dependencies = mergeDependencies(prior.dependencies, block.Dependencies)
+		}
+	}
+
+	after := prior
+	if p.request.Mode == plan.RefreshOnly {
+		diags = append(diags, p.preconditions(i)...)
+	} else {
+		var more hcl.Diagnostics
+		after, more = p.planChange(ctx, i, k, prior, change)
+		if diags = append(diags, more...); after != nil && len(change.Ops) == 0 {
+			prior.dependencies = block.Dependencies
+		}
+	}
+	if stored != nil || imp != nil {
+		diags = append(diags, p.keep(k, i.addr, "", prior)...)
+	}
+	if diags.HasErrors() {
+		return diags
+	}
+	if !after.Value.IsNull() {
+		i.publish(after.marked())
+	} else if after = unmarked(cty.UnknownVal(k.schema.Type)); p.request.adopt != nil {
+		i.publish(after.Value)
+	}
+	return append(diags, p.postconditions(i, after)...)
+}
+
+func (p *planner) newChange(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, provider addrs.AbsProviderConfig) *plan.Change {
+	change := &plan.Change{Addr: addr, PrevAddr: addr, Deposed: deposed, Provider: provider}
+	if origin, moved := p.origins[addr]; moved {
+		change.PrevAddr = origin.Addr
+	}
+	return change
+}
+
+func (p *planner) addChange(change *plan.Change) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.changes[change.Addr.Config()] = append(p.changes[change.Addr.Config()], change)
+	if change.Deposed == "" {
+		p.current[change.Addr] = change
+	}
+}
+
+// keep puts an object in the prior state, or takes it out if it is null.
+func (p *planner) keep(k *kind, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, o *object) hcl.Diagnostics {
+	if o.Value.IsNull() {
+		p.drop(addr, deposed)
+		return nil
+	}
+	stored, err := o.encode(k.schema)
+	if err != nil {
+		return k.blame("Provider produced invalid object", addr, err)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.prior.SetObject(addr, deposed, k.config, stored)
+	return nil
+}
+
+func (p *planner) drop(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.prior.RemoveObject(addr, deposed)
+}
+
+// mergeDependencies keeps the old dependencies beside the new until the object has been changed.
+func mergeDependencies(stored, configured []addrs.ConfigResource) []addrs.ConfigResource {
+	if len(stored) == 0 || slices.Equal(stored, configured) {
+		return configured
+	}
+	merged := slices.Concat(stored, configured)
+	slices.SortFunc(merged, func(a, b addrs.ConfigResource) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(merged)
+}

@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/outline"
+	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// planChange fills in and records the change of a configured instance, and gives the planned object.
+func (p *planner) planChange(ctx context.Context, i *instance, k *kind, prior *object, change *plan.Change) (*object, hcl.Diagnostics) {
+	if i.block.Config.Body == nil {
+		var diags hcl.Diagnostics
+		if i, diags = p.generateConfig(ctx, i, k, prior, change); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	triggered, diags := p.triggered(i)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	c, more := p.evaluate(ctx, i, k)
+	if diags = append(diags, more...); diags.HasErrors() {
+		return nil, p.keepGenerated(change, prior, diags)
+	}
+	basis := prior
+	if prior.tainted {
+		basis = absent(k.schema)
+	}
+	planned, more := k.propose(ctx, i, basis, c)
+	if diags = append(diags, more...); diags.HasErrors() {
+		return nil, p.keepGenerated(change, prior, diags)
+	}
+
+	change.ReplacePaths = planned.replacePaths
+	change.Reason = p.replaceReason(i.addr, prior, planned, triggered)
+	switch {
+	case prior.Value.IsNull():
+		change.Ops = []plan.Op{plan.Create}
+	case change.Reason != "":
+		change.Ops = []plan.Op{plan.Delete, plan.Create}
+		if change.CreateBeforeDestroy {
+			change.Ops = []plan.Op{plan.Create, plan.Delete}
+		}
+		if !prior.tainted {
+			if planned, more = k.proposeSuccessor(ctx, i, planned, c); more.HasErrors() {
+				return nil, append(diags, more...)
+			}
+		}
+	case planned.changes(prior):
+		change.Ops = []plan.Op{plan.Update}
+	default:
+		planned.Value = prior.Value
+	}
+	change.Before, change.BeforeIdentity = prior.marked(), prior.Identity
+	change.After, change.AfterIdentity, change.Private = planned.marked(), planned.Identity, planned.Private
+	p.addChange(change)
+	return planned.object, append(diags, p.checkPreventDestroy(i.block.Config, change)...)
+}
+
+func (p *planner) replaceReason(addr addrs.AbsResourceInstance, prior *object, planned *proposal, triggered bool) plan.Reason {
+	switch {
+	case triggered:
+		return plan.ReplaceByTriggers
+	case prior.Value.IsNull():
+		return ""
+	case prior.tainted:
+		return plan.ReplaceBecauseTainted
+	case slices.Contains(p.request.Replace, addr):
+		return plan.ReplaceByRequest
+	case len(planned.replacePaths) > 0:
+		return plan.ReplaceBecauseCannotUpdate
+	default:
+		return ""
+	}
+}
+
+// proposeSuccessor plans the new object of a replacement, from the configuration as it is written.
+func (k *kind) proposeSuccessor(ctx context.Context, i *instance, first *proposal, c configuration) (*proposal, hcl.Diagnostics) {
+	nothing := absent(k.schema)
+	nothing.Private = first.Private
+	return k.propose(ctx, i, nothing, c)
+}
+
+func (p *planner) checkPreventDestroy(block *config.Resource, change *plan.Change) hcl.Diagnostics {
+	if block == nil || !block.PreventDestroy || !change.Has(plan.Delete) || change.Deposed != "" {
+		return nil
+	}
+	return diag.ErrorAt(block.Range, "Instance cannot be destroyed",
+		"%s has lifecycle.prevent_destroy, and the plan would destroy it. Remove that setting, or leave the object out with -target or -exclude.", change.Addr)
+}
+
+// triggered reports whether something in the instance's replace_triggered_by is to change.
+func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
+	for _, trigger := range i.block.Triggers {
+		ref, diags := triggerReference(trigger, i.scope())
+		if diags.HasErrors() {
+			return false, diags
+		}
+		changes := p.changesOf(addrs.AbsResource{Module: i.addr.Module, Resource: ref.Resource}, ref)
+		if len(changes) == 0 && (ref.Key.Kind() != addrs.KindNone || len(ref.Rest) > 0) {
+			return false, diag.ErrorAt(trigger.At, "Invalid replace_triggered_by reference", "There is no instance %s%s in this plan.", ref.Resource, ref.Key)
+		}
+		if slices.ContainsFunc(changes, func(c *plan.Change) bool { return changesAt(c, ref.Rest) }) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func triggerReference(trigger outline.Trigger, scope *hcl.EvalContext) (eval.Reference, hcl.Diagnostics) {
+	traversal := slices.Clone(trigger.Head)
+	for _, step := range trigger.Tail {
+		traversal = append(traversal, step.Literal...)
+		if step.Index == nil {
+			continue
+		}
+		key, diags := step.Index.Value(scope)
+		if diags.HasErrors() {
+			return eval.Reference{}, diags
+		}
+		traversal = append(traversal, hcl.TraverseIndex{Key: key, SrcRange: step.Index.Range()})
+	}
+	if len(trigger.Head) == 0 {
+		return eval.Reference{}, diag.ErrorAt(trigger.At, "Invalid replace_triggered_by reference", "Each entry names a resource, an instance or an attribute.")
+	}
+	return eval.ParseReference(traversal)
+}
+
+// changesOf gives the changes of the instance that a reference names, or of all the resource's.
+func (p *planner) changesOf(resource addrs.AbsResource, ref eval.Reference) []*plan.Change {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	keys := []addrs.InstanceKey{ref.Key}
+	if ref.Key.Kind() == addrs.KindNone && len(ref.Rest) == 0 {
+		keys = p.expansions[expansionKey{module: resource.Module, resource: resource.Resource}]
+	}
+	var changes []*plan.Change
+	for _, key := range keys {
+		if change := p.current[resource.Instance(key)]; change != nil {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+func changesAt(change *plan.Change, attribute hcl.Traversal) bool {
+	if !change.Has(plan.Update) && !change.IsReplace() {
+		return false
+	}
+	if len(attribute) == 0 {
+		return true
+	}
+	at := func(object cty.Value) cty.Value {
+		object, _ = object.UnmarkDeep()
+		// A part that the object lacks counts as unknown.
+		value, _ := attribute.TraverseRel(object)
+		return value
+	}
+	return !at(change.Before).RawEquals(at(change.After))
+}
+
+// planDelete fills in the change that deletes an object, about which its provider may have a say.
+func (k *kind) planDelete(ctx context.Context, prior *object, change *plan.Change) hcl.Diagnostics {
+	nothing := cty.NullVal(k.schema.Type)
+	change.Before, change.BeforeIdentity, change.After, change.Private = prior.marked(), prior.Identity, nothing, prior.Private
+	if change.Has(plan.Forget) {
+		return nil
+	}
+	response, diags := k.provider.Plan(ctx, tfproto.PlanRequest{TypeName: k.name, Prior: prior.Object, Proposed: nothing, Config: nothing, Meta: k.meta})
+	if diags.HasErrors() {
+		return diags
+	}
+	if !response.Planned.Value.IsNull() {
+		return append(diags, k.blame("Provider produced invalid plan", change.Addr, errors.New("it plans an object for a delete"))...)
+	}
+	change.Private = response.Planned.Private
+	return diags
+}

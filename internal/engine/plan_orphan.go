@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/walk"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// orphanTasks plans the end of a block's deposed objects, and of those that no instance claims.
+func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances []*instance) ([]walk.Task, hcl.Diagnostics) {
+	if p.request.adopt != nil {
+		return nil, nil
+	}
+	orphans := p.orphansOf(node, instances)
+	if len(orphans) == 0 {
+		return nil, nil
+	}
+	if node.Resource.Mode == addrs.Data {
+		for _, entry := range orphans {
+			p.drop(entry.Addr, entry.Deposed)
+		}
+		return nil, nil
+	}
+	k, diags := p.kindOf(node)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	if k.provider == nil {
+		return nil, p.explainMissingProvider(&graph.MissingProviderError{Provider: node.Provider, Resource: node.Addr()})
+	}
+	tasks := make([]walk.Task, len(orphans))
+	for n, entry := range orphans {
+		tasks[n] = task(ctx, entry.Addr, func(ctx context.Context) hcl.Diagnostics { return p.planOrphan(ctx, k, entry) })
+	}
+	return tasks, diags
+}
+
+func (p *planner) orphansOf(node *graph.Node, instances []*instance) []statefile.Entry {
+	if len(p.byBlock[node.Addr()]) == 0 {
+		return nil
+	}
+	claimed := make(map[addrs.AbsResourceInstance]bool, len(instances))
+	for _, i := range instances {
+		claimed[i.addr] = true
+	}
+	var orphans []statefile.Entry
+	for _, addr := range p.byBlock[node.Addr()] {
+		resource := p.previous.Resources[addr]
+		if node.Kind == graph.Orphans && resource.Provider != node.Provider {
+			continue
+		}
+		for key, stored := range resource.Objects {
+			entry := statefile.Entry{Addr: addr.Instance(key.Instance), Deposed: key.Deposed, Provider: resource.Provider, Object: stored}
+			if key.Deposed == "" && claimed[entry.Addr] {
+				continue
+			}
+			c := candidateOf(entry)
+			if p.selection.names(c) || p.selection.admits(c) && !p.selection.sparesModule(addr.Module) {
+				orphans = append(orphans, entry)
+			}
+		}
+	}
+	slices.SortFunc(orphans, func(a, b statefile.Entry) int { return a.Addr.Compare(b.Addr) })
+	return orphans
+}
+
+func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry) hcl.Diagnostics {
+	change := p.newChange(entry.Addr, entry.Deposed, k.config)
+	change.StoredDependencies, change.CreateBeforeDestroy = entry.Object.Dependencies, entry.Object.CreateBeforeDestroy
+	change.Ops = []plan.Op{p.removal(entry)}
+
+	var prior *object
+	var diags hcl.Diagnostics
+	if change.Has(plan.Forget) {
+		prior, diags = p.load(ctx, k, entry)
+	} else {
+		prior, diags = p.refresh(ctx, k, entry)
+	}
+	if diags.HasErrors() {
+		return diags
+	}
+	diags = append(diags, p.keep(k, entry.Addr, entry.Deposed, prior)...)
+	if diags.HasErrors() || prior.Value.IsNull() || p.request.Mode != plan.Normal {
+		return diags
+	}
+	if diags = append(diags, k.planDelete(ctx, prior, change)...); diags.HasErrors() {
+		return diags
+	}
+	block := p.Config.Resource(entry.Addr.Config())
+	if entry.Deposed == "" {
+		change.Reason = p.deleteReason(block, change)
+	}
+	p.addChange(change)
+	if change.Has(plan.Forget) {
+		diags = append(diags, diag.Warningf("Some objects will no longer be managed",
+			"%s will be dropped from the state and not destroyed. To manage it again it must be imported.", entry.Addr)...)
+	}
+	return append(diags, p.checkPreventDestroy(block, change)...)
+}
+
+// removal says whether an object that is to go is deleted or only forgotten.
+func (p *planner) removal(entry statefile.Entry) plan.Op {
+	if removed, _ := p.outline.RemovedBlock(entry.Addr.Config()); removed != nil && !removed.Config.Destroy || entry.Object.SkipDestroy {
+		return plan.Forget
+	}
+	return plan.Delete
+}
+
+func (p *planner) deleteReason(block *config.Resource, change *plan.Change) plan.Reason {
+	if block == nil {
+		if change.Moved() {
+			return plan.DeleteBecauseNoMoveTarget
+		}
+		return plan.DeleteBecauseNoResourceConfig
+	}
+	p.mu.Lock()
+	_, moduleExists := p.expansions[expansionKey{module: change.Addr.Module, resource: change.Addr.Resource}]
+	p.mu.Unlock()
+	switch kind := change.Addr.Key.Kind(); {
+	case !moduleExists:
+		return plan.DeleteBecauseNoModule
+	case kind != block.KeyKind():
+		return plan.DeleteBecauseWrongRepetition
+	case kind == addrs.KindInt:
+		return plan.DeleteBecauseCountIndex
+	default:
+		return plan.DeleteBecauseEachKey
+	}
+}

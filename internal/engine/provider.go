@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/eval/body"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// openProvider evaluates a provider block and, unless the walk only validates, configures a process with it.
+func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hcl.Diagnostics {
+	modules := r.instancesOf(addr.Module)
+	block := r.outline.Module(addr.Module).Providers[graph.ProviderName{Provider: addr.Provider, Alias: addr.Alias}]
+	if r.purpose == inspecting || len(modules) == 0 || r.purpose == validating && (block == nil || block.Broken || block.Config.Empty) {
+		return nil
+	}
+	settings, scope := hcl.EmptyBody(), modules[0].Scope(nil)
+	if block != nil {
+		settings, scope = block.Config.Body, modules[0].Scope(block.References)
+	}
+	value, diags := body.NewDecoder(r.schemas[addr.Provider].Config.Block).Decode(settings, scope)
+	if !diags.HasErrors() {
+		value, _ = value.UnmarkDeep()
+		diags = append(diags, body.Locate(r.configure(ctx, addr, value), settings)...)
+	}
+	if block == nil && diags.HasErrors() {
+		for _, d := range diags {
+			d.Subject, d.Context = nil, nil
+		}
+		diags = append(diags, diag.Errorf("Invalid provider configuration",
+			"The provider %s needs a provider block in the root module, with the arguments that its errors name.", addr.Provider.ForDisplay())...)
+	}
+	return diag.About(diags, addr)
+}
+
+func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value cty.Value) hcl.Diagnostics {
+	if r.purpose == validating {
+		provider, diags := r.Pool.Unconfigured(ctx, addr.Provider)
+		if diags.HasErrors() {
+			return diags
+		}
+		return provider.ValidateProviderConfig(ctx, value)
+	}
+	provider, diags := r.Pool.Acquire(ctx, addr.Provider)
+	if diags.HasErrors() {
+		return diags
+	}
+	r.mu.Lock()
+	r.configured[addr] = provider
+	r.mu.Unlock()
+	if diags = append(diags, provider.ValidateProviderConfig(ctx, value)...); diags.HasErrors() {
+		return diags
+	}
+	return append(diags, provider.Configure(ctx, value)...)
+}
+
+func (r *run) closeProvider(addr addrs.AbsProviderConfig) {
+	r.mu.Lock()
+	provider := r.configured[addr]
+	delete(r.configured, addr)
+	r.mu.Unlock()
+	if provider != nil {
+		// The pool ends the process, and nothing is left to tell it.
+		_ = provider.Close()
+	}
+}
+
+// kind is a resource type with the configured provider that serves it.
+type kind struct {
+	provider tfproto.Provider
+	config   addrs.AbsProviderConfig
+	name     string
+	schema   *tfproto.Schema
+	// meta is the provider_meta of the resource's module, or cty.NilVal.
+	meta cty.Value
+}
+
+func (r *run) kindOf(node *graph.Node) (*kind, hcl.Diagnostics) {
+	r.mu.Lock()
+	k := &kind{provider: r.configured[node.Provider], config: node.Provider, name: node.Resource.Type}
+	r.mu.Unlock()
+	schema := r.schemas[node.Provider.Provider]
+	if k.schema = schema.Resource(node.Resource.Mode, k.name); k.schema == nil {
+		return nil, diag.Errorf("Unsupported resource type in the state",
+			"The state has %s, but the installed version of %s does not support that type. Go back to a version that does, or forget the object with `tfhost state rm`.",
+			node.Addr(), node.Provider.Provider.ForDisplay())
+	}
+	module := r.Config.Descendant(node.Module)
+	if module == nil || module.Module.ProviderMetas[node.Provider.Provider] == nil {
+		return k, nil
+	}
+	meta := module.Module.ProviderMetas[node.Provider.Provider]
+	if schema.Meta == nil {
+		return nil, diag.ErrorAt(meta.Range, "Provider does not support provider_meta", "%s takes no provider_meta block.", node.Provider.Provider.ForDisplay())
+	}
+	var diags hcl.Diagnostics
+	k.meta, diags = body.NewDecoder(schema.Meta.Block).Decode(meta.Body, nil)
+	return k, diags
+}
+
+// blame reports the ways in which a provider's answer breaks the protocol's rules.
+func (k *kind) blame(summary string, addr addrs.AbsResourceInstance, problems ...error) hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	for _, problem := range problems {
+		diags = append(diags, diag.Errorf(summary, "The answer of the provider %s for %s is wrong: %s.\n\nThis is a bug in the provider.",
+			k.config.Provider.ForDisplay(), addr, problem)...)
+	}
+	return diags
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/builtin"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/outline"
+	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/internal/eval/body"
+)
+
+// provisioning is an object with the provisioners that may run for it.
+type provisioning struct {
+	addr         addrs.AbsResourceInstance
+	provisioners []*outline.Provisioner
+	module       *eval.Module
+	iteration    eval.Iteration
+	self         cty.Value
+}
+
+func hasProvisioners(provisioners []*outline.Provisioner, onDestroy bool) bool {
+	return slices.ContainsFunc(provisioners, func(p *outline.Provisioner) bool { return p.Config.OnDestroy == onDestroy })
+}
+
+func (i *instance) provisioning(self *object) provisioning {
+	return provisioning{i.addr, i.block.Provisioners, i.module, i.iteration, self.marked()}
+}
+
+// destroyProvisioning needs no evaluated module: a destroy provisioner sees only its own object and key.
+func (a *applier) destroyProvisioning(addr addrs.AbsResourceInstance, self *object) provisioning {
+	p := provisioning{addr: addr, iteration: eval.Iteration{Kind: addr.Key.Kind(), Key: addr.Key}}
+	path := addr.Module.Module()
+	if block := a.outline.Resource(addr.Config()); block != nil {
+		p.provisioners = block.Provisioners
+	} else if removed, in := a.outline.RemovedBlock(addr.Config()); removed != nil {
+		p.provisioners, path = removed.Provisioners, in
+	}
+	if len(p.provisioners) > 0 {
+		p.module, p.self = a.root.Detached(a.Config.Descendant(path)), self.marked()
+	}
+	return p
+}
+
+// arguments evaluates a provisioner's block, and its connection blocks merged argument by argument.
+func (p provisioning) arguments(provisioner *outline.Provisioner) (config, connection cty.Value, diags hcl.Diagnostics) {
+	scope := eval.WithSelf(p.iteration.Scope(p.module.Scope(provisioner.References)), p.self)
+	config, diags = provisioner.Decoder.Decode(provisioner.Config.Body, scope)
+	merged := map[string]cty.Value{}
+	for _, block := range provisioner.Connections {
+		value, more := provisioner.ConnectionDecoder.Decode(block, scope)
+		if diags = append(diags, more...); more.HasErrors() {
+			continue
+		}
+		for name, argument := range value.AsValueMap() {
+			if _, isSet := merged[name]; !isSet || !argument.IsNull() {
+				merged[name] = argument
+			}
+		}
+	}
+	connection = cty.NullVal(cty.DynamicPseudoType)
+	if len(merged) > 0 {
+		connection = cty.ObjectVal(merged)
+	}
+	return config, connection, diags
+}
+
+func (i *instance) validateProvisioners() hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	p := provisioning{addr: i.addr, module: i.module, iteration: eval.Iteration{Kind: i.iteration.Kind}, self: cty.UnknownVal(i.block.Schema.Type)}
+	if len(i.block.Provisioners) > 0 {
+		// Nothing is known, as when validating: the values that a provisioner meets are the apply's.
+		p.module = i.module.Detached(i.module.Config)
+	}
+	for _, provisioner := range i.block.Provisioners {
+		config, connection, more := p.arguments(provisioner)
+		if !more.HasErrors() {
+			config, _ = config.UnmarkDeep()
+			connection, _ = connection.UnmarkDeep()
+			more = append(more, body.Locate(provisioner.Type.Validate(config, connection), provisioner.Config.Body)...)
+		}
+		diags = append(diags, more...)
+	}
+	return diags
+}
+
+// provision runs the provisioners of a create or of a destroy, in order.
+func (a *applier) provision(ctx context.Context, p provisioning, onDestroy bool) hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	for _, provisioner := range p.provisioners {
+		if provisioner.Config.OnDestroy != onDestroy {
+			continue
+		}
+		config, connection, more := p.arguments(provisioner)
+		if diags = append(diags, more...); diags.HasErrors() {
+			return diags
+		}
+		failed := a.runProvisioner(ctx, p.addr, provisioner, config, connection)
+		if failed.HasErrors() && (!provisioner.Config.ContinueOnFailure || ctx.Err() != nil) {
+			return append(diags, failed...)
+		}
+	}
+	return diags
+}
+
+func (a *applier) runProvisioner(ctx context.Context, addr addrs.AbsResourceInstance, provisioner *outline.Provisioner, config, connection cty.Value) hcl.Diagnostics {
+	activity := a.Events.announce(Event{Addr: addr, Action: Provisioning, Provisioner: provisioner.Config.Type})
+	say := func(line string) {
+		told := activity
+		told.event.Output = line
+		told.tell(Output)
+	}
+	job := builtin.Job{Dir: a.Dir.Path, Env: a.Env, Output: say}
+	if config.ContainsMarked() {
+		say("(output suppressed, as the provisioner has a sensitive or ephemeral value)")
+		job.Output = func(string) {}
+	}
+	job.Config, _ = config.UnmarkDeep()
+	job.Connection, _ = connection.UnmarkDeep()
+	diags := provisioner.Type.Validate(job.Config, job.Connection)
+	if !diags.HasErrors() {
+		if err := provisioner.Type.Run(ctx, job); err != nil {
+			diags = diag.ErrorAt(provisioner.Config.Range, provisioner.Config.Type+" provisioner error", "The provisioner of %s failed: %s.", addr, err)
+		}
+	}
+	activity.end(nil, diags)
+	return diags
+}

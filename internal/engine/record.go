@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/plan"
+)
+
+// intend announces a provider call in the journal. After an error the call must not be made.
+func (a *applier) intend(ctx context.Context, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, op plan.Op) (backend.Intent, hcl.Diagnostics) {
+	if ctx.Err() != nil {
+		return 0, diag.Errorf("Interrupted", "The run was stopped before this change was started.")
+	}
+	intent, err := a.journal.Intend(ctx, addr, deposed, op)
+	if err != nil {
+		return 0, diag.Errorf("Cannot record the change", "The change was not started, as it could not have been recorded: %s.", err)
+	}
+	return intent, nil
+}
+
+// record changes the state, and returns once the journal has that on disk. With no edits it says that a call changed nothing.
+func (a *applier) record(ctx context.Context, intent backend.Intent, edits ...backend.Edit) hcl.Diagnostics {
+	a.change(edits...)
+	return diag.FromError("Cannot record the result", a.journal.Record(ctx, intent, edits...))
+}
+
+func (a *applier) change(edits ...backend.Edit) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, edit := range edits {
+		if edit.Object == nil {
+			a.State.RemoveObject(edit.Addr, edit.Deposed)
+		} else {
+			a.State.SetObject(edit.Addr, edit.Deposed, edit.Provider, edit.Object)
+		}
+	}
+}
+
+func (k *kind) edit(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, o *object) (backend.Edit, hcl.Diagnostics) {
+	stored, err := o.encode(k.schema)
+	if err != nil {
+		return backend.Edit{}, k.blame("Provider produced invalid object", addr, err)
+	}
+	return backend.Edit{Addr: addr, Deposed: deposed, Provider: k.config, Object: stored}, nil
+}
+
+func (a *applier) store(ctx context.Context, k *kind, intent backend.Intent, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, o *object) hcl.Diagnostics {
+	edit, diags := k.edit(addr, deposed, o)
+	if diags.HasErrors() {
+		return diags
+	}
+	return a.record(ctx, intent, edit)
+}
+
+// finished ends an activity, and counts it if it succeeded.
+func (a *applier) finished(done activity, after *object, diags hcl.Diagnostics) {
+	if !diags.HasErrors() {
+		a.mu.Lock()
+		switch done.event.Action {
+		case Creating:
+			a.Added++
+		case Updating:
+			a.Changed++
+		case Deleting:
+			a.Destroyed++
+		case Forgetting:
+			a.Forgotten++
+		}
+		a.mu.Unlock()
+	}
+	done.end(after, diags)
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/rules"
+	"github.com/tfhost/tfhost/statefile"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// refresh gives a stored object as it is now, with a null value if it is gone, and notes what has changed.
+func (p *planner) refresh(ctx context.Context, k *kind, entry statefile.Entry) (*object, hcl.Diagnostics) {
+	before, diags := p.load(ctx, k, entry)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	after := before
+	if !p.request.SkipRefresh {
+		var more hcl.Diagnostics
+		after, more = p.read(ctx, k, entry.Addr, entry.Deposed, before)
+		if diags = append(diags, more...); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	if entry.Deposed == "" {
+		p.noteDrift(k, entry.Addr, before, after)
+	}
+	return after, diags
+}
+
+// load decodes a stored object, which its provider first takes over if it has moved from another type.
+func (p *planner) load(ctx context.Context, k *kind, entry statefile.Entry) (*object, hcl.Diagnostics) {
+	origin, moved := p.origins[entry.Addr]
+	if !moved || origin.Addr.Resource.Type == k.name && origin.Provider == k.config.Provider {
+		return k.upgrade(ctx, entry)
+	}
+	stored := entry.Object
+	o := &object{standing: standingOf(stored)}
+	var diags hcl.Diagnostics
+	o.Object, diags = k.provider.Move(ctx, tfproto.MoveRequest{
+		SourceProvider: origin.Provider, SourceType: origin.Addr.Resource.Type, TargetType: k.name,
+		Source:         tfproto.StoredValue{Version: stored.SchemaVersion, JSON: stored.Attributes, Flat: stored.Flat},
+		SourceIdentity: tfproto.StoredValue{Version: stored.IdentityVersion, JSON: stored.Identity},
+		SourcePrivate:  stored.Private,
+	})
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return o, append(diags, k.acceptExisting(entry.Addr, o, stored.SensitivePaths, false)...)
+}
+
+// upgrade has the provider bring a stored object to its current schema.
+func (k *kind) upgrade(ctx context.Context, entry statefile.Entry) (*object, hcl.Diagnostics) {
+	stored := entry.Object
+	o := &object{Object: tfproto.Object{Private: stored.Private}, standing: standingOf(stored)}
+	var diags, more hcl.Diagnostics
+	o.Value, diags = k.provider.UpgradeState(ctx, k.name, tfproto.StoredValue{Version: stored.SchemaVersion, JSON: stored.Attributes, Flat: stored.Flat})
+	if !diags.HasErrors() && stored.Identity != nil && k.schema.Identity != nil {
+		o.Identity, more = k.provider.UpgradeIdentity(ctx, k.name, tfproto.StoredValue{Version: stored.IdentityVersion, JSON: stored.Identity})
+	}
+	if diags = append(diags, more...); diags.HasErrors() {
+		return nil, diags
+	}
+	return o, append(diags, k.acceptExisting(entry.Addr, o, stored.SensitivePaths, false)...)
+}
+
+// acceptExisting checks and normalizes what a provider says of an existing object.
+func (k *kind) acceptExisting(addr addrs.AbsResourceInstance, o *object, sensitive []cty.Path, mayBeGone bool) hcl.Diagnostics {
+	if o.Value.IsNull() {
+		if mayBeGone {
+			return nil
+		}
+		return k.blame("Provider produced invalid object", addr, errors.New("it is null"))
+	}
+	// The old SDK leaves unknown values in what it reads, and means null by them.
+	if o.Value = rules.NormalizeRead(k.schema.Block, o.Value); !o.Value.IsWhollyKnown() {
+		if o.Value = cty.UnknownAsNull(o.Value); o.Value.IsNull() {
+			return k.blame("Provider produced invalid object", addr, errors.New("it is unknown"))
+		}
+	}
+	o.markSensitive(k.schema, sensitive)
+	return nil
+}
+
+func (r *run) read(ctx context.Context, k *kind, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, before *object) (after *object, diags hcl.Diagnostics) {
+	activity := r.Events.begin(Refreshing, addr, deposed, before)
+	defer func() { activity.end(after, diags) }()
+	after = &object{standing: before.standing}
+	after.Object, diags = k.provider.Read(ctx, tfproto.ReadRequest{TypeName: k.name, Prior: before.Object, Meta: k.meta})
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	if after.Value.RawEquals(before.Value) {
+		after.Value, after.sensitive = before.Value, before.sensitive
+		return after, diags
+	}
+	return after, append(diags, k.acceptExisting(addr, after, before.sensitive, true)...)
+}
+
+func (p *planner) noteDrift(k *kind, addr addrs.AbsResourceInstance, before, after *object) {
+	change := p.newChange(addr, "", k.config)
+	switch {
+	case after.Value.IsNull():
+		change.Ops = []plan.Op{plan.Delete}
+	case !after.Value.RawEquals(before.Value):
+		change.Ops = []plan.Op{plan.Update}
+	case !change.Moved():
+		return
+	}
+	change.Before, change.After = before.marked(), after.marked()
+	change.BeforeIdentity, change.AfterIdentity = before.Identity, after.Identity
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.drift = append(p.drift, change)
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/engine/checks"
+	"github.com/tfhost/tfhost/internal/engine/walk"
+	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// purpose is what a walk is for.
+type purpose uint8
+
+const (
+	// validating knows no variable and no object, and gives each module one instance that stands for all.
+	validating purpose = iota
+	planning
+	applying
+	// inspecting only works out values, from the state.
+	inspecting
+)
+
+// settings are what differs between walks, apart from their handling of resources and root outputs.
+type settings struct {
+	purpose purpose
+	// variables are the root module's as given, before conversion.
+	variables map[string]cty.Value
+	planTime  time.Time
+	results   *functionResults
+	accepted  *Accepted
+	// lenient makes warnings of failed conditions. unchecked leaves them out.
+	lenient, unchecked bool
+	// tolerateUnknown gives a block no instances if they are not known.
+	tolerateUnknown bool
+}
+
+// run is one walk of a graph.
+type run struct {
+	*prepared
+	settings
+	checks *checks.Results
+	root   *eval.Module
+
+	mu         sync.Mutex
+	modules    map[addrs.Module][]*eval.Module
+	expansions map[expansionKey][]addrs.InstanceKey
+	configured map[addrs.AbsProviderConfig]tfproto.Provider
+	leases     map[addrs.ConfigResource][]*lease
+}
+
+// expansionKey names a module call or a resource block in one module instance.
+type expansionKey struct {
+	module   addrs.ModuleInstance
+	call     string
+	resource addrs.Resource
+}
+
+// visitor does the work that differs between walks.
+type visitor interface {
+	// resource visits a Block of a managed resource or a data source, an Orphans node or an operation.
+	resource(ctx context.Context, node *graph.Node) ([]walk.Task, hcl.Diagnostics)
+	// rootOutput takes an output's value, which is cty.NilVal if the output is to go.
+	rootOutput(name string, value cty.Value)
+}
+
+func (p *prepared) newRun(ctx context.Context, s settings) *run {
+	r := &run{
+		prepared: p, settings: s, checks: checks.New(p.Config),
+		expansions: map[expansionKey][]addrs.InstanceKey{},
+		configured: map[addrs.AbsProviderConfig]tfproto.Provider{},
+		leases:     map[addrs.ConfigResource][]*lease{},
+	}
+	world := &eval.World{Dir: p.Dir.Path, Workspace: p.Workspace, Applying: s.purpose == applying, Functions: r.functions(ctx)}
+	r.root = eval.NewRoot(p.Config, world)
+	r.modules = map[addrs.Module][]*eval.Module{{}: {r.root}}
+	return r
+}
+
+// walk visits the graph, and then closes whatever a failure has left open.
+func (r *run) walk(ctx context.Context, g *graph.Graph, v visitor) hcl.Diagnostics {
+	stopped := make(chan struct{})
+	keepRunning := context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		r.Pool.Stop(context.WithoutCancel(ctx))
+	})
+	options := walk.Options{Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.purpose == validating || r.purpose == inspecting}
+	diags := walk.Run(ctx, g, options, func(node *graph.Node) ([]walk.Task, hcl.Diagnostics) { return r.visit(ctx, node, v) })
+	if !keepRunning() {
+		<-stopped
+	}
+	for block := range r.leases {
+		diags = append(diags, r.closeEphemerals(ctx, block)...)
+	}
+	for addr := range r.configured {
+		r.closeProvider(addr)
+	}
+	return diags
+}
+
+func (r *run) visit(ctx context.Context, node *graph.Node, v visitor) ([]walk.Task, hcl.Diagnostics) {
+	switch node.Kind {
+	case graph.ModuleExpand:
+		return nil, r.expandModule(node.Module)
+	case graph.Variable:
+		return nil, r.evaluateVariable(node)
+	case graph.Local:
+		return nil, r.evaluateLocal(node)
+	case graph.Output:
+		return nil, r.evaluateOutput(node, v)
+	case graph.OutputDestroy:
+		v.rootOutput(node.Name, cty.NilVal)
+	case graph.Check:
+		return nil, r.evaluateCheck(node)
+	case graph.ProviderOpen:
+		return nil, r.openProvider(ctx, node.Provider)
+	case graph.ProviderClose:
+		r.closeProvider(node.Provider)
+	case graph.EphemeralClose:
+		return nil, r.closeEphemerals(ctx, node.Addr())
+	case graph.Root, graph.Barrier, graph.ModuleClose, graph.ProviderInherited, graph.Provisioner:
+	default:
+		if node.Resource.Mode == addrs.Ephemeral && r.purpose != validating {
+			return r.openEphemerals(ctx, node)
+		}
+		return v.resource(ctx, node)
+	}
+	return nil, nil
+}
+
+// instancesOf gives the instances of a module that has been expanded.
+func (r *run) instancesOf(path addrs.Module) []*eval.Module {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.modules[path]
+}
+
+// register makes a block's checkable objects known, while planning.
+func (r *run) register(block string, instances func() []string) {
+	if r.purpose == planning {
+		r.checks.Register(block, instances())
+	}
+}
+
+// failure says how a failed precondition or postcondition is reported.
+func (r *run) failure(summary string) checks.Failure {
+	if r.lenient {
+		return checks.Failure{Summary: summary, Severity: hcl.DiagWarning}
+	}
+	return checks.Failure{Summary: summary, Severity: hcl.DiagError}
+}

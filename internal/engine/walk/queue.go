@@ -1,0 +1,39 @@
+package walk
+
+import "github.com/tfhost/tfhost/graph"
+
+// job is the visit of a node, or else one of its tasks.
+type job struct {
+	node graph.ID
+	task Task
+	// quick jobs do not wait for a provider, and may make a longer chain ready.
+	quick   bool
+	chain   int32
+	arrival int
+}
+
+// queue is a heap with the most urgent job on top.
+type queue []*job
+
+func (q queue) Len() int      { return len(q) }
+func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+
+func (q queue) Less(i, j int) bool {
+	a, b := q[i], q[j]
+	if a.quick != b.quick {
+		return a.quick
+	}
+	if a.chain != b.chain {
+		return a.chain > b.chain
+	}
+	return a.arrival < b.arrival
+}
+
+func (q *queue) Push(item any) { *q = append(*q, item.(*job)) }
+
+func (q *queue) Pop() any {
+	last := len(*q) - 1
+	item := (*q)[last]
+	(*q)[last], *q = nil, (*q)[:last]
+	return item
+}

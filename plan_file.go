@@ -44,7 +44,9 @@ func (w *Workspace) originOf(p *Plan) (*planfile.Origin, hcl.Diagnostics) {
 	}
 	name, diags := w.WorkspaceName()
 	locked, lockDiags := w.lockedProviders()
-	return &planfile.Origin{Config: *p.config.Snapshot(), Providers: locked, Workspace: name}, append(diags, lockDiags...)
+	backend, backendDiags := w.backendRecord()
+	origin := &planfile.Origin{Config: *p.config.Snapshot(), Providers: locked, Workspace: name, Backend: backend}
+	return origin, slices.Concat(diags, lockDiags, backendDiags)
 }
 
 // LoadPlan reads what SavePlan wrote. The plan has its own copy of the configuration,

@@ -4,7 +4,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhost/tfhost/internal/eval/body"
 	"github.com/tfhost/tfhost/internal/plan/tree"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -42,16 +44,42 @@ func newExpression(expr hcl.Expression) *expression {
 	if expr == nil {
 		return nil
 	}
+	value, diags := expr.Value(nil)
+	return describe(value, diags, expr.Variables())
+}
+
+// describe takes the outcome of evaluating with nothing in scope.
+func describe(value cty.Value, diags hcl.Diagnostics, traversals []hcl.Traversal) *expression {
 	described := &expression{}
-	if value, diags := expr.Value(nil); !diags.HasErrors() {
-		if constant := tree.From(value); constant.WhollyKnown() {
-			described.ConstantValue = constant.JSON()
-		}
+	if !diags.HasErrors() && value.IsWhollyKnown() {
+		described.ConstantValue = tree.From(value).JSON()
 	}
-	for _, traversal := range expr.Variables() {
+	for _, traversal := range traversals {
 		described.References = append(described.References, references(traversal)...)
 	}
 	return described
+}
+
+// blocksAsArgument describes an attribute that is written as blocks, as if it were one expression.
+func blocksAsArgument(source hcl.Body, name string, attribute *tfproto.Attribute) *expression {
+	decoder := body.NewDecoder(&tfproto.Block{Attributes: map[string]*tfproto.Attribute{name: attribute}})
+	part := onlyBlocks{source, name}
+	value, diags := decoder.Decode(part, nil)
+	if !diags.HasErrors() {
+		value = value.GetAttr(name)
+	}
+	return describe(value, diags, decoder.Traversals(part))
+}
+
+// onlyBlocks is a body with nothing in it but its blocks of one type.
+type onlyBlocks struct {
+	hcl.Body
+	name string
+}
+
+func (b onlyBlocks) Content(*hcl.BodySchema) (*hcl.BodyContent, hcl.Diagnostics) {
+	content, _, diags := b.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: b.name}}})
+	return content, diags
 }
 
 func attributeExpressions(attributes hcl.Attributes) expressions {
@@ -63,17 +91,23 @@ func attributeExpressions(attributes hcl.Attributes) expressions {
 }
 
 // bodyExpressions leaves out dynamic blocks, for which the format has no place.
-func bodyExpressions(body hcl.Body, schema *tfproto.Block) expressions {
-	if body == nil || schema == nil {
+func bodyExpressions(source hcl.Body, schema *tfproto.Block) expressions {
+	if source == nil || schema == nil {
 		return nil
 	}
-	content, _, _ := body.PartialContent(bodySchema(schema))
+	content, _, _ := source.PartialContent(bodySchema(schema))
 	if content == nil {
 		return nil
 	}
 	described := attributeExpressions(content.Attributes)
 	for _, block := range content.Blocks {
 		nested := schema.Blocks[block.Type]
+		if nested == nil {
+			if described[block.Type] == nil {
+				described[block.Type] = &member{argument: blocksAsArgument(source, block.Type, schema.Attributes[block.Type])}
+			}
+			continue
+		}
 		if described[block.Type] == nil {
 			described[block.Type] = &member{}
 		}
@@ -82,24 +116,27 @@ func bodyExpressions(body hcl.Body, schema *tfproto.Block) expressions {
 	return described
 }
 
-func (m *member) add(block *hcl.Block, nesting tfproto.Nesting, body expressions) {
+func (m *member) add(block *hcl.Block, nesting tfproto.Nesting, inner expressions) {
 	switch nesting {
 	case tfproto.NestingList, tfproto.NestingSet:
-		m.list = append(m.list, body)
+		m.list = append(m.list, inner)
 	case tfproto.NestingMap:
 		if m.labelled == nil {
 			m.labelled = map[string]expressions{}
 		}
-		m.labelled[block.Labels[0]] = body
+		m.labelled[block.Labels[0]] = inner
 	default:
-		m.single = body
+		m.single = inner
 	}
 }
 
 func bodySchema(schema *tfproto.Block) *hcl.BodySchema {
 	wanted := &hcl.BodySchema{}
-	for name := range schema.Attributes {
+	for name, attribute := range schema.Attributes {
 		wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: name})
+		if ty := attribute.Type; (ty.IsListType() || ty.IsSetType()) && ty.ElementType().IsObjectType() {
+			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: name})
+		}
 	}
 	for name, nested := range schema.Blocks {
 		header := hcl.BlockHeaderSchema{Type: name}

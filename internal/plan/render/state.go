@@ -20,8 +20,12 @@ func State(out io.Writer, state *statefile.State, schemas plan.Schemas, colors s
 	if len(state.Resources)+len(state.Outputs) == 0 {
 		p.write("The state is empty.\n")
 	}
-	for i, e := range inModuleOrder(state) {
+	entries := inModuleOrder(state)
+	for i, e := range entries {
 		if i > 0 {
+			p.write("\n")
+		}
+		if i > 0 && e.Addr.Module != entries[i-1].Addr.Module {
 			p.write("\n")
 		}
 		if err := p.storedObject(e, schemas); err != nil {
@@ -31,9 +35,11 @@ func State(out io.Writer, state *statefile.State, schemas plan.Schemas, colors s
 	if len(state.Outputs) > 0 {
 		p.write("\n\nOutputs:\n")
 		for _, name := range slices.Sorted(maps.Keys(state.Outputs)) {
-			value := tree.From(state.Outputs[name].Value)
-			value.Sensitive = state.Outputs[name].Sensitive
-			p.assignment(attributeLabel(name), 0, compareUntyped(pair{before: value, after: value}), 0, mode{unfold: true})
+			output := state.Outputs[name]
+			value := tree.From(output.Value)
+			value.Sensitive = output.Sensitive
+			n := compareTyped(pair{before: value, after: value}, output.Value.Type())
+			p.assignment(attributeLabel(name), 0, n, 0, mode{unfold: true})
 		}
 		p.write("\n")
 	}

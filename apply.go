@@ -50,7 +50,7 @@ func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (r
 
 	request := stateRequest{operation: "apply"}
 	if p.origin != nil {
-		request.workspace = p.origin.Workspace
+		request.workspace, request.recorded = p.origin.Workspace, p.origin.Backend
 	}
 	session, more := w.openState(ctx, request)
 	if diags = append(diags, more...); diags.HasErrors() {

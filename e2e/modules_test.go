@@ -40,7 +40,7 @@ func TestModulesAreInstalledAsByTerraform(tt *testing.T) {
 	t.registry.Put("/archive.zip", registrytest.Zip(t, map[string]string{"top-1.0/main.tf": calling("inner", repository+"?ref=v2")}))
 	t.registry.PublishModule("acme/net/aws", "1.0.0", repository+"?ref=v1")
 	t.registry.PublishModule("acme/net/aws", "1.1.0-rc1", repository+"?ref=v2")
-	t.registry.PublishModule("acme/zipped/aws", "0.1.0", "../../../../../archive.zip//*")
+	t.registry.PublishModule("acme/zipped/aws", "0.1.0", "../../../../../archive.zip//top-1.0")
 	t.registry.Point("/pointer", repository+"//nested/b?ref=v1")
 	t.registry.Put("/page", fmt.Appendf(nil, `<html><head><meta name="terraform-get" content="%s/archive.zip"></head></html>`, t.registry.URL))
 	absolute := t.TempDir()
@@ -50,7 +50,7 @@ func TestModulesAreInstalledAsByTerraform(tt *testing.T) {
 	t.write("main.tf", calling("local", "./local/")+calling("zipped", "HOST/acme/zipped/aws")+
 		calling("prerelease", "HOST/acme/net/aws", `version = "1.1.0-rc1"`)+
 		calling("head", repository)+calling("shallow", repository+"//nested/a?ref=v1&depth=1")+
-		calling("archive", "https://HOST/archive.zip//top-1.0")+calling("pointer", "https://HOST/pointer")+
+		calling("archive", "https://HOST/archive.zip//*")+calling("pointer", "https://HOST/pointer")+
 		calling("page", "https://HOST/page//top-1.0")+calling("absolute", absolute))
 	t.run(false, "validate")
 	t.run(true, "init")

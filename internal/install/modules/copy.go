@@ -46,9 +46,9 @@ func (s Store) CopyInto(ctx context.Context, fetcher *Fetcher, address string) e
 	return os.CopyFS(s.Root, os.DirFS(staged))
 }
 
-// notOfModule reports whether a name is that of a directory which tools keep beside a module's files.
+// notOfModule reports whether a name is hidden, or the data directory's. Terraform copies neither.
 func (s Store) notOfModule(name string) bool {
-	return name == ".git" || name == ".terraform" || filepath.Join(s.Root, name) == filepath.Dir(s.abs(s.Dir))
+	return name[0] == '.' || filepath.Join(s.Root, name) == filepath.Dir(s.abs(s.Dir))
 }
 
 // fetchModule downloads the newest version of a module's package to dir, and gives the module's directory.

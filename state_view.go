@@ -78,7 +78,9 @@ func (v *StateView) WriteText(out io.Writer, options TextOptions) error {
 }
 
 // WriteJSON writes the document of `terraform show -json`, which has the sensitive values in it.
-func (v *StateView) WriteJSON(out io.Writer) error { return planjson.WriteState(out, v.state, v.schemas) }
+func (v *StateView) WriteJSON(out io.Writer) error {
+	return planjson.WriteState(out, v.state, v.schemas)
+}
 
 // JSON gives the document of WriteJSON in terraform-json's types, with numbers as json.Number.
 func (v *StateView) JSON() (*tfjson.State, error) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,10 +55,15 @@ func TestModulesAreInstalledAsByTerraform(tt *testing.T) {
 		calling("page", "https://HOST/page//top-1.0")+calling("absolute", absolute))
 	t.run(false, "validate")
 	t.run(true, "init")
-	for _, args := range [][]string{{"modules"}, {"modules", "-json"}} {
-		if theirs, ours := t.run(true, args...); theirs != ours {
-			t.Errorf("%q printed\n%s\nand Terraform\n%s", args, ours, theirs)
-		}
+	if theirs, ours := t.run(true, "modules"); !slices.Equal(strings.Fields(theirs), strings.Fields(ours)) {
+		t.Errorf("modules printed\n%s\nand Terraform\n%s", ours, theirs)
+	}
+	// Terraform's order varies from run to run.
+	records := func(document string) []string {
+		return slices.Sorted(strings.FieldsFuncSeq(document, func(r rune) bool { return strings.ContainsRune("[]{}", r) }))
+	}
+	if theirs, ours := t.run(true, "modules", "-json"); !slices.Equal(records(theirs), records(ours)) {
+		t.Errorf("modules -json printed\n%s\nand Terraform\n%s", ours, theirs)
 	}
 
 	t.registry.PublishModule("acme/net/aws", "1.2.0", repository+"?ref=v3")

@@ -96,9 +96,7 @@ func (p *Printer) ModulesDocument(root tfhost.Module) error {
 		}
 	}
 	collect(root)
-	encoder := json.NewEncoder(p)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
+	return json.NewEncoder(p).Encode(struct {
 		FormatVersion string   `json:"format_version"`
 		Modules       []record `json:"modules"`
 	}{"1.0", records})

@@ -92,10 +92,15 @@ func (f *Fetcher) download(ctx context.Context, location, dir string, hops int) 
 		t = transport{file: f.httpFile, dir: func(ctx context.Context, from *url.URL, to string) error {
 			return f.followPointer(ctx, from, to, hops)
 		}}
+	case "s3":
+		t = transport{dir: f.s3Dir, file: f.s3File}
 	case "file":
 		t = transport{dir: linkDir, file: copyFile}
 	default:
 		return fmt.Errorf("modules from %q are not supported: use git, an HTTP archive, S3 or a registry", kind)
+	}
+	if format := address.Query().Get("archive"); format != "" && format != "false" && getter.Decompressors[format] == nil {
+		return fmt.Errorf("%q is not an archive format: use zip, tar, tar.gz, tar.bz2, tar.xz or tar.zst", format)
 	}
 	client := getter.Client{
 		Getters:       []getter.Getter{t},

@@ -136,18 +136,23 @@ func (i *Installer) download(ctx context.Context, module addrs.Module, want want
 	}
 	i.report(Progress{Module: module, Source: Redact(record.Source), Version: version})
 	dir := i.store.abs(i.packageDir(record.Key))
-	first, err := i.packages.get(pkg.location, func() (string, error) {
-		return dir, replaceDir(dir, func(fresh string) error { return i.fetcher.download(ctx, pkg.location, fresh, 0) })
-	})
-	if err == nil && first != dir {
-		err = replaceDir(dir, func(fresh string) error { return duplicate(first, fresh) })
-	}
-	if err != nil {
+	if err := i.place(ctx, pkg.location, dir); err != nil {
 		return record, err
 	}
 	subdir, err := moduleDir(dir, pkg.subdir)
 	record.Version, record.Dir = version, path.Join(i.packageDir(record.Key), subdir)
 	return record, err
+}
+
+// place downloads a package to dir, or copies it from where another call has put it.
+func (i *Installer) place(ctx context.Context, location, dir string) error {
+	first, err := i.packages.get(location, func() (string, error) {
+		return dir, replaceDir(dir, func(fresh string) error { return i.fetcher.download(ctx, location, fresh, 0) })
+	})
+	if err != nil || first == dir {
+		return err
+	}
+	return replaceDir(dir, func(fresh string) error { return duplicate(first, fresh) })
 }
 
 // duplicate copies a package, or the link that stands for one.

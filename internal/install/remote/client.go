@@ -15,8 +15,8 @@ import (
 	"time"
 
 	svchost "github.com/hashicorp/terraform-svchost"
-	"golang.org/x/net/http/httpproxy"
 
+	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/install/cliconfig"
@@ -61,19 +61,8 @@ func NewClient(env environ.Env, config *cliconfig.Config) *Client {
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 func newTransport(env environ.Env) *http.Transport {
-	either := func(upper, lower string) string {
-		if value := env.Get(upper); value != "" {
-			return value
-		}
-		return env.Get(lower)
-	}
-	proxy := (&httpproxy.Config{
-		HTTPProxy:  either("HTTP_PROXY", "http_proxy"),
-		HTTPSProxy: either("HTTPS_PROXY", "https_proxy"),
-		NoProxy:    either("NO_PROXY", "no_proxy"),
-	}).ProxyFunc()
 	transport := &http.Transport{
-		Proxy:              func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
+		Proxy:              backend.ProxyFunc(backend.Values{Env: env}.Proxies()),
 		ForceAttemptHTTP2:  true,
 		DisableCompression: true,
 	}
@@ -162,10 +151,8 @@ func (c *Client) retry(ctx context.Context, location *url.URL, attempt func() er
 		if status, ok := errors.AsType[*StatusError](err); ok {
 			delay = max(delay, min(status.retryAfter, longestDelay))
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := backend.Pause(ctx, delay); err != nil {
+			return err
 		}
 	}
 }

@@ -15,6 +15,9 @@ func (u *upgrader) followConfig() error {
 	written, err := version.NewVersion(u.state.TerraformVersion)
 	inheritanceUnrecorded := err == nil && written.LessThan(version.Must(version.NewVersion("0.11.0-a")))
 	for addr, resource := range u.state.Resources {
+		if !u.loaded(addr.Module.Module()) {
+			continue
+		}
 		block := u.resourceBlock(addr.Config())
 		if block != nil && block.KeyKind() == addrs.KindInt {
 			u.indexOnlyInstance(addr, resource)
@@ -23,7 +26,7 @@ func (u *upgrader) followConfig() error {
 			u.inheritProvider(addr, resource)
 		}
 		if block == nil && addr.Resource.Mode == addrs.Managed && len(resource.Objects) > 0 && !u.declares(resource.Provider) {
-			u.report.note(Todo, addr.String(), "has left the configuration, and so has its provider configuration %s. "+
+			u.report.Add(Todo, addr.String(), "has left the configuration, and so has its provider configuration %s. "+
 				"Put that back until the object is destroyed, or forget the object with \"state rm\"", resource.Provider)
 		}
 	}

@@ -147,9 +147,9 @@ func (u *upgrader) noteAbsent(provider addrs.Provider, resources []*statefile.Re
 	switch u.report.Flat += flat; {
 	case provider.IsBuiltin():
 	case flat > 0:
-		u.report.note(Todo, provider.String(), "is not at hand, so the attributes of %s stay flat. That is valid, but some providers refuse it. %s", count(flat, "object"), finish)
+		u.report.Add(Todo, provider.String(), "is not at hand, so the attributes of %s stay flat. That is valid, but some providers refuse it. %s", count(flat, "object"), finish)
 	case u.old:
-		u.report.note(Todo, provider.String(), "is not at hand, so its objects were not checked against its schema. %s", finish)
+		u.report.Add(Todo, provider.String(), "is not at hand, so its objects were not checked against its schema. %s", finish)
 	}
 }
 
@@ -179,13 +179,13 @@ func (r *resourceUpgrade) run(ctx context.Context) error {
 func (r *resourceUpgrade) object(name string, object *statefile.Object) (*statefile.Object, error) {
 	switch {
 	case r.schema == nil && r.mode == addrs.Data:
-		r.note(Dropped, name, "the whole object: %s no longer has this data source", r.provider.ForDisplay())
+		r.Add(Dropped, name, "the whole object: %s no longer has this data source", r.provider.ForDisplay())
 		return nil, nil
 	case r.schema == nil:
-		r.note(Todo, name, "is of a type that %s does not have. Use a version that has it, or forget the object with \"state rm\"", r.provider.ForDisplay())
+		r.Add(Todo, name, "is of a type that %s does not have. Use a version that has it, or forget the object with \"state rm\"", r.provider.ForDisplay())
 		return object, nil
 	case object.SchemaVersion > r.schema.Version && r.mode == addrs.Managed:
-		r.note(Todo, name, "was written by a newer version of %s than the one at hand, and is left as it is", r.provider.ForDisplay())
+		r.Add(Todo, name, "was written by a newer version of %s than the one at hand, and is left as it is", r.provider.ForDisplay())
 		return object, nil
 	case object.Flat == nil:
 		return r.repair(name, object, false), nil
@@ -194,7 +194,7 @@ func (r *resourceUpgrade) object(name string, object *statefile.Object) (*statef
 		if accepts, err := r.acceptsFlatmap(); err != nil {
 			return nil, err
 		} else if accepts {
-			r.note(KeptFlat, name, "has schema version %d, not %d. The provider's own migrations need the flatmap, and the first plan runs them", object.SchemaVersion, r.schema.Version)
+			r.Add(KeptFlat, name, "has schema version %d, not %d. The provider's own migrations need the flatmap, and the first plan runs them", object.SchemaVersion, r.schema.Version)
 			return object, nil
 		}
 	}

@@ -1,14 +1,18 @@
 package stateup
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/statefile"
+	"github.com/tfhost/tfhost/tfproto"
 )
 
 // RequiredProviders gives, in order, the providers that the state's objects will have once it is normalized.
@@ -114,4 +118,26 @@ func (u *upgrader) resolveProviders() error {
 		u.report.change(Resolved, name, "is %s, %s", found.provider, found.how)
 	}
 	return nil
+}
+
+// Schemas gives a function that finds the schema of an object, or nil, for states that may not be upgraded.
+func Schemas(ctx context.Context, options Options, states ...*statefile.State) (func(statefile.Entry) *tfproto.Schema, error) {
+	schemas := map[addrs.Provider]*tfproto.ProviderSchema{}
+	for _, state := range states {
+		for _, provider := range RequiredProviders(state, options) {
+			if options.atHand(provider) {
+				var diags hcl.Diagnostics
+				if schemas[provider], diags = options.Providers.Schema(ctx, provider); diags.HasErrors() {
+					return nil, fmt.Errorf("get the schema of %s: %w", provider, diags)
+				}
+			}
+		}
+	}
+	resolver := newResolver(options)
+	return func(entry statefile.Entry) *tfproto.Schema {
+		if schema := schemas[resolver.resolve(entry.Addr.Module.Module(), entry.Provider.Provider).provider]; schema != nil {
+			return schema.Resource(entry.Addr.Resource.Mode, entry.Addr.Resource.Type)
+		}
+		return nil
+	}, nil
 }

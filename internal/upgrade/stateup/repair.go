@@ -83,7 +83,7 @@ func (o *objectRepair) apply(rule changes.Rule) {
 
 func (o *objectRepair) record(kind Kind, format string, args ...any) {
 	o.edited = true
-	o.note(kind, o.name, format, args...)
+	o.Add(kind, o.name, format, args...)
 }
 
 // pemByHash indexes the keys and certificates of a state as the tls provider hashed them.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // Kind sorts the notes of a report.
@@ -38,14 +40,21 @@ type Report struct {
 	Notes        []Note
 }
 
-// note records something that changes nothing.
-func (r *Report) note(kind Kind, address, format string, args ...any) {
+// Add records something that changes nothing.
+func (r *Report) Add(kind Kind, address, format string, args ...any) {
 	r.Notes = append(r.Notes, Note{kind, address, fmt.Sprintf(format, args...)})
+}
+
+// AddOmissions records what reading the state left out.
+func (r *Report) AddOmissions(state *statefile.State) {
+	for _, omission := range state.Origin.Omitted {
+		r.Add(Dropped, omission.Address, "%s: %s", omission.What, omission.Reason)
+	}
 }
 
 func (r *Report) change(kind Kind, address, format string, args ...any) {
 	r.Changed = true
-	r.note(kind, address, format, args...)
+	r.Add(kind, address, format, args...)
 }
 
 func (r *Report) merge(other *Report) {
@@ -55,8 +64,8 @@ func (r *Report) merge(other *Report) {
 	r.Notes = append(r.Notes, other.Notes...)
 }
 
-// finish puts the notes in order, each once.
-func (r *Report) finish() {
+// Sort puts the notes in order, each once.
+func (r *Report) Sort() {
 	kinds := []Kind{Resolved, Renamed, Repaired, Dropped, KeptFlat, Todo}
 	slices.SortFunc(r.Notes, func(a, b Note) int {
 		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)),

@@ -9,12 +9,11 @@ import (
 
 	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/statefile"
-	"github.com/tfhost/tfhost/tfproto"
 )
 
 // markSensitive adds the paths that the schema calls sensitive. Without them Terraform plans an update that changes no value.
 func (o *objectRepair) markSensitive(object *statefile.Object) bool {
-	if !hasSensitive(o.schema.Block) {
+	if !o.schema.Block.HasSensitive() {
 		return false
 	}
 	var added []string
@@ -25,7 +24,7 @@ func (o *objectRepair) markSensitive(object *statefile.Object) bool {
 		}
 	}
 	if len(added) > 0 {
-		o.note(Repaired, o.name, "%s marked as sensitive, as the schema says", strings.Join(added, ", "))
+		o.Add(Repaired, o.name, "%s marked as sensitive, as the schema says", strings.Join(added, ", "))
 	}
 	return len(added) > 0
 }
@@ -42,18 +41,4 @@ func (o *objectRepair) lenientValue() cty.Value {
 		}
 	}
 	return cty.ObjectVal(values)
-}
-
-func hasSensitive(block *tfproto.Block) bool {
-	for _, attribute := range block.Attributes {
-		if attribute.Sensitive || attribute.Nested != nil && hasSensitive(&attribute.Nested.Block) {
-			return true
-		}
-	}
-	for _, nested := range block.Blocks {
-		if hasSensitive(&nested.Block) {
-			return true
-		}
-	}
-	return false
 }

@@ -19,16 +19,16 @@ import (
 func (r *resourceUpgrade) shape(name string, object *statefile.Object) *statefile.Object {
 	attributes, unused, err := shapeFlatmap(r.renameFlat(name, object.Flat), r.schema)
 	if r.mode == addrs.Data && (err != nil || r.provider.IsBuiltin()) {
-		r.note(Dropped, name, "the whole object: it does not fit today's schema, and the next plan reads it again")
+		r.Add(Dropped, name, "the whole object: it does not fit today's schema, and the next plan reads it again")
 		return nil
 	}
 	if err != nil {
-		r.note(Todo, name, "stays flat, as it does not fit the schema of %s: %s", r.provider.ForDisplay(), err)
+		r.Add(Todo, name, "stays flat, as it does not fit the schema of %s: %s", r.provider.ForDisplay(), err)
 		return object
 	}
 	for _, key := range unused {
 		if !isEmptyCount(key, object.Flat[key]) {
-			r.note(Dropped, name, "the attribute %q: %s", key, r.dropReason(key))
+			r.Add(Dropped, name, "the attribute %q: %s", key, r.dropReason(key))
 		}
 	}
 	r.Shaped++
@@ -77,7 +77,7 @@ func (r *resourceUpgrade) renameFlat(name string, flat map[string]string) map[st
 			if attribute, _, _ := strings.Cut(key, "."); attribute == rule.Attribute {
 				flat[rule.To+key[len(attribute):]] = flat[key]
 				delete(flat, key)
-				r.note(Repaired, name, "%s is now %s: %s", rule.Attribute, rule.To, rule.Reason)
+				r.Add(Repaired, name, "%s is now %s: %s", rule.Attribute, rule.To, rule.Reason)
 			}
 		}
 	}

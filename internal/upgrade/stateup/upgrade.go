@@ -37,15 +37,13 @@ type Options struct {
 func Upgrade(ctx context.Context, state *statefile.State, options Options) (*Report, error) {
 	u := &upgrader{Options: options, state: state, report: &Report{}, old: IsOld(state)}
 	u.report.Changed = state.IsLegacy()
-	for _, omission := range state.Origin.Omitted {
-		u.report.Notes = append(u.report.Notes, Note{Dropped, omission.Address, omission.What + ": " + omission.Reason})
-	}
+	u.report.AddOmissions(state)
 	for _, step := range []func() error{u.rename, u.resolveProviders, u.followConfig, func() error { return u.upgradeObjects(ctx) }} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	u.report.finish()
+	u.report.Sort()
 	return u.report, nil
 }
 
@@ -97,4 +95,16 @@ func (o Options) module(path addrs.Module) *config.Module {
 		}
 	}
 	return nil
+}
+
+// loaded reports whether the configuration tells if it has a module. It does not if the module is not installed.
+func (o Options) loaded(path addrs.Module) bool {
+	if o.Config == nil {
+		return false
+	}
+	if o.module(path) != nil {
+		return true
+	}
+	caller := o.module(path.Parent())
+	return o.loaded(path.Parent()) && (caller == nil || caller.Calls[path.Call()] == nil)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -49,6 +50,8 @@ type stateRequest struct {
 	recorded json.RawMessage
 	// backup is the path for a local state's backup, if the options give none.
 	backup string
+	// datedBackup names the backup by the time if nothing else does, so that it outlives the next write.
+	datedBackup bool
 	// replacing says that the caller does not build on the state, so that an emptied file is no obstacle.
 	replacing bool
 }
@@ -193,6 +196,12 @@ func (w *Workspace) openFile(ctx context.Context, path string, request stateRequ
 
 func (w *Workspace) fileStore(path string, request stateRequest) *local.Store {
 	backup := cmp.Or(w.options.State.BackupPath, request.backup)
+	for second := time.Now().Unix(); backup == "" && request.datedBackup; second++ {
+		name := fmt.Sprintf("%s.%d.backup", path, second)
+		if _, err := os.Lstat(name); err != nil {
+			backup = name
+		}
+	}
 	if backup != "" && backup != local.NoBackup {
 		backup = w.path(backup)
 	}

@@ -137,3 +137,18 @@ type Capabilities struct {
 	MoveResourceState      bool
 	GenerateResourceConfig bool
 }
+
+// HasSensitive reports whether any attribute in the block, at any depth, is sensitive.
+func (b *Block) HasSensitive() bool {
+	for _, attribute := range b.Attributes {
+		if attribute.Sensitive || attribute.Nested != nil && attribute.Nested.HasSensitive() {
+			return true
+		}
+	}
+	for _, nested := range b.Blocks {
+		if nested.HasSensitive() {
+			return true
+		}
+	}
+	return false
+}

@@ -31,6 +31,43 @@ func (s *Session) Save(ctx context.Context, next *statefile.State) hcl.Diagnosti
 	return s.commit(ctx, next)
 }
 
+// SaveChecked is Save for a state that has changed, if check accepts its bytes.
+func (s *Session) SaveChecked(ctx context.Context, next *statefile.State, check func(data []byte) error) hcl.Diagnostics {
+	s.stamp(next)
+	err := s.write(ctx, next.Clone(), func(state *statefile.State, data []byte) error {
+		if err := check(data); err != nil {
+			return err
+		}
+		return s.announceInOldJournal(state, data)
+	})
+	if err != nil {
+		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
+	}
+	s.tidyJournal()
+	return nil
+}
+
+// Overwrite stores bytes as they are, such as a state for an older release. What the store held goes
+// to a backup that is never overwritten. Afterwards the session can only be closed.
+func (s *Session) Overwrite(ctx context.Context, data []byte) hcl.Diagnostics {
+	var err error
+	switch {
+	case s.behind || s.stray:
+		err = errors.New(`it has the journal of an interrupted apply. Run "tfhost state recover" on it first`)
+	case bytes.Equal(s.stored, data):
+		return nil
+	case len(s.stored) > 0:
+		_, err = s.keepOriginal()
+	}
+	if err == nil {
+		err, s.abandoned = s.options.Store.Write(context.WithoutCancel(ctx), data), true
+	}
+	if err != nil {
+		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
+	}
+	return nil
+}
+
 // Replace writes a state with the lineage and serial that it has, as `state push` does.
 func (s *Session) Replace(ctx context.Context, next *statefile.State) hcl.Diagnostics {
 	s.settleByImport(next)

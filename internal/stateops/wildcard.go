@@ -103,17 +103,11 @@ func candidates(state *statefile.State, shape addrs.Target) []addrs.Target {
 	return targets
 }
 
-// MoveLine is one line of a file of moves.
-type MoveLine struct {
-	Number   int
-	From, To string
-}
-
 // ParseMoves reads lines of "SOURCE DESTINATION". Empty lines, and all from a # on, are skipped.
 // An address may be in single quotes, as for a shell.
-func ParseMoves(text string) ([]MoveLine, error) {
+func ParseMoves(text string) ([][2]string, error) {
 	word := regexp.MustCompile(`#.*|(?:"(?:[^"\\]|\\.)*"|[^\s#])+`)
-	var moves []MoveLine
+	var moves [][2]string
 	for i, line := range strings.Split(text, "\n") {
 		words := slices.DeleteFunc(word.FindAllString(line, -1), func(w string) bool { return w[0] == '#' })
 		if len(words) == 0 {
@@ -122,7 +116,7 @@ func ParseMoves(text string) ([]MoveLine, error) {
 		if len(words) != 2 {
 			return nil, fmt.Errorf("line %d: expected a source and a destination, with space between them", i+1)
 		}
-		moves = append(moves, MoveLine{i + 1, strings.Trim(words[0], "'"), strings.Trim(words[1], "'")})
+		moves = append(moves, [2]string{strings.Trim(words[0], "'"), strings.Trim(words[1], "'")})
 	}
 	if len(moves) == 0 {
 		return nil, errors.New("it has no moves")

@@ -25,6 +25,14 @@ const (
 	Terraform011 Target = "0.11"
 )
 
+// ParseTarget checks the name of a target.
+func ParseTarget(name string) (Target, error) {
+	if !slices.Contains([]Target{Terraform, OpenTofu, Terraform012, Terraform011}, Target(name)) {
+		return "", fmt.Errorf("the target, -to, is %s, %s, %s or %s, and not %q", Terraform, OpenTofu, Terraform012, Terraform011, name)
+	}
+	return Target(name), nil
+}
+
 // conversion collects what a target drops, and what it must refuse.
 type conversion struct {
 	state    *statefile.State
@@ -32,7 +40,8 @@ type conversion struct {
 	refusals []string
 }
 
-// Convert writes a state, which it may change, for a target. For all targets but 0.11 the state must be upgraded.
+// Convert writes a state, which it may change, for a target. For 0.12 its names must be valid,
+// and for today's tools it must be upgraded.
 //
 // What tells the target about a real object is written, or else refused. What the target has no
 // use for, and works out again or never reads, is dropped and noted.
@@ -52,8 +61,6 @@ func Convert(state *statefile.State, target Target) ([]byte, []stateup.Note, err
 	case Terraform011:
 		state.TerraformVersion = "0.11.0"
 		data, err = c.legacy(3)
-	default:
-		err = fmt.Errorf("%q is not a target: choose %s, %s, %s or %s", target, Terraform, OpenTofu, Terraform012, Terraform011)
 	}
 	if err = errors.Join(err, c.refusal("the target "+string(target))); err != nil {
 		return nil, nil, err

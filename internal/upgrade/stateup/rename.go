@@ -12,6 +12,15 @@ import (
 
 const renameReason = "becomes %s, as the old name is no longer valid; the configuration must use the same name"
 
+// Rename is the first step of Upgrade alone, for a state on its way to Terraform 0.12.
+func Rename(state *statefile.State) (*Report, error) {
+	u := &upgrader{state: state, report: &Report{}, old: IsOld(state)}
+	u.report.AddOmissions(state)
+	err := u.rename()
+	u.report.Sort()
+	return u.report, err
+}
+
 // rename gives valid names to all that Terraform 0.11 let have others.
 func (u *upgrader) rename() error {
 	if !u.old {

@@ -4,6 +4,7 @@ package stateup
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -38,10 +39,14 @@ func Upgrade(ctx context.Context, state *statefile.State, options Options) (*Rep
 	u := &upgrader{Options: options, state: state, report: &Report{}, old: IsOld(state)}
 	u.report.Changed = state.IsLegacy()
 	u.report.AddOmissions(state)
+	before := managedObjects(state)
 	for _, step := range []func() error{u.rename, u.resolveProviders, u.followConfig, func() error { return u.upgradeObjects(ctx) }} {
 		if err := step(); err != nil {
 			return nil, err
 		}
+	}
+	if after := managedObjects(state); after != before {
+		return nil, fmt.Errorf("the upgrade left %d objects of %d", after, before)
 	}
 	u.report.Sort()
 	return u.report, nil

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/ui"
+)
+
+func stateRoundtripCommand() command {
+	return command{
+		name: "state roundtrip", args: "FILE|DIR...", minArgs: 1, maxArgs: anyNumber,
+		summary: "Check that states convert to the current format and back with nothing lost",
+		about:   "It changes no file. It lists what a format cannot hold, and exits with 1 if anything else differs.",
+		setup: func(f *flags) action {
+			var options tfhost.RoundTripOptions
+			f.stateProviders(&options.StateProviders)
+			asJSON := f.jsonDocument()
+			return func(ctx context.Context, in *invocation, args []string) int {
+				files, diags := in.workspace.FindStates(args...)
+				if diags.HasErrors() {
+					return in.finishStates(*asJSON, ui.StateDocument{}, diags, exitError)
+				}
+				options.Files = files
+				trips, diags := in.workspace.RoundTripStates(ctx, options)
+				if !*asJSON {
+					in.out.StateRoundTrips(trips)
+				}
+				code := exitOK
+				if slices.ContainsFunc(trips, func(trip tfhost.StateRoundTrip) bool { return !trip.OK() }) {
+					code = exitError
+				}
+				return in.finishStates(*asJSON, ui.StateDocument{RoundTrips: trips}, diags, code)
+			}
+		},
+	}
+}
+
+func stateConvertCommand() command {
+	return command{
+		name: "state convert", args: "[FILE]", maxArgs: 1,
+		summary: "Write a state for another tool, or for an old release",
+		about:   "With no argument it reads the workspace's state. What the target cannot hold is refused by name.",
+		setup: func(f *flags) action {
+			var options tfhost.ConvertStateOptions
+			f.locking()
+			f.stateProviders(&options.StateProviders)
+			f.StringVar(&options.To, "to", "", "Write for this `TARGET`: terraform, opentofu, 0.12 or 0.11.")
+			f.StringVar(&options.Out, "out", "", "Write to this `FILE`. A state that is already there is kept in a backup.")
+			asJSON := f.jsonDocument()
+			return func(ctx context.Context, in *invocation, args []string) int {
+				if len(args) > 0 {
+					options.File = args[0]
+				}
+				conversion, diags := in.workspace.ConvertState(ctx, options)
+				if conversion != nil && !*asJSON {
+					in.out.Styledf(ui.BoldGreen, "Wrote %s for %s.\n", options.Out, options.To)
+					if in.out.StateNotes(conversion.Notes); conversion.Backup != "" {
+						in.out.Printf("  What it held before is kept in %s.\n", conversion.Backup)
+					}
+				}
+				return in.finishStates(*asJSON, ui.StateDocument{Conversion: conversion}, diags, exitOK)
+			}
+		},
+	}
+}
+
+func stateDiffCommand() command {
+	return command{
+		name: "state diff", args: "BEFORE AFTER", minArgs: 2, maxArgs: 2,
+		summary: "Compare two state files of any formats by meaning",
+		about:   "It exits with 2 if they differ. Sensitive values are hidden, and so are all values of an old state whose provider is not at hand.",
+		setup: func(f *flags) action {
+			var providers tfhost.StateProviders
+			f.stateProviders(&providers)
+			asJSON := f.jsonDocument()
+			return func(ctx context.Context, in *invocation, args []string) int {
+				differences, diags := in.workspace.DiffStates(ctx, args[0], args[1], providers)
+				code := exitOK
+				if len(differences) > 0 {
+					code = exitChanges
+				}
+				if !*asJSON && !diags.HasErrors() {
+					if in.out.StateDifferences("", differences); code == exitOK {
+						in.out.Println("The states mean the same.")
+					}
+				}
+				return in.finishStates(*asJSON, ui.StateDocument{Differences: differences}, diags, code)
+			}
+		},
+	}
+}

@@ -79,7 +79,7 @@ func (w *Workspace) openStateTools(ctx context.Context, given StateProviders, st
 	if tools.pool, tools.Versions, diags = w.offlinePool(ctx, tools.Config, given.PluginDirs, wanted); diags.HasErrors() {
 		return nil, diags
 	}
-	tools.Providers = tools.pool
+	tools.Providers, tools.Versions = tools.pool, versionsIn(tools.pool, tools.Versions)
 	return tools, diags
 }
 

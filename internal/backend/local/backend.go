@@ -18,7 +18,7 @@ import (
 // The names that Terraform gives to a state file and to the directory of workspaces.
 const (
 	fileName      = "terraform.tfstate"
-	workspacesDir = "terraform.tfstate.d"
+	WorkspacesDir = "terraform.tfstate.d"
 )
 
 // Backend is the backend.Backend of type "local".
@@ -75,6 +75,6 @@ func Arguments() cty.Type { return backend.Arguments(backend.Of(cty.String, "pat
 func Open(_ context.Context, v backend.Values) (backend.Backend, error) {
 	return &Backend{
 		Path:         v.Path(cmp.Or(v.Text("path"), fileName)),
-		WorkspaceDir: v.Path(cmp.Or(v.Text("workspace_dir"), workspacesDir)),
+		WorkspaceDir: v.Path(cmp.Or(v.Text("workspace_dir"), WorkspacesDir)),
 	}, nil
 }

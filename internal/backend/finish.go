@@ -49,6 +49,7 @@ func (j *Journal) Finish(ctx context.Context, final *statefile.State) (unsaved [
 
 // announceFinal cannot fail: with a broken journal it matters all the more that the state is written.
 func (j *Journal) announceFinal(next *statefile.State, data []byte) error {
+	j.log.retry()
 	_ = j.log.append(entry{State: newCheckpoint(next, data, j.log.length())})
 	return nil
 }

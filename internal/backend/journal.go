@@ -66,7 +66,7 @@ func (j *Journal) Intend(ctx context.Context, addr addrs.AbsResourceInstance, de
 	if err := j.wait(count); err != nil {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		delete(j.open, id)
+		j.add(entry{Settles: j.settle(id, false)})
 		return 0, err
 	}
 	return id, nil

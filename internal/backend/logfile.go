@@ -113,9 +113,7 @@ func openLog(fsys disk.FS, path string, end, count int) (*logFile, error) {
 func (l *logFile) add(encoded []byte) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.err == nil {
-		l.queue = append(l.queue, encoded)
-	}
+	l.queue = append(l.queue, encoded)
 	l.count++
 	return l.count
 }
@@ -126,7 +124,7 @@ func (l *logFile) length() int {
 	return l.count
 }
 
-// wait returns once the first count entries are on disk. After one failure nothing more is written.
+// wait returns once the first count entries are on disk. After a failure nothing is written until retry.
 func (l *logFile) wait(count int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -145,10 +143,19 @@ func (l *logFile) wait(count int) error {
 		l.mu.Lock()
 		if l.syncing, l.err = false, err; err == nil {
 			l.synced = reached
+		} else {
+			l.queue = append(group, l.queue...)
 		}
 		l.done.Broadcast()
 	}
 	return nil
+}
+
+// retry lets the next wait write again all that is not known to be on disk, over what a failure left.
+func (l *logFile) retry() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.err = nil
 }
 
 // append adds an entry and waits for it.
@@ -164,10 +171,15 @@ func (l *logFile) write(line []byte) error {
 	if _, err := l.file.WriteAt(line, l.end); err != nil {
 		return err
 	}
-	if l.end += int64(len(line)); l.end > l.size {
+	end := l.end + int64(len(line))
+	if end > l.size {
 		// On a nearly full disk the line matters, and the zeros do not.
-		written, _ := l.file.WriteAt(make([]byte, logAhead), l.end)
-		l.size = l.end + int64(written)
+		written, _ := l.file.WriteAt(make([]byte, logAhead), end)
+		l.size = end + int64(written)
 	}
-	return l.file.Sync()
+	if err := l.file.Sync(); err != nil {
+		return err
+	}
+	l.end = end
+	return nil
 }

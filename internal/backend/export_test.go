@@ -1,0 +1,6 @@
+package backend
+
+import "context"
+
+// WriteSnapshot does at once what happens at intervals.
+func (j *Journal) WriteSnapshot(ctx context.Context) { j.writeSnapshot(ctx) }

@@ -1,0 +1,103 @@
+package s3_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/internal/backend/storetest"
+)
+
+// recorder is an S3 with no objects and an STS that agrees to all. It keeps every request as text.
+type recorder struct {
+	mu   sync.Mutex
+	seen strings.Builder
+}
+
+func (rec *recorder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	rec.mu.Lock()
+	fmt.Fprintf(&rec.seen, "%s %s %v %.300s\n", r.Method, r.URL.Path, r.Header, body)
+	rec.mu.Unlock()
+	switch action, _, _ := strings.Cut(strings.TrimPrefix(string(body), "Action="), "&"); r.Method {
+	case http.MethodPost:
+		fmt.Fprintf(w, `<%[1]sResponse><%[1]sResult><Account>111111111111</Account><Credentials><AccessKeyId>%[1]s</AccessKeyId>
+			<SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>
+			</Credentials></%[1]sResult></%[1]sResponse>`, action)
+	case http.MethodGet, http.MethodHead:
+		http.Error(w, "<Error><Code>NoSuchKey</Code></Error>", http.StatusNotFound)
+	}
+}
+
+func object(pairs ...string) cty.Value {
+	values := arguments{}
+	for i := 0; i < len(pairs); i += 2 {
+		values[pairs[i]] = cty.StringVal(pairs[i+1])
+	}
+	return cty.ObjectVal(values)
+}
+
+func TestArgumentsReachTheRequests(t *testing.T) {
+	const arn = "arn:aws:iam::111111111111:role/state"
+	account := cty.SetVal([]cty.Value{cty.StringVal("111111111111")})
+	for name, test := range map[string]struct {
+		arguments arguments
+		env       []string
+		// want are in the requests, or in the error.
+		want []string
+	}{
+		"the environment's keys": {want: []string{"Credential=test-access-key/", "X-Amz-Checksum-Sha256", "application/json"}},
+		"the block's keys":       {arguments: object("access_key", "mine", "secret_key", "s").AsValueMap(), want: []string{"Credential=mine/"}},
+		"the block's profile":    {arguments: object("profile", "work").AsValueMap(), want: []string{"Credential=from-profile/"}},
+		"AWS_PROFILE":            {env: []string{"AWS_ACCESS_KEY_ID=", "AWS_PROFILE=work"}, want: []string{"Credential=from-profile/"}},
+		"assume_role": {
+			arguments: arguments{"assume_role": object("role_arn", arn, "external_id", "outside", "duration", "1h")},
+			want:      []string{"ExternalId=outside", "DurationSeconds=3600", "Credential=AssumeRole/"},
+		},
+		"a web identity": {
+			arguments: arguments{"assume_role_with_web_identity": object("role_arn", arn, "web_identity_token", "jwt")},
+			want:      []string{"WebIdentityToken=jwt", "Credential=AssumeRoleWithWebIdentity/"},
+		},
+		"KMS and an ACL": {
+			arguments: arguments{"encrypt": cty.True, "kms_key_id": cty.StringVal("alias/k"), "acl": cty.StringVal("private")},
+			want:      []string{"Encryption:[aws:kms]", "Key-Id:[alias/k]", "X-Amz-Acl:[private]"},
+		},
+		"a customer's key": {
+			arguments: arguments{"encrypt": cty.True}, env: []string{"AWS_SSE_CUSTOMER_KEY=" + strings.Repeat("A", 43) + "="},
+			want: []string{"Customer-Key-Md5:[cLyPS3KoaSFGi/joRB3OUQ==]"},
+		},
+		"an allowed account":  {arguments: arguments{"allowed_account_ids": account}, want: []string{"PUT"}},
+		"a forbidden account": {arguments: arguments{"forbidden_account_ids": account}, want: []string{"rules out"}},
+		"a bad key":           {arguments: object("key", "/state").AsValueMap(), want: []string{"key must not begin"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rec := &recorder{}
+			server := httptest.NewServer(rec)
+			defer server.Close()
+			place := placeAt(t, server.Listener.Addr().String(), test.arguments)
+			place.Env = place.Env.With(test.env...)
+			shared := filepath.Join(place.Env.Home(), ".aws")
+			storetest.Check(t, os.Mkdir(shared, 0o700))
+			storetest.Check(t, os.WriteFile(filepath.Join(shared, "credentials"), []byte("[work]\naws_access_key_id=from-profile\naws_secret_access_key=s\n"), 0o600))
+			_, err := place.Connect(t)
+			if err == nil {
+				store := place.Store(t)
+				storetest.Expect(t, store, nil)
+				storetest.Check(t, store.Write(t.Context(), storetest.State(1)))
+			}
+			for _, want := range test.want {
+				if got := fmt.Sprint(err, "\n", rec.seen.String()); !strings.Contains(got, want) {
+					t.Errorf("%q is not in:\n%s", want, got)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,5 @@
+package servers
+
+import "syscall"
+
+func unprivileged() *syscall.SysProcAttr { return nil }

@@ -22,24 +22,46 @@ func Source(name string, text []byte) ([]byte, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	modernize(file.Body(), true, false)
-	return file.Bytes(), nil
+	edits := edits{}
+	edits.modernize(file.Body(), true, false)
+	return hclwrite.Format(edits.apply(file.BuildTokens(nil)).Bytes()), nil
 }
 
-func modernize(body *hclwrite.Body, isFile, isVariable bool) {
+// edits replace expressions, each known by its first token. They are made in one pass,
+// because hclwrite searches a whole body to set one attribute.
+type edits map[*hclwrite.Token]edit
+
+type edit struct {
+	length int
+	with   hclwrite.Tokens
+}
+
+func (e edits) modernize(body *hclwrite.Body, isFile, isVariable bool) {
 	for name, attribute := range body.Attributes() {
 		rewrite := unwrapInterpolation
 		if isVariable && name == "type" {
 			rewrite = modernType
 		}
-		if tokens := rewrite(attribute.Expr().BuildTokens(nil)); tokens != nil {
-			body.SetAttributeRaw(name, tokens)
+		old := attribute.Expr().BuildTokens(nil)
+		if tokens := rewrite(old); tokens != nil {
+			e[old[0]] = edit{len(old), tokens}
 		}
 	}
 	for _, block := range body.Blocks() {
 		block.SetLabels(block.Labels())
-		modernize(block.Body(), false, isFile && block.Type() == "variable")
+		e.modernize(block.Body(), false, isFile && block.Type() == "variable")
 	}
+}
+
+func (e edits) apply(tokens hclwrite.Tokens) (edited hclwrite.Tokens) {
+	for len(tokens) > 0 {
+		change, ok := e[tokens[0]]
+		if !ok {
+			change = edit{1, tokens[:1]}
+		}
+		edited, tokens = append(edited, change.with...), tokens[change.length:]
+	}
+	return edited
 }
 
 // modernType gives today's spelling of an old type constraint, or nil.

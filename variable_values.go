@@ -28,6 +28,9 @@ func (w *Workspace) rootValues(ctx context.Context, root *config.Module, inputs 
 }
 
 func (in Inputs) ask(ctx context.Context, variable *config.Variable) (cty.Value, hcl.Diagnostics) {
+	if in.unsetIsUnknown {
+		return cty.DynamicVal, nil
+	}
 	if in.Ask != nil {
 		question := Question{Name: variable.Name, Description: variable.Description, Secret: variable.Sensitive || variable.Ephemeral}
 		if text, err := in.Ask(ctx, question); err == nil {

@@ -34,4 +34,7 @@ type Inputs struct {
 	Variables []Variable
 	// Ask answers with text, as for VarText. If it is nil, a missing value is an error.
 	Ask func(context.Context, Question) (string, error)
+
+	// unsetIsUnknown takes the place of that error.
+	unsetIsUnknown bool
 }

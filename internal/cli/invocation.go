@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -28,6 +29,7 @@ type invocation struct {
 	onEvent func(tfhost.Event)
 
 	answers *bufio.Reader
+	warned  map[string]bool
 }
 
 // path resolves a path that the user gave. The workspace's methods do this by themselves.
@@ -64,7 +66,7 @@ func (in *invocation) sources() ui.Sources {
 
 // report shows diagnostics, and gives the exit code that they call for.
 func (in *invocation) report(diags hcl.Diagnostics) int {
-	switch {
+	switch diags := in.withoutOldWarnings(diags); {
 	case len(diags) == 0:
 	case in.command.data && !in.out.Streaming():
 		in.out.DiagnosticsAside(diags, in.sources())
@@ -72,6 +74,23 @@ func (in *invocation) report(diags hcl.Diagnostics) int {
 		in.out.Diagnostics(diags, in.sources())
 	}
 	return exitCode(diags)
+}
+
+// withoutOldWarnings drops those that an earlier report had, as when an apply repeats its plan's.
+func (in *invocation) withoutOldWarnings(diags hcl.Diagnostics) (fresh hcl.Diagnostics) {
+	warned := map[string]bool{}
+	for _, d := range diags {
+		if d.Severity == hcl.DiagWarning {
+			key := diag.Address(d) + " " + d.Error()
+			if warned[key] = true; in.warned[key] {
+				continue
+			}
+		}
+		fresh = append(fresh, d)
+	}
+	maps.Copy(warned, in.warned)
+	in.warned = warned
+	return fresh
 }
 
 // failed shows diagnostics, and reports whether one is an error.

@@ -60,7 +60,11 @@ func (p *planning) plan(ctx context.Context, in *invocation) (*tfhost.Plan, hcl.
 
 func (p *planning) apply(ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs) (*tfhost.ApplyResult, hcl.Diagnostics) {
 	defer in.showProgress()()
-	return in.workspace.Apply(ctx, plan, tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism})
+	result, diags := in.workspace.Apply(ctx, plan, tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism})
+	if result != nil && result.Unsaved != nil {
+		in.out.Rescue(result.Unsaved)
+	}
+	return result, diags
 }
 
 // locked holds the state's lock for all of run, so that nothing comes between a plan and its apply.

@@ -18,7 +18,7 @@ func validateCommand() command {
 			f.ignored("no-tests")
 			f.ignoredValue("test-directory")
 			return func(ctx context.Context, in *invocation, _ []string) int {
-				diags := in.workspace.Validate(ctx)
+				diags := in.workspace.Validate(ctx, f.vars...)
 				if *asJSON {
 					if err := in.out.Validation(diags, in.sources()); err != nil {
 						return in.fail("Cannot write the result", err)

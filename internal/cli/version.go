@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-
-	"github.com/tfhost/tfhost/addrs"
 )
 
 func versionCommand() command {
@@ -15,7 +13,7 @@ func versionCommand() command {
 			asJSON := f.jsonDocument()
 			return func(_ context.Context, in *invocation, _ []string) int {
 				// Wrappers ask for the version first of all, so a bad lock file is left for the next command.
-				var providers map[addrs.Provider]string
+				providers, _ := in.workspace.ProviderSelections()
 				if *asJSON {
 					return in.fail("Cannot write the version", in.out.VersionDocument(providers))
 				}

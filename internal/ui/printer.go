@@ -90,6 +90,9 @@ func (p *Printer) Errorf(format string, args ...any) {
 	p.printError(Clean(fmt.Sprintf(format, args...)))
 }
 
+// Rescue writes to standard error, byte for byte, a document that could be saved nowhere else.
+func (p *Printer) Rescue(document []byte) { p.printError(string(document)) }
+
 // Stderr is a writer to standard error, with control characters made harmless.
 func (p *Printer) Stderr() io.Writer { return errorWriter{p} }
 

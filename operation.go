@@ -81,6 +81,9 @@ func (w *Workspace) startEngine(ctx context.Context, cfg *config.Config) (*engin
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	if e.Policies, diags = w.policies(); diags.HasErrors() {
+		return nil, diags
+	}
 	if e.Pool, diags = w.providerPool(ctx, cfg, nil); diags.HasErrors() {
 		return nil, diags
 	}

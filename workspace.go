@@ -28,6 +28,8 @@ type Options struct {
 	// Log takes the providers' logs, if TF_LOG or TF_LOG_PROVIDER in Env asks for them.
 	// It must be safe for concurrent use.
 	Log io.Writer
+	// Policies add to those in tfhost.hcl.
+	Policies []Policy
 	// State says where the state is and how it is locked.
 	State StateOptions
 }

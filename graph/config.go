@@ -97,7 +97,7 @@ type Change struct {
 	Dependencies []addrs.ConfigResource
 	// DeleteLast puts the Delete off until everything else has succeeded.
 	DeleteLast bool
-	// DetachFrom are the instances whose deletion waits for the Detach.
+	// DetachFrom are the instances whose deletion waits for the first operation, a Detach or an Update.
 	DetachFrom []addrs.AbsResourceInstance
 }
 

@@ -127,7 +127,7 @@ func (b *builder) addDestroyEdges() {
 		})
 	}
 	for id, node := range b.Nodes() {
-		if node.Kind == Detach {
+		if node.Kind == Detach || node.Kind == Update && len(node.Change.Ops) == 1 {
 			b.detachBeforeDeletes(id)
 		}
 	}
@@ -176,7 +176,7 @@ func (b *builder) detachBeforeDeletes(detach ID) {
 	for _, addr := range b.nodes[detach].Change.DetachFrom {
 		for _, id := range b.destroy.byInstance[addr] {
 			if node := b.nodes[id]; node.Kind == Delete && node.Change.Deposed == "" {
-				b.wait(id, detach)
+				b.connect(id, edge{to: detach, strength: reversed})
 			}
 		}
 	}

@@ -93,6 +93,8 @@ type applier struct {
 	instances map[addrs.AbsResourceInstance]*instance
 	// deposed has the key of each old object that a create has put aside.
 	deposed map[*plan.Change]addrs.DeposedKey
+	// detached has each object as its Detach left it.
+	detached map[*plan.Change]*object
 }
 
 func (p *prepared) newApplier(ctx context.Context, request ApplyRequest, changes map[*graph.Change]*plan.Change) *applier {
@@ -107,7 +109,7 @@ func (p *prepared) newApplier(ctx context.Context, request ApplyRequest, changes
 		current: make(map[addrs.AbsResourceInstance]*plan.Change, len(planned.Changes)), outputs: map[string]*plan.OutputChange{},
 		planned:   make(map[expansionKey][]addrs.InstanceKey, len(planned.Expansions)),
 		Applied:   Applied{State: planned.PriorState.Clone()},
-		instances: map[addrs.AbsResourceInstance]*instance{}, deposed: map[*plan.Change]addrs.DeposedKey{},
+		instances: map[addrs.AbsResourceInstance]*instance{}, deposed: map[*plan.Change]addrs.DeposedKey{}, detached: map[*plan.Change]*object{},
 	}
 	a.checks.CarryOver(planned.Checks)
 	for _, change := range planned.Changes {

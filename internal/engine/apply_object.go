@@ -30,6 +30,9 @@ func (a *applier) operate(ctx context.Context, node *graph.Node, change *plan.Ch
 	if node.Kind == graph.Delete {
 		return a.delete(ctx, k, change)
 	}
+	if node.Kind == graph.Detach {
+		return a.detach(ctx, k, change)
+	}
 	a.mu.Lock()
 	i := a.instances[change.Addr]
 	a.mu.Unlock()
@@ -54,6 +57,9 @@ func (a *applier) existing(k *kind, change *plan.Change, deposed addrs.DeposedKe
 	prior.Identity = change.BeforeIdentity
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if detached := a.detached[change]; detached != nil {
+		return detached
+	}
 	if stored := a.State.Object(change.Addr, deposed); stored != nil {
 		prior.Private, prior.standing = stored.Private, standingOf(stored)
 	}
@@ -94,17 +100,12 @@ func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, chan
 	if diags = append(diags, i.requireKnown(c, diags)...); diags.HasErrors() {
 		return diags
 	}
-	planned, more := k.propose(ctx, i, prior, c)
+	planned, more := k.propose(ctx, i, prior, c, i.ignored())
 	if diags = append(diags, more...); diags.HasErrors() {
 		return diags
 	}
-	promised, _ := change.After.UnmarkDeep()
-	problems := rules.CheckCompatible(k.schema.Block, promised, planned.Value)
-	if len(planned.replacePaths) > 0 {
-		problems = append(problems, errors.New("it planned an update, and now asks for a replacement"))
-	}
-	if len(problems) > 0 {
-		return append(diags, i.locate(k.blame("Provider produced inconsistent final plan", i.addr, problems...))...)
+	if diags = append(diags, k.checkFinalPlan(i, change.After, planned)...); diags.HasErrors() {
+		return diags
 	}
 	planned.standing = standing{dependencies: change.Dependencies, createBeforeDestroy: change.CreateBeforeDestroy, skipDestroy: prior.skipDestroy}
 
@@ -119,6 +120,16 @@ func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, chan
 	}
 	i.publish(result.marked())
 	return append(diags, a.postconditions(i, result)...)
+}
+
+// checkFinalPlan holds the plan that is made during the apply to the one that was approved.
+func (k *kind) checkFinalPlan(i *instance, approved cty.Value, final *proposal) hcl.Diagnostics {
+	approved, _ = approved.UnmarkDeep()
+	problems := rules.CheckCompatible(k.schema.Block, approved, final.Value)
+	if len(final.replacePaths) > 0 {
+		problems = append(problems, errors.New("it planned an update, and now asks for a replacement"))
+	}
+	return i.locate(k.blame("Provider produced inconsistent final plan", i.addr, problems...))
 }
 
 // restate records an update that needs no call: it changes at most what is sensitive.

@@ -24,6 +24,11 @@ type configuration struct {
 
 func (c configuration) sensitive() []cty.Path { return marks.Sensitive.Paths(c.marks) }
 
+func asConfiguration(value cty.Value, sensitive []cty.Path) (c configuration) {
+	c.value, c.marks = marks.Sensitive.Apply(value, sensitive).UnmarkDeepWithPaths()
+	return c
+}
+
 // configuration evaluates the instance's body. An ephemeral value may go only where it is not stored.
 func (i *instance) configuration() (configuration, hcl.Diagnostics) {
 	value, diags := i.block.Decoder.Decode(i.block.Config.Body, i.scope())

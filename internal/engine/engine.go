@@ -16,6 +16,7 @@ import (
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/outline"
 	"github.com/tfhost/tfhost/internal/environ"
+	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/providers"
 	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/internal/workdir"
@@ -36,6 +37,7 @@ type Engine struct {
 	// Parallelism is the number of provider operations at a time. Zero means ten.
 	Parallelism int
 	Events      Events
+	Policies    policy.List
 }
 
 // Events are told of progress, from many goroutines. Either may be nil.

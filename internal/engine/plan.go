@@ -15,6 +15,7 @@ import (
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/moves"
 	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -75,7 +76,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	if request.Mode == plan.Destroy {
 		result.Changes, result.Outputs, result.Expansions = nil, nil, nil
 		if !diags.HasErrors() {
-			diags = append(diags, planner.planDestroy(ctx, g, result)...)
+			diags = append(diags, planner.planDestroy(ctx, result)...)
 		}
 	}
 	if !diags.HasErrors() && request.adopt == nil {
@@ -91,6 +92,9 @@ type planner struct {
 	selection selection
 	moves     *moves.Moves
 	origins   map[addrs.AbsResourceInstance]moves.Origin
+	policies  policy.List
+	// createFirst has, for each block that a policy forces to be so, the dependent that has the policy.
+	createFirst map[addrs.ConfigResource]addrs.ConfigResource
 	// previous is the stored state after the moves, and byBlock its resources. Neither changes.
 	previous *statefile.State
 	byBlock  map[addrs.ConfigResource][]addrs.AbsResource
@@ -123,6 +127,7 @@ func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planne
 	if request.adopt == nil {
 		planner.origins, diags = statements.Apply(planner.previous)
 		diags = append(diags, planner.selection.checkMoves(planner.origins)...)
+		diags = append(diags, planner.resolvePolicies()...)
 	}
 	planner.prior, planner.byBlock = planner.previous.Clone(), resourcesByBlock(planner.previous)
 	return planner, diags
@@ -164,10 +169,12 @@ func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics
 	if !p.request.SkipRefresh {
 		p.Events.work(false, p.refreshCount(g))
 	}
+	p.forceCreateFirst(g)
 	diags := p.walk(ctx, g, p)
 	if !diags.HasErrors() && p.request.adopt == nil {
 		diags = append(diags, p.checkMoveSources()...)
 		diags = append(diags, p.checkReplaceRequests()...)
+		diags = append(diags, p.checkPolicyKeys()...)
 	}
 	return diags
 }
@@ -265,6 +272,7 @@ func (p *planner) result() *plan.Plan {
 		result.Expansions = append(result.Expansions, plan.Expansion{Module: key.module, Call: key.call, Resource: key.resource, Keys: keys})
 	}
 	slices.SortFunc(result.Changes, compareChanges)
+	p.letGoEarly(result.Changes)
 	slices.SortFunc(result.Drift, compareChanges)
 	slices.SortFunc(result.Outputs, func(a, b *plan.OutputChange) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(result.Expansions, func(a, b plan.Expansion) int {

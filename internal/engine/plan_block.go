@@ -76,7 +76,7 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block *graph.BlockPlan, imp *importRequest) hcl.Diagnostics {
 	stored := p.previous.Object(i.addr, "")
 	change := p.newChange(i.addr, "", k.config)
-	change.Dependencies, change.CreateBeforeDestroy = block.Dependencies, block.CreateBeforeDestroy
+	change.Dependencies, change.CreateBeforeDestroy = block.Dependencies, block.CreateBeforeDestroy || p.createsFirst(change)
 
 	var prior *object
 	var diags hcl.Diagnostics
@@ -94,7 +94,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block 
 		return diags
 	}
 	if p.request.adopt == nil || imp != nil {
-		prior.createBeforeDestroy = block.CreateBeforeDestroy
+		prior.createBeforeDestroy = change.CreateBeforeDestroy
 		if !p.request.SkipRefresh {
 			prior.dependencies = mergeDependencies(prior.dependencies, block.Dependencies)
 		}
@@ -105,7 +105,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block 
 		diags = append(diags, p.preconditions(i)...)
 	} else {
 		var more hcl.Diagnostics
-		after, more = p.planChange(ctx, i, k, prior, change)
+		after, more = p.planChange(ctx, i, k, block, prior, change)
 		if diags = append(diags, more...); after != nil && len(change.Ops) == 0 {
 			prior.dependencies = block.Dependencies
 		}
@@ -117,7 +117,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block 
 		return diags
 	}
 	if !after.Value.IsNull() {
-		i.publish(after.marked())
+		i.publish(p.withDetachMark(change, prior, after))
 	} else if after = unmarked(cty.UnknownVal(k.schema.Type)); p.request.adopt != nil {
 		i.publish(after.Value)
 	}

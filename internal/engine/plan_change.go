@@ -9,8 +9,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/ignore"
 	"github.com/tfhost/tfhost/internal/engine/outline"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/plan"
@@ -18,7 +20,7 @@ import (
 )
 
 // planChange fills in and records the change of a configured instance, and gives the planned object.
-func (p *planner) planChange(ctx context.Context, i *instance, k *kind, prior *object, change *plan.Change) (*object, hcl.Diagnostics) {
+func (p *planner) planChange(ctx context.Context, i *instance, k *kind, block *graph.BlockPlan, prior *object, change *plan.Change) (*object, hcl.Diagnostics) {
 	if i.block.Config.Body == nil {
 		var diags hcl.Diagnostics
 		if i, diags = p.generateConfig(ctx, i, k, prior, change); diags.HasErrors() {
@@ -37,28 +39,31 @@ func (p *planner) planChange(ctx context.Context, i *instance, k *kind, prior *o
 	if prior.tainted {
 		basis = absent(k.schema)
 	}
-	planned, more := k.propose(ctx, i, basis, c)
+	planned, more := k.propose(ctx, i, basis, c, i.ignored())
 	if diags = append(diags, more...); diags.HasErrors() {
 		return nil, p.keepGenerated(change, prior, diags)
 	}
 
+	if len(p.policies) > 0 && !basis.Value.IsNull() && !triggered && !slices.Contains(p.request.Replace, i.addr) {
+		p.replaceOnChanges(change, prior, planned)
+		if planned, more = p.planDetach(ctx, i, k, prior, planned, c, change); more.HasErrors() {
+			return nil, append(diags, more...)
+		}
+	}
 	change.ReplacePaths = planned.replacePaths
 	change.Reason = p.replaceReason(i.addr, prior, planned, triggered)
 	switch {
 	case prior.Value.IsNull():
 		change.Ops = []plan.Op{plan.Create}
 	case change.Reason != "":
-		change.Ops = []plan.Op{plan.Delete, plan.Create}
-		if change.CreateBeforeDestroy {
-			change.Ops = []plan.Op{plan.Create, plan.Delete}
-		}
+		p.orderReplacement(change, prior, block)
 		if !prior.tainted {
 			if planned, more = k.proposeSuccessor(ctx, i, planned, c); more.HasErrors() {
 				return nil, append(diags, more...)
 			}
 		}
-	case planned.changes(prior):
-		change.Ops = []plan.Op{plan.Update}
+	case change.Has(plan.Detach) || planned.changes(prior):
+		change.Ops = append(change.Ops, plan.Update)
 	default:
 		planned.Value = prior.Value
 	}
@@ -89,7 +94,7 @@ func (p *planner) replaceReason(addr addrs.AbsResourceInstance, prior *object, p
 func (k *kind) proposeSuccessor(ctx context.Context, i *instance, first *proposal, c configuration) (*proposal, hcl.Diagnostics) {
 	nothing := absent(k.schema)
 	nothing.Private = first.Private
-	return k.propose(ctx, i, nothing, c)
+	return k.propose(ctx, i, nothing, c, ignore.Rule{})
 }
 
 func (p *planner) checkPreventDestroy(block *config.Resource, change *plan.Change) hcl.Diagnostics {

@@ -18,35 +18,31 @@ import (
 
 // planDestroy gives a plan the deletes of the refreshed state. It walks the graph of the
 // destroy itself, so that the providers are configured as they will be then.
-func (p *planner) planDestroy(ctx context.Context, planGraph *graph.Graph, result *plan.Plan) hcl.Diagnostics {
+func (p *planner) planDestroy(ctx context.Context, result *plan.Plan) hcl.Diagnostics {
 	defer trace.Phase(ctx, "plan destroy")()
 	for _, entry := range p.selection.doomed(p.prior) {
 		if entry.Addr.Resource.Mode != addrs.Managed {
 			continue
 		}
 		change := p.newChange(entry.Addr, entry.Deposed, entry.Provider)
-		change.Ops, change.CreateBeforeDestroy = []plan.Op{p.removal(entry)}, entry.Object.CreateBeforeDestroy
-		change.Dependencies = entry.Object.Dependencies
+		change.Dependencies, change.CreateBeforeDestroy = entry.Object.Dependencies, entry.Object.CreateBeforeDestroy
+		p.orderRemoval(change, entry.Object)
 		if stored := p.previous.Object(entry.Addr, entry.Deposed); stored != nil {
 			change.StoredDependencies = stored.Dependencies
 		}
 		result.Changes = append(result.Changes, change)
 	}
-	walked := map[string]bool{}
-	for _, node := range planGraph.Nodes() {
-		if node.Kind == graph.Output && node.Module.IsRoot() {
-			walked[node.Name] = true
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.prior.Outputs)) {
-		if walked[name] || p.selection.isEmpty() {
-			result.Outputs = append(result.Outputs, outputDeletion(name, p.prior.Outputs[name]))
-		}
-	}
-
 	settings := p.settings
 	settings.unchecked = true
 	d := &destroyPlanner{run: p.newRun(ctx, settings), planner: p}
+	if p.selection.isEmpty() {
+		for _, name := range slices.Sorted(maps.Keys(p.prior.Outputs)) {
+			result.Outputs = append(result.Outputs, outputDeletion(name, p.prior.Outputs[name]))
+		}
+		for name := range p.Config.Module.Outputs {
+			d.registerNamed(&graph.Node{Name: name}, statefile.CheckOutput)
+		}
+	}
 	// A forgotten object is asked about too, as it is shown in the plan.
 	builder := p.applyBuilder(result)
 	for n := range builder.Changes {

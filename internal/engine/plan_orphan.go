@@ -76,7 +76,7 @@ func (p *planner) orphansOf(node *graph.Node, instances []*instance) []statefile
 func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry) hcl.Diagnostics {
 	change := p.newChange(entry.Addr, entry.Deposed, k.config)
 	change.StoredDependencies, change.CreateBeforeDestroy = entry.Object.Dependencies, entry.Object.CreateBeforeDestroy
-	change.Ops = []plan.Op{p.removal(entry)}
+	p.orderRemoval(change, entry.Object)
 
 	var prior *object
 	var diags hcl.Diagnostics
@@ -105,14 +105,6 @@ func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry
 			"%s will be dropped from the state and not destroyed. To manage it again it must be imported.", entry.Addr)...)
 	}
 	return append(diags, p.checkPreventDestroy(block, change)...)
-}
-
-// removal says whether an object that is to go is deleted or only forgotten.
-func (p *planner) removal(entry statefile.Entry) plan.Op {
-	if removed, _ := p.outline.RemovedBlock(entry.Addr.Config()); removed != nil && !removed.Config.Destroy || entry.Object.SkipDestroy {
-		return plan.Forget
-	}
-	return plan.Delete
 }
 
 func (p *planner) deleteReason(block *config.Resource, change *plan.Change) plan.Reason {

@@ -24,10 +24,13 @@ type proposal struct {
 	config cty.Value
 }
 
+func (i *instance) ignored() ignore.Rule {
+	return ignore.Rule{All: i.block.Config.IgnoreAllChanges, Traversals: i.block.Config.IgnoreChanges}
+}
+
 // propose asks the provider for its plan, and holds it to the protocol's rules.
 // With a null prior value it plans a create, and ignores no changes.
-func (k *kind) propose(ctx context.Context, i *instance, prior *object, c configuration) (*proposal, hcl.Diagnostics) {
-	ignored := ignore.Rule{All: i.block.Config.IgnoreAllChanges, Traversals: i.block.Config.IgnoreChanges}
+func (k *kind) propose(ctx context.Context, i *instance, prior *object, c configuration, ignored ignore.Rule) (*proposal, hcl.Diagnostics) {
 	config, sensitive := c.value, c.sensitive()
 	ignoring := !prior.Value.IsNull() && !ignored.IsEmpty()
 	if ignoring {

@@ -122,9 +122,10 @@ type Change struct {
 	Policies []string
 	// DeleteLast puts the delete off until all else has been applied without error.
 	DeleteLast bool
-	// DetachFrom are the objects whose references a Detach takes out, and Detached is the value after it.
-	DetachFrom []addrs.AbsResourceInstance
-	Detached   cty.Value
+	// DetachFrom are the objects whose deletion waits until this one has let go of them. Detached
+	// is the value after a Detach, and DetachedConfig the configuration that gives it.
+	DetachFrom               []addrs.AbsResourceInstance
+	Detached, DetachedConfig cty.Value
 }
 
 // Import names the existing object that a change adopts, by ID or else by identity.

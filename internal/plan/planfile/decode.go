@@ -81,7 +81,7 @@ func (d *decoder) change(r changeRecord) *plan.Change {
 		ReplacePaths: mapped(r.ReplacePaths, d.path), Private: r.Private, GeneratedConfig: r.GeneratedConfig,
 		Dependencies: entry(d, d.dependencies, r.Dependencies), StoredDependencies: entry(d, d.dependencies, r.StoredDependencies),
 		CreateBeforeDestroy: r.CreateBeforeDestroy, Policies: r.Policies, DeleteLast: r.DeleteLast,
-		DetachFrom: mapped(r.DetachFrom, instance), Detached: d.value(r.Detached),
+		DetachFrom: mapped(r.DetachFrom, instance), Detached: d.value(r.Detached), DetachedConfig: d.value(r.DetachedConfig),
 	}
 	c.PrevAddr, c.After = c.Addr, c.Before
 	if r.PrevAddr != "" {

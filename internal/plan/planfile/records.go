@@ -49,7 +49,7 @@ type changeRecord struct {
 	Policies                         []string
 	DeleteLast                       bool
 	DetachFrom                       []string
-	Detached                         valueRecord
+	Detached, DetachedConfig         valueRecord
 }
 
 type importRecord struct {

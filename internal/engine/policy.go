@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/policy"
+	"github.com/tfhost/tfhost/internal/rules"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// resolvePolicies has each policy follow the moved blocks, and refuses one that is about nothing.
+func (p *planner) resolvePolicies() hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	for _, declared := range p.Policies {
+		declared.Addresses = p.moves.Follow(declared.Addresses[0])
+		p.policies = append(p.policies, declared)
+		var names []string
+		var types []cty.Type
+		for _, module := range p.outline.Graph {
+			for _, resource := range module.Resources {
+				block := addrs.ConfigResource{Module: module.Path, Resource: resource.Addr}
+				if names = append(names, block.String()); declared.Touches(block) {
+					types = append(types, p.outline.Resource(block).Schema.Type)
+				}
+			}
+		}
+		if len(types) == 0 && !p.inState(declared) {
+			diags = append(diags, matchesNothing(declared, diag.DidYouMean(declared.Addresses[0].String(), names))...)
+		}
+		for _, pattern := range declared.ReplaceOnChanges {
+			if len(types) > 0 && !slices.ContainsFunc(types, pattern.Fits) {
+				diags = append(diags, diag.ErrorAt(declared.Range, "Invalid replace_on_changes path", "%s has nothing at %q.%s", declared.Addresses[0], pattern,
+					diag.DidYouMean(pattern.String(), slices.Collect(maps.Keys(types[0].AttributeTypes()))))...)
+			}
+		}
+	}
+	return diags
+}
+
+func (p *planner) inState(declared policy.Policy) bool {
+	for _, state := range []*statefile.State{p.previous, p.request.State} {
+		for addr, resource := range state.Resources {
+			for key := range resource.Objects {
+				if declared.Covers(addr.Instance(key.Instance)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func matchesNothing(declared policy.Policy, hint string) hcl.Diagnostics {
+	return diag.ErrorAt(declared.Range, "Policy matches nothing",
+		"Neither the configuration nor the state has %s. Correct the address, or remove the policy.%s", declared.Addresses[0], hint)
+}
+
+// checkPolicyKeys refuses a policy whose instance keys match nothing, which only a whole plan can tell.
+func (p *planner) checkPolicyKeys() hcl.Diagnostics {
+	if p.request.Mode != plan.Normal || !p.selection.isEmpty() {
+		return nil
+	}
+	var diags hcl.Diagnostics
+	for _, declared := range p.policies {
+		written := declared.Addresses[0]
+		found := written.Key.Kind() == addrs.KindNone && written.Module == written.Module.Module().Unkeyed()
+		for addr := range p.current {
+			found = found || declared.Covers(addr)
+		}
+		if !found && !p.inState(declared) {
+			diags = append(diags, matchesNothing(declared, "")...)
+		}
+	}
+	return diags
+}
+
+// forceCreateFirst notes the blocks that must be replaced create-first, because a dependent's
+// create_before_replace keeps its old object, which uses theirs, until the end.
+func (p *planner) forceCreateFirst(g *graph.Graph) {
+	p.createFirst = map[addrs.ConfigResource]addrs.ConfigResource{}
+	for _, node := range g.Nodes() {
+		if node.Kind == graph.Block && slices.ContainsFunc(p.policies, func(l policy.Policy) bool { return l.CreateBeforeReplace && l.Touches(node.Addr()) }) {
+			for _, dependency := range node.Plan.Dependencies {
+				p.createFirst[dependency] = node.Addr()
+			}
+		}
+	}
+}
+
+func (p *planner) settingsOf(change *plan.Change) policy.Settings {
+	return p.policies.For(change.Addr, change.PrevAddr)
+}
+
+// createsFirst reports whether a policy has the object replaced create-first.
+func (p *planner) createsFirst(change *plan.Change) bool {
+	_, forced := p.createFirst[change.Addr.Config()]
+	return forced || p.settingsOf(change).CreateBeforeReplace
+}
+
+// replaceOnChanges adds the paths at which a policy makes a replacement of an update.
+func (p *planner) replaceOnChanges(change *plan.Change, prior *object, planned *proposal) {
+	for _, pattern := range p.settingsOf(change).ReplaceOnChanges {
+		for _, path := range pattern.Changed(prior.Value, planned.Value) {
+			if slices.ContainsFunc(planned.replacePaths, path.HasPrefix) {
+				continue
+			}
+			// The keys of a sensitive map are hidden too.
+			for _, hidden := range slices.Concat(prior.sensitive, planned.sensitive) {
+				if path.HasPrefix(hidden) {
+					path = hidden
+				}
+			}
+			planned.replacePaths = append(planned.replacePaths, path)
+			change.Policies = append(change.Policies, fmt.Sprintf("replace_on_changes: %s changes, so the object is replaced.", rules.FormatPath(path)))
+		}
+	}
+}
+
+// orderReplacement gives a replacement its operations.
+func (p *planner) orderReplacement(change *plan.Change, prior *object, block *graph.BlockPlan) {
+	settings := p.settingsOf(change)
+	change.Ops = []plan.Op{plan.Create, plan.Delete}
+	switch dependent, forced := p.createFirst[change.Addr.Config()]; {
+	case settings.RetainOnDelete || prior.skipDestroy:
+		change.Ops[1] = plan.Forget
+		change.Policies = append(change.Policies, "retain_on_delete: the old object is forgotten, and not deleted.")
+	case settings.CreateBeforeReplace:
+		change.DeleteLast = true
+		change.Policies = append(change.Policies, "create_before_replace: the new object is made first. "+deletedLast)
+	case block.CreateBeforeDestroy:
+	case forced:
+		change.Policies = append(change.Policies,
+			fmt.Sprintf("create_before_replace of %s, which depends on this: the new object is made first, and the old one outlives that one's.", dependent))
+	default:
+		change.Ops = []plan.Op{plan.Delete, plan.Create}
+	}
+}
+
+const deletedLast = "The old object is deleted last, and only if the whole run has had no error."
+
+// orderRemoval says whether an object that is to go is deleted or only forgotten.
+func (p *planner) orderRemoval(change *plan.Change, stored *statefile.Object) {
+	settings := p.settingsOf(change)
+	removed, _ := p.outline.RemovedBlock(change.Addr.Config())
+	change.Ops = []plan.Op{plan.Delete}
+	switch {
+	case settings.RetainOnDelete:
+		change.Ops[0], change.Policies = plan.Forget, []string{"retain_on_delete: the object is forgotten, and not deleted."}
+	case removed != nil && !removed.Config.Destroy || stored.SkipDestroy:
+		change.Ops[0] = plan.Forget
+	case settings.CreateBeforeReplace && change.Deposed != "" && p.request.Mode == plan.Normal:
+		change.DeleteLast, change.Policies = true, []string{"create_before_replace: an earlier run has replaced this. " + deletedLast}
+	}
+}

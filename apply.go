@@ -94,7 +94,7 @@ type warmProviders struct {
 func (w *Workspace) warmUp(ctx context.Context, p *Plan, op *operation) {
 	w.coolDown()
 	w.warm = warmProviders{p, op.Pool.Fresh()}
-	w.warm.pool.Prestart(context.WithoutCancel(ctx), engine.UsedProviders(op.Config, op.session.State())...)
+	w.warm.pool.Prestart(context.WithoutCancel(ctx), engine.UsedProviders(op.Config, op.state)...)
 }
 
 func (w *Workspace) coolDown() {

@@ -15,7 +15,7 @@ func (w *Workspace) Import(ctx context.Context, addr addrs.AbsResourceInstance, 
 		return diags
 	}
 	defer func() { diags = append(diags, op.close(ctx)...) }()
-	state, more := op.Import(ctx, op.session.State(), op.variables, addr, id)
+	state, more := op.Import(ctx, op.state, op.variables, addr, id)
 	if diags = append(diags, more...); diags.HasErrors() {
 		return diags
 	}

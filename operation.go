@@ -14,12 +14,15 @@ import (
 	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/internal/providers"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // operation is a configuration with its variables, its providers and its state, ready to be walked.
 type operation struct {
 	*engine.Engine
-	session   *backend.Session
+	session *backend.Session
+	// state is the session's, normalized. Session.State would give a fresh copy of it as it was read.
+	state     *statefile.State
 	variables map[string]cty.Value
 }
 
@@ -57,7 +60,8 @@ func (w *Workspace) begin(ctx context.Context, name string, inputs Inputs, needs
 
 // readyState adds the providers that only the state needs, and upgrades an old state in memory.
 func (w *Workspace) readyState(ctx context.Context, op *operation) hcl.Diagnostics {
-	required := stateup.RequiredProviders(op.session.State(), stateup.Options{Config: op.Config, Registry: w.defaultRegistry()})
+	op.state = op.session.State()
+	required := stateup.RequiredProviders(op.state, stateup.Options{Config: op.Config, Registry: w.defaultRegistry()})
 	if slices.ContainsFunc(required, func(p addrs.Provider) bool { return !op.Pool.Has(p) }) {
 		pool, diags := w.providerPool(ctx, op.Config, required)
 		if diags.HasErrors() {
@@ -67,7 +71,7 @@ func (w *Workspace) readyState(ctx context.Context, op *operation) hcl.Diagnosti
 		op.Pool = pool
 	}
 	op.Pool.Prestart(ctx, required...)
-	return w.normalizeState(ctx, op.session.State(), op.Config, op.Pool)
+	return w.normalizeState(ctx, op.state, op.Config, op.Pool)
 }
 
 func (op *operation) close(ctx context.Context) hcl.Diagnostics {

@@ -72,7 +72,7 @@ func (w *Workspace) Plan(ctx context.Context, options PlanOptions) (p *Plan, dia
 		w.warmUp(ctx, p, op)
 	}
 	request := engine.PlanRequest{
-		Mode: options.mode(), State: op.session.State(), Variables: op.variables, SkipRefresh: options.SkipRefresh,
+		Mode: options.mode(), State: op.state, Variables: op.variables, SkipRefresh: options.SkipRefresh,
 		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace,
 		GenerateConfig: options.GenerateConfigOut != "", Accepted: p.accepted,
 	}

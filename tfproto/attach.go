@@ -30,7 +30,7 @@ func Attach(ctx context.Context, provider addrs.Provider, at Endpoint) (Provider
 	if err != nil {
 		return nil, fmt.Errorf("attach to provider %s: %w", provider.ForDisplay(), err)
 	}
-	return newClient(ctx, provider, &connection{grpc: conn, protocol: at.Protocol, end: func() { conn.Close() }}, nil, nil)
+	return newClient(ctx, Command{Provider: provider}, &connection{grpc: conn, protocol: at.Protocol, end: func() { conn.Close() }}, nil)
 }
 
 func dial(dialer func(context.Context) (net.Conn, error)) (*grpc.ClientConn, error) {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -22,38 +19,31 @@ import (
 
 // client is the Provider at the far end of a connection.
 type client struct {
-	address addrs.Provider
-	schema  *ProviderSchema
-	// first is the connection that the client began with. current differs from it only after a restart.
-	first   *connection
-	current atomic.Pointer[connection]
-
-	// relaunch is nil unless the first process was spared the schema call.
-	relaunch    func(context.Context) (*connection, error)
-	restartOnce sync.Once
-	configured  atomic.Pointer[wire.ConfigureProvider_Request]
-	closeOnce   sync.Once
+	address   addrs.Provider
+	schema    *ProviderSchema
+	processes *succession
 }
 
 // newClient asks for the schema, as a process expects first of all, unless it is known and the provider can do without.
-func newClient(ctx context.Context, address addrs.Provider, conn *connection, known *ProviderSchema, relaunch func(context.Context) (*connection, error)) (Provider, error) {
-	c := &client{address: address, schema: known, first: conn}
-	c.current.Store(conn)
-	defer trace.Phase(ctx, "schema of "+address.Type)()
+// Launch is nil unless the connection came from it.
+func newClient(ctx context.Context, command Command, conn *connection, launch func(context.Context) (*connection, error)) (Provider, error) {
+	defer trace.Phase(ctx, "schema of "+command.Provider.Type)()
+	schema := command.Schema
+	spared := schema != nil && schema.Capabilities.SchemaOptional
 	var err error
-	switch {
-	case known == nil:
-		c.schema, err = fetchSchema(ctx, conn)
-	case known.Capabilities.SchemaOptional && relaunch != nil:
-		c.relaunch = relaunch
-	default:
+	if schema == nil {
+		schema, err = fetchSchema(ctx, conn)
+	} else if !spared {
 		_, err = askSchema(ctx, conn)
 	}
 	if err != nil {
 		conn.end()
-		return nil, fmt.Errorf("provider %s gave no schema: %w", address.ForDisplay(), err)
+		return nil, fmt.Errorf("provider %s gave no schema: %w", command.Provider.ForDisplay(), err)
 	}
-	return c, nil
+	if !schema.Config.Type.Equals(cty.EmptyObject) {
+		command.RenewAfter = 0
+	}
+	return &client{address: command.Provider, schema: schema, processes: newSuccession(conn, spared, launch, command.RenewAfter)}, nil
 }
 
 func askSchema(ctx context.Context, conn *connection) (*wire.GetProviderSchema_Response, error) {
@@ -78,36 +68,6 @@ func fetchSchema(ctx context.Context, conn *connection) (*ProviderSchema, error)
 	return schema, errors.Join(asError(identities.Diagnostics), schema.load(answer, &identities))
 }
 
-// lostItsTypes recognizes terraform-plugin-framework 1.4.0, which says that it can do without the schema
-// call and then finds none of its types. The client has already checked that the schema has the type.
-func lostItsTypes(diags []*wire.Diagnostic) bool {
-	return slices.ContainsFunc(diags, func(d *wire.Diagnostic) bool {
-		return d.Summary == "Resource Type Not Found" || d.Summary == "Data Source Type Not Found"
-	})
-}
-
-// restart moves to a process that gets the schema call, since the failed lookup stays cached in the first.
-// If that fails, the first one stays, and its answer is reported.
-func (c *client) restart(ctx context.Context) *connection {
-	c.restartOnce.Do(func() {
-		conn, err := c.relaunch(ctx)
-		if err != nil {
-			return
-		}
-		_, err = askSchema(ctx, conn)
-		if request := c.configured.Load(); err == nil && request != nil {
-			var response wire.ConfigureProvider_Response
-			err = errors.Join(conn.invoke(ctx, configure, request, &response), asError(response.Diagnostics))
-		}
-		if err != nil {
-			conn.end()
-			return
-		}
-		c.current.Store(conn)
-	})
-	return c.current.Load()
-}
-
 func (c *client) Schema(context.Context) (*ProviderSchema, hcl.Diagnostics) {
 	return c.schema, diagnostics(c.schema.answer.GetDiagnostics())
 }
@@ -125,10 +85,9 @@ func (c *client) Configure(ctx context.Context, config cty.Value) hcl.Diagnostic
 		Config:             x.encode(config, c.schema.Config.Type),
 		ClientCapabilities: capabilities(),
 	}
-	if c.relaunch != nil {
-		c.configured.Store(request)
+	if x.send(ctx, request, &wire.ConfigureProvider_Response{}); !x.diags.HasErrors() {
+		c.processes.configured(request)
 	}
-	x.send(ctx, request, &wire.ConfigureProvider_Response{})
 	return x.diags
 }
 
@@ -168,23 +127,21 @@ func (c *client) CallFunction(ctx context.Context, name string, args []cty.Value
 }
 
 func (c *client) Stop(ctx context.Context) error {
-	var response wire.StopProvider_Response
-	if err := c.current.Load().invoke(ctx, stopProvider, &wire.StopProvider_Request{}, &response); err != nil {
-		return fmt.Errorf("stop provider %s: %w", c.address.ForDisplay(), err)
+	var errs []error
+	for _, conn := range c.processes.pin() {
+		var response wire.StopProvider_Response
+		err := conn.invoke(ctx, stopProvider, &wire.StopProvider_Request{}, &response)
+		if response.Error != "" {
+			err = errors.New(response.Error)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("stop provider %s: %w", c.address.ForDisplay(), err))
+		}
 	}
-	if response.Error != "" {
-		return fmt.Errorf("stop provider %s: %s", c.address.ForDisplay(), response.Error)
-	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func (c *client) Close() error {
-	c.closeOnce.Do(func() {
-		c.restartOnce.Do(func() {}) // Waits for a restart under way, and rules out a later one.
-		c.first.end()
-		if conn := c.current.Load(); conn != c.first {
-			conn.end()
-		}
-	})
+	c.processes.close()
 	return nil
 }

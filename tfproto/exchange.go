@@ -63,12 +63,10 @@ func (x *exchange) send(ctx context.Context, request, response proto.Message) bo
 	}
 	c := x.client
 	defer trace.Call(ctx, c.address.Type, string(x.method))()
-	conn := c.current.Load()
-	err := conn.invoke(ctx, x.method, request, response)
-	if err == nil && c.relaunch != nil && conn == c.first && lostItsTypes(diagnosticsOf(response)) {
-		if conn = c.restart(ctx); conn != c.first {
-			err = conn.invoke(ctx, x.method, request, response)
-		}
+	conn, err := x.invoke(ctx, request, response)
+	if err == nil && conn.spared && lostItsTypes(diagnosticsOf(response)) {
+		c.processes.recoverTypes()
+		conn, err = x.invoke(ctx, request, response)
 	}
 	if err != nil {
 		proto.Reset(response)
@@ -81,6 +79,13 @@ func (x *exchange) send(ctx context.Context, request, response proto.Message) bo
 		x.blame("deferred its answer (%s), which the host did not allow", r.GetDeferred().Reason)
 	}
 	return true
+}
+
+func (x *exchange) invoke(ctx context.Context, request, response proto.Message) (*tenure, error) {
+	conn := x.client.processes.enter(x.method)
+	err := conn.invoke(ctx, x.method, request, response)
+	x.client.processes.leave(conn, x.method, err == nil)
+	return conn, err
 }
 
 func (x *exchange) unanswered(ctx context.Context, err error) {

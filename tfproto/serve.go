@@ -58,7 +58,7 @@ func serve(ctx context.Context, provider addrs.Provider, protocol int, register 
 		server.Stop()
 		serving.Wait()
 	}
-	return newClient(ctx, provider, &connection{grpc: conn, protocol: protocol, end: end}, nil, nil)
+	return newClient(ctx, Command{Provider: provider}, &connection{grpc: conn, protocol: protocol, end: end}, nil)
 }
 
 // contained gives each call the log sink, without which the SDKs trace to standard error, and catches its panic.

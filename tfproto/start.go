@@ -35,6 +35,10 @@ type Command struct {
 	Log io.Writer
 	// Schema, if an earlier process of the same binary gave one, spares this one the work.
 	Schema *ProviderSchema
+	// RenewAfter, unless it is zero, replaces the process with a new one whenever it has answered about that
+	// many calls, since terraform-plugin-framework keeps some 13 kB of each for good. It applies only to a
+	// provider that takes no configuration, and so has no session to lose.
+	RenewAfter int
 	// StartTimeout is how long the binary may take to announce itself. Zero means a minute.
 	StartTimeout time.Duration
 }
@@ -57,7 +61,7 @@ func Start(ctx context.Context, command Command) (Provider, error) {
 	if err != nil {
 		return nil, fmt.Errorf("provider %s (%s) did not start: %w", command.Provider.ForDisplay(), command.Path, err)
 	}
-	return newClient(ctx, command.Provider, conn, command.Schema, launch)
+	return newClient(ctx, command, conn, launch)
 }
 
 func (c Command) launch(ctx context.Context, useTLS bool) (*connection, error) {

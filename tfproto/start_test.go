@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -174,6 +175,40 @@ func TestKnownSchema(t *testing.T) {
 		s.ok(diags)
 		if got := strings.Join(cloud.Calls(), ","); got != want {
 			t.Errorf("%s: the calls were %s", env, got)
+		}
+	}
+}
+
+func TestRenewal(t *testing.T) {
+	for binary, renewed := range map[string]bool{testenv.Provider(t, "null"): true, command(t, "6").Path: false} {
+		c := script(t, `echo $$ >>pids; exec "$REAL"`, "REAL="+binary)
+		c.RenewAfter = 4
+		s := start(t, c)
+		pids := func() []string {
+			text, _ := os.ReadFile(filepath.Join(c.Dir, "pids"))
+			return strings.Fields(string(text))
+		}
+		typeName := s.schema.Types(addrs.Managed)[0]
+		var workers sync.WaitGroup
+		for range 4 {
+			workers.Go(func() {
+				for i := 0; i < 20 || renewed && len(pids()) < 4; i++ {
+					if _, diags := s.create(typeName); diags.HasErrors() {
+						t.Error(diags)
+						return
+					}
+				}
+			})
+		}
+		workers.Wait()
+		s.Close()
+		if len(pids()) > 1 != renewed {
+			t.Errorf("%s ran as %s", binary, pids())
+		}
+		for _, text := range pids() {
+			if pid, _ := strconv.Atoi(text); syscall.Kill(pid, 0) == nil {
+				t.Errorf("process %d is still there", pid)
+			}
 		}
 	}
 }

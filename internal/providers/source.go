@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/environ"
@@ -26,22 +28,31 @@ type Source struct {
 // is cached. It is empty for a binary that may change, such as one of dev_overrides.
 func Binary(path, hash string) Source {
 	return Source{hash: hash, start: func(ctx context.Context, command tfproto.Command) (tfproto.Provider, error) {
-		command.Path, command.Env = path, withCollectorSettings(command.Env, path)
+		command.Path, command.RenewAfter = path, callsPerProcess
+		command.Env = slices.Concat(command.Env, collectorSettings(command))
 		return tfproto.Start(ctx, command)
 	}}
 }
 
-// withCollectorSettings trades some memory for time, unless the user has settings of their own. A small
-// provider has a live heap of a few MB, and by default collects it every few dozen calls.
-func withCollectorSettings(env environ.Env, path string) environ.Env {
-	if env.Get("GOGC") != "" || env.Get("GOMEMLIMIT") != "" {
-		return env
+// callsPerProcess bounds the memory of a provider that can be renewed, for a start that costs as much as 50 calls.
+const callsPerProcess = 1500
+
+// collectorSettings trades some memory for time where that pays, unless the user has settings of their own.
+func collectorSettings(command tfproto.Command) []string {
+	const largeBinary = 100 << 20
+	env := environ.Env(command.Env)
+	info, err := os.Stat(command.Path)
+	switch {
+	case err != nil || env.Get("GOGC") != "" || env.Get("GOMEMLIMIT") != "":
+		return nil
+	case info.Size() > largeBinary:
+		// It builds large tables at its start, and would collect a dozen times on the way.
+		return []string{"GOGC=200"}
+	case command.Schema != nil && command.Schema.Config.Type.Equals(cty.EmptyObject):
+		// It waits for no network, and renewal keeps its heap small.
+		return []string{"GOGC=400", "GOMEMLIMIT=1GiB"}
 	}
-	const largeBinary = 48 << 20
-	if info, err := os.Stat(path); err != nil || info.Size() > largeBinary {
-		return env.With("GOGC=200")
-	}
-	return env.With("GOGC=800", "GOMEMLIMIT=1GiB")
+	return nil
 }
 
 // Native is a provider written in Go against tfproto. It serves all its configurations, so it must keep no state.

@@ -64,7 +64,7 @@ func (x *exchange) send(ctx context.Context, request, response proto.Message) bo
 	c := x.client
 	defer trace.Call(ctx, c.address.Type, string(x.method))()
 	conn, err := x.invoke(ctx, request, response)
-	if err == nil && conn.spared && lostItsTypes(diagnosticsOf(response)) {
+	if err == nil && conn.spared && lostItsTypes(x.typeName, diagnosticsOf(response)) {
 		c.processes.recoverTypes()
 		conn, err = x.invoke(ctx, request, response)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tfhost/tfhost/tfproto/internal/wire"
@@ -136,9 +137,10 @@ func (s *succession) configured(request *wire.ConfigureProvider_Request) {
 
 // lostItsTypes recognizes terraform-plugin-framework 1.4.0, which says that it can do without the schema
 // call and then finds none of its types. The client has already checked that the schema has the type.
-func lostItsTypes(diags []*wire.Diagnostic) bool {
+// The match is narrow, because the call is made again: it must be one that the provider never began.
+func lostItsTypes(typeName string, diags []*wire.Diagnostic) bool {
 	return slices.ContainsFunc(diags, func(d *wire.Diagnostic) bool {
-		return d.Summary == "Resource Type Not Found" || d.Summary == "Data Source Type Not Found"
+		return strings.HasSuffix(d.Summary, " Type Not Found") && strings.HasSuffix(d.Detail, `type named "`+typeName+`" was found in the provider.`)
 	})
 }
 

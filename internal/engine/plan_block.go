@@ -85,8 +85,11 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block 
 		change.StoredDependencies = stored.Dependencies
 		prior, diags = p.refresh(ctx, k, statefile.Entry{Addr: i.addr, Object: stored})
 	case imp != nil:
-		change.Import = &imp.Import
-		prior, diags = p.importObject(ctx, i, k, imp)
+		change.Import = new(imp.Import)
+		if prior, diags = p.importObject(ctx, i, k, imp); prior != nil && imp.ID == "" && prior.Identity != cty.NilVal {
+			// The plan shows the whole identity, of which the block may give only a part.
+			change.Import.Identity = prior.Identity
+		}
 	default:
 		prior = absent(k.schema)
 	}

@@ -79,8 +79,8 @@ func (k *kind) acceptExisting(addr addrs.AbsResourceInstance, o *object, sensiti
 		return k.blame("Provider produced invalid object", addr, errors.New("it is null"))
 	}
 	// The old SDK leaves unknown values in what it reads, and means null by them.
-	if o.Value = rules.NormalizeRead(k.schema.Block, o.Value); !o.Value.IsWhollyKnown() {
-		if o.Value = cty.UnknownAsNull(o.Value); o.Value.IsNull() {
+	if !o.Value.IsWhollyKnown() {
+		if o.Value = cty.UnknownAsNull(rules.NormalizeRead(k.schema.Block, o.Value)); o.Value.IsNull() {
 			return k.blame("Provider produced invalid object", addr, errors.New("it is unknown"))
 		}
 	}
@@ -96,7 +96,7 @@ func (r *run) read(ctx context.Context, k *kind, addr addrs.AbsResourceInstance,
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	if after.Value.RawEquals(before.Value) {
+	if after.Value = rules.NormalizeRead(k.schema.Block, after.Value); after.Value.RawEquals(before.Value) {
 		after.Value, after.sensitive = before.Value, before.sensitive
 		return after, diags
 	}

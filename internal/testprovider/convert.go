@@ -1,6 +1,7 @@
 package testprovider
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -47,8 +48,14 @@ func with(object cty.Value, name string, value cty.Value) cty.Value {
 }
 
 func failure(err error) []*tfprotov6.Diagnostic {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, errTypesLost):
+		return []*tfprotov6.Diagnostic{{
+			Severity: tfprotov6.DiagnosticSeverityError, Summary: "Resource Type Not Found",
+			Detail: `No resource type named "test_object" was found in the provider.`,
+		}}
 	}
 	return []*tfprotov6.Diagnostic{{Severity: tfprotov6.DiagnosticSeverityError, Summary: err.Error()}}
 }

@@ -30,7 +30,10 @@ const (
 	Freeze Fault = "freeze"
 )
 
-var errInjected = errors.New("injected failure")
+var (
+	errInjected  = errors.New("injected failure")
+	errTypesLost = errors.New("types lost")
+)
 
 // Faults gives a hook from a list such as "create:a=fail,delete:*=hang,start=exit". A name may be a glob, or be left out.
 func Faults(list string) (func(Call) Fault, error) {

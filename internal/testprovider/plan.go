@@ -3,8 +3,8 @@ package testprovider
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -111,7 +111,7 @@ func breakPlan(response *tfprotov6.PlanResourceChangeResponse, planned cty.Value
 	case "plan-replace-path":
 		response.RequiresReplace = append(response.RequiresReplace, attributePath("absent"))
 	case "plan-twice":
-		planned = with(planned, "output", cty.StringVal(rand.Text()))
+		planned = with(planned, "output", cty.StringVal(fmt.Sprint("value known: ", planned.GetAttr("value").IsKnown())))
 	}
 	response.PlannedState = encode(planned, t)
 }

@@ -47,7 +47,7 @@ func (s *server) enterAbout(op string, object cty.Value) (failAfter bool, err er
 	}
 	if s.options.NeedsSchemaCall && !s.described.Load() || s.lostTypes.Load() {
 		s.lostTypes.Store(true)
-		return false, errors.New("Resource Type Not Found") //nolint:staticcheck // The framework's own words.
+		return false, errTypesLost
 	}
 	return s.options.enter(Call{Op: op, Name: text(object, "name"), ID: text(object, "id")}, s.stopped)
 }

@@ -106,7 +106,7 @@ func (s *server) MoveResourceState(_ context.Context, request *tfprotov6.MoveRes
 			object = with(object, name, cty.StringVal(value))
 		}
 	}
-	_, err := s.enterAbout("move", object)
+	err := s.enter("move", text(object, "name"))
 	return &tfprotov6.MoveResourceStateResponse{
 		TargetState: encode(object, object.Type()), TargetIdentity: s.identity(request.TargetTypeName, object),
 		TargetPrivate: private(request.TargetTypeName, "moved"), Diagnostics: failure(err),

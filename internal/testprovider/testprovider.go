@@ -31,7 +31,7 @@ type Options struct {
 	// Delay is added to each call that would reach a network: read, data, create, update and delete.
 	Delay time.Duration
 	// NeedsSchemaCall copies a fault of terraform-plugin-framework 1.4.0: the provider says that it can
-	// do without the schema call, and if it is asked about an object first, never finds its types.
+	// do without the schema call, and if it is asked about an object first, never finds test_object.
 	NeedsSchemaCall bool
 	// Hook, if set, is told of each call before it is carried out, from any goroutine, and may block.
 	Hook func(Call) Fault

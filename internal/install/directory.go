@@ -74,11 +74,13 @@ func (d Directory) packages(provider addrs.Provider) (map[Release]Package, error
 }
 
 func parseArchiveName(provider addrs.Provider, name string) (Release, bool) {
-	rest, hasPrefix := strings.CutPrefix(strings.ToLower(name), executablePrefix+provider.Type+"_")
-	rest, hasSuffix := strings.CutSuffix(rest, ".zip")
-	text, platform, _ := strings.Cut(rest, "_")
-	version, err := versions.Parse(text)
-	return Release{provider, version, Platform(platform)}, hasPrefix && hasSuffix && err == nil
+	stem, isZip := strings.CutSuffix(name, ".zip")
+	parts := strings.SplitN(stem, "_", 3)
+	if !isZip || len(parts) < 3 || !strings.EqualFold(parts[0], executablePrefix+provider.Type) {
+		return Release{}, false
+	}
+	version, err := versions.Parse(parts[1])
+	return Release{provider, version, Platform(parts[2])}, err == nil
 }
 
 func (d Directory) has(provider addrs.Provider) bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/internal/install/registrytest"
+	"github.com/tfhost/tfhost/internal/testenv/servers"
 )
 
 func (s *site) call(source string) {
@@ -138,4 +139,32 @@ func TestInitFromTheModuleAboveCopiesItOnce(t *testing.T) {
 	if _, diags := s.open().Init(t.Context(), tfhost.InitOptions{FromModule: "../"}); diags.HasErrors() || s.read("main.tf") != "locals {}" {
 		t.Error(diags)
 	}
+}
+
+func TestModulesFromS3(t *testing.T) {
+	s := newSite(t)
+	store := servers.ForTest(t, servers.StartS3, "seaweedfs")
+	for key, content := range map[string]string{
+		"net.zip":       string(registrytest.Zip(t, map[string]string{"a/main.tf": "# packed"})),
+		"net/a/main.tf": "# loose", "network/other.tf": "# not below net/",
+	} {
+		s.must(store.Put(t.Context(), key, content))
+	}
+	bucket := "s3::http://" + store.Address + "/" + servers.Bucket
+	s.env = s.env.With("AWS_ACCESS_KEY_ID="+servers.AccessKey, "AWS_SECRET_ACCESS_KEY=wrong")
+	s.call(bucket + "/net.zip//a")
+	s.refused("403")
+
+	s.call(bucket + "/net.zip//a?aws_access_key_id=" + servers.AccessKey + "&aws_access_key_secret=" + servers.SecretKey)
+	if s.init(); s.read(".terraform/modules/m/a/main.tf") != "# packed" {
+		t.Error("the archive was not unpacked")
+	}
+	s.env = s.env.With("AWS_SECRET_ACCESS_KEY=" + servers.SecretKey)
+	s.call(bucket + "/net")
+	s.init()
+	if top, _ := os.ReadDir(s.path(".terraform/modules/m")); len(top) != 1 || s.read(".terraform/modules/m/a/main.tf") != "# loose" {
+		t.Errorf("the folder was copied as %v", top)
+	}
+	s.call(bucket + "/missing")
+	s.wantError(s.tryInit(), "no objects below")
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -127,7 +128,8 @@ func (r *runner) observeTerraform(ctx context.Context, s step, before string) (o
 	if err != nil {
 		return observation{}, nil, err
 	}
-	if (result.exit == 1) != s.mustFail {
+	// A cycle is a fault of Terraform's own that the tool need not share.
+	if (result.exit == 1) != s.mustFail && (!s.mayFail || strings.Contains(result.output, "Cycle: ")) {
 		return observation{}, nil, fmt.Errorf("exit status %d from Terraform\n%s", result.exit, result.output)
 	}
 	ref, err := newReference(s, result, before, r.work)

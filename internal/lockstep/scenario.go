@@ -28,6 +28,7 @@ type step struct {
 	command  string
 	args     []string
 	mustFail bool // the "!" prefix
+	mayFail  bool // the "?" prefix
 	exact    bool // the "=" prefix
 }
 
@@ -61,6 +62,7 @@ func parseStep(line string) (step, error) {
 		return s, nil
 	}
 	line, s.mustFail = strings.CutPrefix(line, "! ")
+	line, s.mayFail = strings.CutPrefix(line, "? ")
 	line, s.exact = strings.CutPrefix(line, "= ")
 	words, err := splitWords(line)
 	if err != nil {

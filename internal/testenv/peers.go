@@ -53,10 +53,13 @@ func Plugins(t testing.TB, release string) string {
 // Full skips a slow test, unless TFHOST_FULL=1 as in .ci/full.
 func Full(t testing.TB) {
 	t.Helper()
-	if os.Getenv("TFHOST_FULL") != "1" {
+	if !IsFull() {
 		t.Skip("slow: run .ci/full, or set TFHOST_FULL=1")
 	}
 }
+
+// IsFull reports whether the slow tests run, for a test that has a quick and a long form.
+func IsFull() bool { return os.Getenv("TFHOST_FULL") == "1" }
 
 // installed gives the last path under the peers' directory that matches a pattern.
 func installed(t testing.TB, pattern ...string) string {

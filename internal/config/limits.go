@@ -34,6 +34,11 @@ func CheckExpression(name string, text []byte) hcl.Diagnostics {
 	return checkComplexity(name, text, false)
 }
 
+// CheckFile does the same for a whole file, whose name says whether it is JSON.
+func CheckFile(name string, text []byte) hcl.Diagnostics {
+	return checkComplexity(name, text, strings.HasSuffix(name, ".json"))
+}
+
 func checkComplexity(name string, text []byte, isJSON bool) hcl.Diagnostics {
 	g := gauge{text: text, open: []level{{}}, isJSON: isJSON}
 	return g.verdict(name, g.scan())

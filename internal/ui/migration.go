@@ -1,0 +1,169 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/hashicorp/hcl/v2"
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/tfhost/tfhost"
+)
+
+// MigrationDocument is the outcome of config upgrade, of migrate, or of its undoing.
+type MigrationDocument struct {
+	*tfhost.Migration
+	Restored []string
+	ShowDiff bool
+}
+
+// Migration tells what changed, what is left for a person, and what the plan would do.
+func (p *Printer) Migration(m MigrationDocument, failed bool) {
+	if m.Restored != nil {
+		p.Styledf(BoldGreen, "The migration is undone. These are as they were:\n")
+		p.Printf("  %s\n", strings.Join(m.Restored, "\n  "))
+	}
+	if m.Migration == nil {
+		return
+	}
+	for _, file := range m.Files {
+		if m.ShowDiff {
+			p.Source([]byte(migrationDiff(file)))
+		}
+	}
+	p.migratedFiles(m.Migration)
+	for _, state := range m.States {
+		p.Println("")
+		p.StateUpgrade("", state, "")
+	}
+	if m.Originals != "" {
+		p.Printf("\nThe originals are in %s. \"tfhost migrate -undo\" puts them back.\n", m.Originals)
+	}
+	if len(m.Todos) > 0 {
+		p.Styledf(BoldYellow, "\nLeft for you (each has a TODO(tfhost) comment):\n")
+	}
+	for _, todo := range m.Todos {
+		p.Printf("  %s:%d: %s\n", todo.Path, todo.Line, todo.Message)
+	}
+	if failed {
+		p.Styledf(BoldRed, "\nThere is no plan yet. Correct the errors above, and run \"tfhost migrate\" again.\n")
+	} else if m.Plan != nil {
+		p.proof(m.Plan)
+	}
+}
+
+// migrationDiff does not show a variables file, which may hold secrets.
+func migrationDiff(file tfhost.UpgradedFile) string {
+	if strings.HasSuffix(strings.TrimSuffix(file.Path, ".json"), ".tfvars") {
+		return "Files old/" + file.Path + " and new/" + file.Path + " differ (values are not shown)\n"
+	}
+	return udiff.Unified("old/"+file.Path, "new/"+file.Path, string(file.Before), string(file.After))
+}
+
+func (p *Printer) migratedFiles(m *tfhost.Migration) {
+	switch {
+	case len(m.Files) == 0:
+		p.Styledf(BoldGreen, "The configuration is current.\n")
+	case m.Originals == "":
+		p.Styledf(Yellow, "The configuration needs an upgrade, in %s:\n", Count(len(m.Files), "file"))
+	default:
+		p.Styledf(BoldGreen, "The configuration is upgraded, in %s:\n", Count(len(m.Files), "file"))
+	}
+	for _, file := range m.Files {
+		if p.Styledf(Bold, "  %s", file.Path); file.Before == nil {
+			p.Printf(" (new)")
+		}
+		p.Printf("\n    %s\n", strings.Join(file.Changes, "\n    "))
+	}
+}
+
+// provenChanges puts first what destroys an object.
+func provenChanges(plan *tfhost.Plan) []tfhost.Change {
+	changes := slices.DeleteFunc(plan.Changes(), func(c tfhost.Change) bool { return c.Actions.NoOp() })
+	rank := func(c tfhost.Change) int {
+		if destroys(c) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(changes, func(a, b tfhost.Change) int { return cmp.Compare(rank(a), rank(b)) })
+	return changes
+}
+
+func destroys(c tfhost.Change) bool { return slices.Contains(c.Actions, tfjson.ActionDelete) }
+
+func (p *Printer) proof(plan *tfhost.Plan) {
+	changes := provenChanges(plan)
+	if len(changes) == 0 {
+		p.Styledf(BoldGreen, "\nA plan without refresh changes no object.\n")
+		return
+	}
+	p.Styledf(Bold, "\nA plan without refresh has these changes. Nothing was applied; \"tfhost plan\" shows why.\n")
+	for _, c := range changes {
+		style, verb, address := Plain, string(c.Actions[0]), c.Addr.String()
+		if c.Actions.Replace() {
+			verb = "replace"
+		} else if c.Actions.Delete() {
+			verb = "destroy"
+		}
+		if destroys(c) {
+			style = Red
+		}
+		if c.Deposed != "" {
+			address += " (deposed object " + string(c.Deposed) + ")"
+		} else if c.Reason == tfjson.ActionReasonReplaceBecauseTainted {
+			address += " (tainted)"
+		}
+		p.Styledf(style, "  %-7s %s\n", verb, address)
+	}
+	totals := plan.Totals()
+	p.Styledf(Bold, "Plan: %d to add, %d to change, %d to destroy.\n", totals.Add, totals.Change, totals.Destroy)
+}
+
+type proofJSON struct {
+	Add     int               `json:"add"`
+	Change  int               `json:"change"`
+	Destroy int               `json:"destroy"`
+	Changes []proofChangeJSON `json:"changes"`
+}
+
+type proofChangeJSON struct {
+	Address string         `json:"address"`
+	Deposed string         `json:"deposed,omitempty"`
+	Actions tfjson.Actions `json:"actions"`
+}
+
+// MigrationDocument writes the outcome as JSON, with all the diagnostics.
+func (p *Printer) MigrationDocument(m MigrationDocument, diags hcl.Diagnostics, sources Sources) error {
+	document := struct {
+		FormatVersion string `json:"format_version"`
+		Due           bool   `json:"due"`
+		*tfhost.Migration
+		Diff        string       `json:"diff,omitempty"`
+		Plan        *proofJSON   `json:"plan,omitempty"`
+		Restored    []string     `json:"restored,omitempty"`
+		Diagnostics []diagnostic `json:"diagnostics"`
+	}{FormatVersion: "1.0", Migration: m.Migration, Restored: m.Restored, Diagnostics: []diagnostic{}}
+	for _, d := range arrange(diags) {
+		document.Diagnostics = append(document.Diagnostics, describe(d, sources))
+	}
+	if m.Migration == nil {
+		return p.Document(document)
+	}
+	document.Due = m.Due()
+	for _, file := range m.Files {
+		if m.ShowDiff {
+			document.Diff += migrationDiff(file)
+		}
+	}
+	if m.Plan != nil {
+		totals := m.Plan.Totals()
+		document.Plan = &proofJSON{totals.Add, totals.Change, totals.Destroy, []proofChangeJSON{}}
+		for _, c := range provenChanges(m.Plan) {
+			document.Plan.Changes = append(document.Plan.Changes, proofChangeJSON{c.Addr.String(), string(c.Deposed), c.Actions})
+		}
+	}
+	return p.Document(document)
+}

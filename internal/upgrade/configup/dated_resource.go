@@ -1,0 +1,198 @@
+package configup
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
+	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+func (t *Tree) fixResource(b block) {
+	b.file.unquote(b.Body.Item("provider"))
+	for lifecycle := range b.Body.Blocks("lifecycle", 0) {
+		if item := lifecycle.Body.Item("ignore_changes"); item != nil {
+			t.fixIgnoreChanges(b, item)
+		}
+	}
+	for provisioner := range b.Body.Blocks("provisioner", 1) {
+		t.fixProvisioner(b, provisioner)
+	}
+	for _, item := range b.Body.Items {
+		rule, changed := t.ruleFor(b, item.Name())
+		switch {
+		case !changed || t.stillTakes(b, item.Name()):
+		case rule.Action == changes.Renamed:
+			b.file.setKey(item, rule.To)
+			b.file.did("%s.%s is now %s: %s", b.Labels[0].Text, item.Name(), rule.To, rule.Reason)
+		default:
+			b.file.Remove(item)
+			b.file.did("%s.%s is no longer set: %s", b.Labels[0].Text, item.Name(), rule.Reason)
+		}
+	}
+}
+
+// stillTakes reports whether an argument can be set, as a deprecated one can.
+func (t *Tree) stillTakes(b block, name string) bool {
+	schema := t.schemaOf(b)
+	return schema != nil && settable(schema.Block, name)
+}
+
+func settable(schema *tfproto.Block, name string) bool {
+	attribute := schema.Attributes[name]
+	return schema.Blocks[name] != nil || attribute != nil && (attribute.Required || attribute.Optional)
+}
+
+func (t *Tree) checkResource(b block) {
+	schema := t.schemaOf(b)
+	switch {
+	case t.providerFor(b.file.module, providerName(b)).IsBuiltin():
+	case schema == nil:
+		b.file.note(b.Item, "The provider no longer has the type %s. Its arguments are converted without a schema.", b.Labels[0].Text)
+	default:
+		known := []string{"count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"}
+		for _, item := range b.Body.Items {
+			if _, changed := t.ruleFor(b, item.Name()); changed {
+				known = append(known, item.Name())
+			}
+		}
+		b.file.checkArguments(b.Body, schema.Block, known...)
+	}
+}
+
+// checkArguments marks what a provider no longer takes, where no rule says what became of it.
+func (f *file) checkArguments(body *outline.Node, schema *tfproto.Block, known ...string) {
+	for _, item := range body.Items {
+		switch name := item.Name(); {
+		case name == "//" || name == "dynamic" || slices.Contains(known, name):
+		case !settable(schema, name):
+			f.note(item, "The provider no longer takes %s here. Its upgrade guide says what replaces it.", name)
+		case schema.Blocks[name] != nil:
+			for _, nested := range item.Blocks(0) {
+				f.checkArguments(nested.Body, &schema.Blocks[name].Block)
+			}
+		}
+	}
+}
+
+// target gives the resource block that a reference is to.
+func target(from block, r reference) (block, bool) {
+	blocks := from.file.module.index[r.subject]
+	if r.subject == "self" {
+		blocks = []block{from}
+	}
+	if len(blocks) == 0 || resourceName(blocks[0]) == "" {
+		return block{}, false
+	}
+	return blocks[0], true
+}
+
+// lacks reports whether a resource's schema has no such attribute.
+func (t *Tree) lacks(resource block, attribute string) bool {
+	schema := t.schemaOf(resource)
+	return schema != nil && !schema.Type.HasAttribute(attribute)
+}
+
+func (t *Tree) fixReferences(b block, e expression) {
+	for _, r := range e.references() {
+		if r.subject == "terraform.env" {
+			e.Replace(outline.SpanOf(r.expr.Range()), "terraform.workspace")
+			e.file.did("terraform.env is now terraform.workspace")
+		}
+		resource, ok := target(b, r)
+		if !ok || r.attribute == nil || !t.lacks(resource, r.attribute.Name) {
+			continue
+		}
+		if rule, _ := t.ruleFor(resource, r.attribute.Name); rule.To != "" {
+			end := r.attribute.SrcRange.End.Byte
+			e.Replace(outline.Span{Start: end - len(r.attribute.Name), End: end}, rule.To)
+			e.file.did("%s.%s is now %s: %s", resource.Labels[0].Text, r.attribute.Name, rule.To, rule.Reason)
+		}
+	}
+}
+
+func (t *Tree) checkReferences(b block, e expression) {
+	for _, r := range e.references() {
+		resource, ok := target(b, r)
+		if !ok || r.attribute == nil || !t.lacks(resource, r.attribute.Name) {
+			continue
+		}
+		if rule, _ := t.ruleFor(resource, r.attribute.Name); rule.To == "" {
+			e.file.note(e.item, "%s no longer has the attribute %s.", resource.Labels[0].Text, r.attribute.Name)
+		}
+	}
+}
+
+// fixIgnoreChanges turns flatmap keys and prefixes into references.
+func (t *Tree) fixIgnoreChanges(b block, item *outline.Item) {
+	f := b.file
+	if slices.ContainsFunc(item.Value.Elements, func(n *outline.Node) bool { return n.Text == "*" }) {
+		f.Replace(item.Value.Span, f.keyword("all"))
+		f.did(quotedReferences)
+		return
+	}
+	var all []string
+	dropped := false
+	for _, n := range item.Value.Elements {
+		paths := t.ignoredPaths(b, item, n.Text)
+		for i, path := range paths {
+			paths[i] = f.keyword(path)
+		}
+		all, dropped = append(all, paths...), dropped || len(paths) == 0
+		if code := strings.Join(paths, ", "); n.Kind == outline.String && code != f.Source(n.Span) {
+			f.Replace(n.Span, code)
+			f.did(quotedReferences)
+		}
+	}
+	if dropped {
+		f.Replace(item.Value.Span, "["+strings.Join(all, ", ")+"]")
+		f.did("ignore_changes no longer names an argument that is gone")
+	}
+}
+
+func (t *Tree) ignoredPaths(b block, item *outline.Item, key string) []string {
+	schema, parts := t.schemaOf(b), strings.Split(strings.TrimSuffix(key, "."), ".")
+	if schema == nil || strings.Contains(key, "[") {
+		return []string{key}
+	}
+	if rule, changed := t.ruleFor(b, parts[0]); changed && !t.stillTakes(b, parts[0]) {
+		if rule.Action != changes.Renamed {
+			return nil
+		}
+		parts[0] = rule.To
+	}
+	if !schema.Type.HasAttribute(parts[0]) {
+		return ignoredByPrefix(b.file, item, schema.Block, key)
+	}
+	// A key that is valid as it is stays, unless it goes on past a map's key.
+	path := readPath(parts, schema.Type)
+	if traversal, diags := hclsyntax.ParseTraversalAbs([]byte(key), "", hcl.InitialPos); !diags.HasErrors() && len(traversal) == len(path.steps) {
+		return []string{strings.Join(parts, ".")}
+	}
+	// A count, or a member of a set, stands for the whole collection.
+	if end := slices.IndexFunc(path.steps, func(step string) bool { return step == intoSet || step == counted || step == `["*"]` }); end >= 0 {
+		if path.steps[end] == counted {
+			b.file.note(item, "In 0.11 %q ignored entries that were added or removed. Today only the whole collection can be ignored.", key)
+		}
+		path.steps = path.steps[:end]
+	}
+	return []string{strings.TrimPrefix(path.after(""), ".")}
+}
+
+// ignoredByPrefix gives the arguments whose names start with a key, as 0.11 matched them.
+func ignoredByPrefix(f *file, item *outline.Item, schema *tfproto.Block, key string) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(schema.ImpliedType().AttributeTypes())) {
+		if strings.HasPrefix(name, key) && settable(schema, name) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		f.note(item, "%q is taken out of ignore_changes, as the resource has no such argument.", key)
+	}
+	return names
+}

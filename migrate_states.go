@@ -1,0 +1,163 @@
+package tfhost
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/backend/local"
+	"github.com/tfhost/tfhost/internal/backend/settings"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/upgrade/stateup"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// migrationBackend is where a migration finds the states.
+type migrationBackend struct {
+	settings settings.Settings
+	// record is the settings as a stateRequest takes them.
+	record json.RawMessage
+}
+
+// migratingState is one workspace's state, held under its lock.
+type migratingState struct {
+	workspace string
+	session   *backend.Session
+	upgraded  *statefile.State
+	result    StateUpgrade
+}
+
+// findBackend goes by the last init of any release, or else by the backend block, in either syntax.
+func (m *migration) findBackend() (chosen settings.Settings, diags hcl.Diagnostics) {
+	backendType, arguments := m.tree.Backend()
+	if backendType == "" {
+		return settings.Default(), nil
+	}
+	pointer, diags := m.readPointer()
+	if diags.HasErrors() {
+		return chosen, diags
+	}
+	if recorded, err := pointer.Settings(); err == nil && pointer != nil && pointer.Type == backendType && m.options.BackendConfig == nil {
+		return recorded, nil
+	}
+	if declared, diags := m.declaredBackend(); declared != nil && !diags.HasErrors() {
+		return declared.Override(m.files(), m.options.BackendConfig)
+	}
+	declared, err := settings.New(backendType, arguments)
+	if err != nil {
+		return chosen, diag.Errorf("Invalid backend configuration", "%s", backend.Sentence(err))
+	}
+	return declared.Override(m.files(), m.options.BackendConfig)
+}
+
+func (m *migration) openStates(ctx context.Context) (diags hcl.Diagnostics) {
+	if m.backend.settings, diags = m.findBackend(); m.withStates && !diags.HasErrors() {
+		return append(diags, m.openEachState(ctx)...)
+	} else if m.withStates {
+		return diags
+	}
+	// A configuration alone needs no credentials and no state, but one that is at hand tells its language.
+	if !diags.HasErrors() && m.backend.settings.Type == settings.Default().Type {
+		_ = m.openEachState(ctx)
+	}
+	return nil
+}
+
+func (m *migration) openEachState(ctx context.Context) hcl.Diagnostics {
+	var err error
+	if m.backend.record, err = json.Marshal(m.backend.settings); err != nil {
+		return diag.FromError("Cannot record the backend", err)
+	}
+	names, diags := m.workspaceNames(ctx)
+	for _, name := range names {
+		request := migrationRequest(name, m.backend.record)
+		if m.options.DryRun || !m.withStates {
+			request.operation = ""
+		}
+		session, more := m.openState(ctx, request)
+		if diags = append(diags, more...); diags.HasErrors() {
+			return diags
+		}
+		if !hasState(session) {
+			diags = append(diags, session.Close(ctx)...)
+			continue
+		}
+		state := session.State()
+		m.states = append(m.states, &migratingState{name, session, state, StateUpgrade{
+			Location: m.shortPath(session.Location()), Format: state.Origin.Format, TerraformVersion: state.TerraformVersion,
+		}})
+	}
+	return diags
+}
+
+// migrationRequest leaves the usual backup with what it has: the original gets one of its own.
+func migrationRequest(workspace string, record json.RawMessage) stateRequest {
+	return stateRequest{operation: "migrate", workspace: workspace, recorded: record, backup: local.NoBackup}
+}
+
+func (m *migration) workspaceNames(ctx context.Context) ([]string, hcl.Diagnostics) {
+	if given := m.Workspace.options.State; given.Store != nil || given.Path != "" {
+		name, diags := m.WorkspaceName()
+		return []string{name}, diags
+	}
+	place, diags := m.connectBackend(ctx, m.backend.settings)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer place.Close()
+	return listWorkspaces(ctx, place)
+}
+
+func (m *migration) closeStates(ctx context.Context) (diags hcl.Diagnostics) {
+	for _, state := range m.states {
+		diags = append(diags, state.session.Close(ctx)...)
+	}
+	return diags
+}
+
+func (m *migration) upgradeStates(ctx context.Context) hcl.Diagnostics {
+	if !m.withStates {
+		return nil
+	}
+	options := stateup.Options{Config: m.config, Registry: m.tree.Registry, Sources: m.tree.Sources, Versions: map[addrs.Provider]string{}}
+	wanted := map[addrs.Provider][]string{}
+	for _, state := range m.states {
+		for _, provider := range stateup.RequiredProviders(state.upgraded, options) {
+			wanted[provider] = nil
+		}
+	}
+	diags := m.getProviders(ctx, wanted)
+	pool, more := m.pool()
+	if diags = append(diags, more...); pool != nil {
+		defer pool.Close()
+	}
+	if diags.HasErrors() {
+		return diags
+	}
+	options.Providers, options.Versions[addrs.BuiltinProvider()] = pool, ""
+	for provider, release := range m.shelf.releases {
+		options.Versions[provider] = release.Version
+	}
+	for _, state := range m.states {
+		report, err := stateup.Upgrade(ctx, state.upgraded, options)
+		if err != nil {
+			return append(diags, stateError("Cannot upgrade "+state.result.Location, err)...)
+		}
+		r := &state.result
+		r.Due, r.Objects, r.Shaped, r.Flat, r.Notes = report.Changed, state.upgraded.Len(), report.Shaped, report.Flat, stateNotes(report.Notes)
+		m.result.States = append(m.result.States, *r)
+	}
+	return diags
+}
+
+// recordBackend sets the directory up for the backend in which the states were found.
+func (m *migration) recordBackend() hcl.Diagnostics {
+	declared, diags := m.declaredBackend()
+	if declared == nil || m.Workspace.options.State.Store != nil {
+		return diags
+	}
+	return append(diags, m.writePointer(m.backend.settings, declared)...)
+}

@@ -1,0 +1,157 @@
+package tfhost
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/install/lockfile"
+	"github.com/tfhost/tfhost/internal/upgrade/originals"
+	"github.com/tfhost/tfhost/internal/upgrade/stateup"
+)
+
+// write keeps the originals, and then writes all or, after a failure, puts all back.
+func (m *migration) write(ctx context.Context) hcl.Diagnostics {
+	const summary = "Cannot write the upgrade"
+	if ctx.Err() != nil {
+		return diag.Errorf("Interrupted", "Nothing was changed.")
+	}
+	run, err := originals.Begin(m.dir)
+	if err != nil {
+		return diag.Errorf(summary, "The originals cannot be kept, so nothing was changed: %s.", err)
+	}
+	if err := m.keepOriginals(run); err != nil {
+		return diag.Errorf(summary, "Nothing was changed: %s.", errors.Join(err, run.Discard()))
+	}
+	diags := diag.FromError(summary, m.writeFiles(run))
+	if !diags.HasErrors() {
+		diags = m.writeStates(ctx, run)
+	}
+	if !diags.HasErrors() {
+		run.Finished = true
+		diags = append(diags, diag.FromError(summary, run.Save())...)
+	}
+	if !diags.HasErrors() {
+		m.result.Originals = run.Location()
+		return diags
+	}
+	sessions := map[string]*backend.Session{}
+	for _, state := range m.states {
+		sessions[state.workspace] = state.session
+	}
+	_, more := m.restore(ctx, run, sessions)
+	if more.HasErrors() {
+		return slices.Concat(diags, more, diag.Errorf("The upgrade is half written", "Run \"tfhost migrate -undo\" to put the originals back."))
+	}
+	return append(diags, diag.Warningf("Nothing was changed", "What had been written has been put back.")...)
+}
+
+func (m *migration) keepOriginals(run *originals.Run) (err error) {
+	for _, f := range m.result.Files {
+		err = errors.Join(err, run.KeepFile(f.Path, f.Before, f.After))
+	}
+	if m.withStates {
+		run.Backend = m.backend.record
+		err = errors.Join(err, run.KeepDerived(lockfile.Name), run.KeepDerived(m.shortPath(m.pointerPath())))
+	}
+	if err != nil {
+		return err
+	}
+	return run.Save()
+}
+
+func (m *migration) writeFiles(run *originals.Run) error {
+	for _, f := range m.result.Files {
+		if err := run.Write(f.Path, f.After); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *migration) writeStates(ctx context.Context, run *originals.Run) (diags hcl.Diagnostics) {
+	for i := range m.result.States {
+		state, result := m.states[i], &m.result.States[i]
+		if !result.Due {
+			continue
+		}
+		entry, err := run.KeepState(state.workspace, state.session.Stored())
+		if err != nil {
+			return diag.FromError("Cannot keep a backup", err)
+		}
+		diags = append(diags, state.session.SaveChecked(ctx, state.upgraded, func(data []byte) error {
+			entry.Written = originals.Hash(data)
+			return errors.Join(stateup.Verify(state.upgraded, data), run.Save())
+		})...)
+		if diags.HasErrors() {
+			return diags
+		}
+		result.Written = true
+	}
+	return diags
+}
+
+// UndoMigration puts back what the last UpgradeConfig or Migrate overwrote, and names it. If a
+// file or a state has been changed since, it changes nothing.
+func (w *Workspace) UndoMigration(ctx context.Context) (restored []string, diags hcl.Diagnostics) {
+	const summary = "Cannot undo the migration"
+	run, err := originals.Last(w.dir)
+	if err == nil && run == nil {
+		err = errors.New("there is none in " + originals.Dir)
+	}
+	var changed []string
+	if err == nil {
+		changed, err = run.ChangedFiles()
+	}
+	if err != nil {
+		return nil, diag.Errorf(summary, "%s.", err)
+	}
+	sessions := map[string]*backend.Session{}
+	for _, entry := range run.States {
+		session, more := w.openState(ctx, migrationRequest(entry.Name, run.Backend))
+		if diags = append(diags, more...); diags.HasErrors() {
+			return nil, diags
+		}
+		defer func() { diags = append(diags, session.Close(ctx)...) }()
+		sessions[entry.Name] = session
+		if ok, err := run.Restorable(entry, session.Stored()); err != nil {
+			return nil, append(diags, diag.Errorf(summary, "%s.", err)...)
+		} else if !ok || session.Behind() {
+			changed = append(changed, w.shortPath(session.Location()))
+		}
+	}
+	if changed != nil {
+		return nil, append(diags, diag.Errorf(summary, "These have been changed since, and an undo would lose that:\n\n  %s\n\n"+
+			"Nothing was changed. The originals are in %s.", strings.Join(changed, "\n  "), run.Location())...)
+	}
+	restored, more := w.restore(ctx, run, sessions)
+	return restored, append(diags, more...)
+}
+
+// restore puts a run's originals back, and then forgets the run. The sessions are by workspace.
+func (w *Workspace) restore(ctx context.Context, run *originals.Run, sessions map[string]*backend.Session) (restored []string, diags hcl.Diagnostics) {
+	const summary = "Cannot put the originals back"
+	for _, entry := range run.States {
+		original, err := run.Original(entry)
+		if err != nil {
+			return restored, diag.FromError(summary, err)
+		}
+		if session := sessions[entry.Name]; !bytes.Equal(session.Stored(), original) {
+			if diags = append(diags, session.Overwrite(ctx, original)...); diags.HasErrors() {
+				return restored, diags
+			}
+			restored = append(restored, w.shortPath(session.Location()))
+		}
+	}
+	files, err := run.RestoreFiles()
+	if err == nil {
+		err = run.Discard()
+	}
+	return append(files, restored...), append(diags, diag.FromError(summary, err)...)
+}

@@ -39,6 +39,7 @@ func commands() []command {
 		applyCommand(),
 		destroyCommand(),
 		refreshCommand(),
+		stateIdentitiesCommand(),
 		importCommand(),
 		graphCommand(),
 		consoleCommand(),

@@ -1,6 +1,8 @@
 package tfhost
 
 import (
+	"slices"
+
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost/addrs"
@@ -36,8 +38,13 @@ type Totals struct {
 // Changes lists, by address, the objects that are changed, read, moved or imported.
 func (p *Plan) Changes() []Change { return notableChanges(p.data.Changes) }
 
-// Drift lists, by address, the objects that the refresh found changed or gone, or that have moved.
-func (p *Plan) Drift() []Change { return notableChanges(p.data.Drift) }
+// Drift lists, by address, the objects that the refresh found changed or gone.
+// A refresh-only plan, which has no changes, also lists here those that have moved.
+func (p *Plan) Drift() []Change {
+	return slices.DeleteFunc(notableChanges(p.data.Drift), func(c Change) bool {
+		return c.Actions.NoOp() && p.data.Mode != plan.RefreshOnly
+	})
+}
 
 // OutputChanges lists every output by name, changed or not.
 func (p *Plan) OutputChanges() []OutputChange {

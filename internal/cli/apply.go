@@ -100,7 +100,7 @@ func (a *applying) applySaved(ctx context.Context, in *invocation, path string) 
 		return exitError
 	}
 	a.options.Destroy = false
-	in.out.PlannedChanges(plan)
+	in.out.SavedPlan(plan)
 	return a.finish(ctx, in, plan, in.inputs())
 }
 

@@ -15,6 +15,7 @@ func validateCommand() command {
 			asJSON := f.jsonDocument()
 			f.compactWarnings()
 			f.variables()
+			// These choose among test files, which tfhost never reads.
 			f.ignored("no-tests")
 			f.ignoredValue("test-directory")
 			return func(ctx context.Context, in *invocation, _ []string) int {

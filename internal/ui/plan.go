@@ -14,7 +14,12 @@ func (p *Printer) Plan(plan *tfhost.Plan) error {
 	if !p.stream {
 		return plan.WriteText(p, tfhost.TextOptions{Color: bool(p.Colors)})
 	}
-	p.PlannedChanges(plan)
+	for _, change := range plan.Drift() {
+		p.emitChange("resource_drift", "%s: Drift detected (%s)", change)
+	}
+	for _, change := range plan.Changes() {
+		p.emitPlanned(change)
+	}
 	totals := plan.Totals()
 	p.emitSummary("plan", totals, fmt.Sprintf("Plan: %s%d to add, %d to change, %d to destroy.",
 		unlessZero(totals.Import, "%d to import, "), totals.Add, totals.Change, totals.Destroy))
@@ -28,17 +33,20 @@ func (p *Printer) Plan(plan *tfhost.Plan) error {
 	return nil
 }
 
-// PlannedChanges puts a plan's drift and changes in the stream, if there is one.
-func (p *Printer) PlannedChanges(plan *tfhost.Plan) {
+// SavedPlan puts in the stream, if there is one, the operations that a saved plan is about to run.
+func (p *Printer) SavedPlan(plan *tfhost.Plan) {
 	if !p.stream {
 		return
 	}
-	for _, change := range plan.Drift() {
-		p.emitChange("resource_drift", "%s: Drift detected (%s)", change)
-	}
 	for _, change := range plan.Changes() {
-		p.emitChange("planned_change", "%s: Plan to %s", change)
+		if !change.Actions.NoOp() {
+			p.emitPlanned(change)
+		}
 	}
+}
+
+func (p *Printer) emitPlanned(change tfhost.Change) {
+	p.emitChange("planned_change", "%s: Plan to %s", change)
 }
 
 type changeJSON struct {

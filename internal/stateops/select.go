@@ -11,7 +11,7 @@ import (
 	"github.com/tfhost/tfhost/statefile"
 )
 
-// List gives, in order, the instances in the targets, or all if there are none. An id that is not
+// List gives, in order, the instances of each target in turn, or all if there are none. An id that is not
 // empty keeps only those whose current object has it. A target that names nothing is an error.
 func List(state *statefile.State, targets []addrs.Target, id string) ([]addrs.AbsResourceInstance, error) {
 	var instances []addrs.AbsResourceInstance
@@ -20,14 +20,15 @@ func List(state *statefile.State, targets []addrs.Target, id string) ([]addrs.Ab
 		for _, addr := range state.Addresses() {
 			instances = appendInstances(instances, addr, state.Resources[addr])
 		}
-	} else {
-		var missing []addrs.Target
-		var err error
-		if instances, missing, err = selectInstances(state, targets); err != nil {
+	}
+	for i, target := range targets {
+		selected, missing, err := selectInstances(state, targets[i:i+1])
+		if err != nil {
 			return nil, err
 		} else if len(missing) > 0 {
-			return nil, NotFound(state, missing[0])
+			return nil, NotFound(state, target)
 		}
+		instances = append(instances, selected...)
 	}
 	if id == "" {
 		return instances, nil

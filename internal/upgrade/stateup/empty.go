@@ -44,7 +44,7 @@ func (o *objectRepair) matchEmpty(rule changes.Rule) {
 func (o *objectRepair) matchArguments(rule changes.Rule, prefix string, values members, block *tfproto.Block, body hcl.Body) (edited bool) {
 	for name, attribute := range block.Attributes {
 		empty := emptyJSON(attribute.Type)
-		if !attribute.Optional || attribute.Computed || empty == "" {
+		if !attribute.Optional && !attribute.Required || empty == "" {
 			continue
 		}
 		isEmpty := jsonscan.Equal(values[name], []byte(empty))
@@ -53,6 +53,10 @@ func (o *objectRepair) matchArguments(rule changes.Rule, prefix string, values m
 		}
 		var next, why string
 		switch set := settingOf(body, name); {
+		case isEmpty && (attribute.Required || attribute.Computed):
+			continue
+		case !isEmpty && attribute.Required && o.wasFlat:
+			next, why = empty, "as it is required"
 		case isEmpty && set == settingAbsent:
 			next, why = "null", "as the configuration does not set it"
 		case isEmpty && set == settingUnknown && prefix != "":

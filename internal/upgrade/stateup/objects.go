@@ -66,6 +66,7 @@ func (u *upgrader) upgradeObjects(ctx context.Context) error {
 			}
 		}
 	}
+	u.markCopies(work)
 	return nil
 }
 

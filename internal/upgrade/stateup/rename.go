@@ -51,7 +51,7 @@ func (u *upgrader) renameResource(addr addrs.AbsResource) error {
 	if resource.Provider != provider {
 		u.report.change(Renamed, provider.LegacyString(), renameReason, resource.Provider.LegacyString())
 	}
-	renameDependencies(resource)
+	mapDependencies(resource, renameBlocks)
 
 	steps := addr.Module.Steps()
 	for i := range steps {
@@ -73,23 +73,12 @@ func (u *upgrader) renameResource(addr addrs.AbsResource) error {
 	return nil
 }
 
-func renameDependencies(resource *statefile.Resource) {
-	var last, renamed []addrs.ConfigResource
-	changed := false
-	for key, object := range resource.Objects {
-		if !slices.Equal(last, object.Dependencies) {
-			last, renamed = object.Dependencies, make([]addrs.ConfigResource, len(object.Dependencies))
-			for i, block := range last {
-				renamed[i] = renameBlock(block)
-			}
-			changed = !slices.Equal(last, renamed)
-		}
-		if changed {
-			next := *object
-			next.Dependencies = renamed
-			resource.Objects[key] = &next
-		}
+func renameBlocks(blocks []addrs.ConfigResource) []addrs.ConfigResource {
+	renamed := make([]addrs.ConfigResource, len(blocks))
+	for i, block := range blocks {
+		renamed[i] = renameBlock(block)
 	}
+	return renamed
 }
 
 func renameBlock(block addrs.ConfigResource) addrs.ConfigResource {

@@ -16,15 +16,15 @@ func (o *objectRepair) markSensitive(object *statefile.Object) bool {
 	if !o.schema.Block.HasSensitive() {
 		return false
 	}
-	var added []string
+	var added []cty.Path
 	for _, path := range rules.SensitivePaths(o.schema.Block, o.lenientValue()) {
 		if !slices.ContainsFunc(object.SensitivePaths, path.Equals) {
 			object.SensitivePaths = append(slices.Clip(object.SensitivePaths), path)
-			added = append(added, strings.TrimPrefix(rules.FormatPath(path), "."))
+			added = append(added, path)
 		}
 	}
 	if len(added) > 0 {
-		o.Add(Repaired, o.name, "%s marked as sensitive, as the schema says", strings.Join(added, ", "))
+		o.Add(Repaired, o.name, "%s marked as sensitive, as the schema says", formatPaths(added))
 	}
 	return len(added) > 0
 }
@@ -41,4 +41,12 @@ func (o *objectRepair) lenientValue() cty.Value {
 		}
 	}
 	return cty.ObjectVal(values)
+}
+
+func formatPaths(paths []cty.Path) string {
+	texts := make([]string, len(paths))
+	for i, path := range paths {
+		texts[i] = strings.TrimPrefix(rules.FormatPath(path), ".")
+	}
+	return strings.Join(texts, ", ")
 }

@@ -38,7 +38,7 @@ func (w *Workspace) files() workdir.Dir {
 }
 
 // loadConfig reads the whole configuration, with its installed modules.
-// The variables matter only to a module whose source or version depends on one.
+// The variables matter only to those that are const.
 func (w *Workspace) loadConfig(ctx context.Context, variables ...Variable) (*config.Config, hcl.Diagnostics) {
 	options := w.loadOptions(variables)
 	options.Locate = w.moduleStore(w.defaultRegistry()).Installed()

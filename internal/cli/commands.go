@@ -49,6 +49,8 @@ func commands() []command {
 		configCommand(),
 		configUpgradeCommand(),
 		versionCommand(),
+		metadataCommand(),
+		metadataFunctionsCommand(),
 		completionCommand(),
 		unsupportedCommand("login", useToken),
 		unsupportedCommand("logout", useToken),

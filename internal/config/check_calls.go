@@ -87,6 +87,9 @@ func (c *Config) CheckPlacement() hcl.Diagnostics {
 		if output.Deprecated != "" {
 			r.errorf(output.Range, "Root module output deprecated", "Only a module that is called can deprecate an output: here nobody would be told.")
 		}
+		if output.Ephemeral {
+			r.errorf(output.Range, "Ephemeral output not allowed", "The outputs of the root module are stored in the state, so they cannot be ephemeral.")
+		}
 	}
 	for module := range c.All() {
 		if module != c && len(module.Module.Imports) > 0 {

@@ -29,6 +29,21 @@ type constantKey struct {
 	kind, name string
 }
 
+const onlyConstants = "It can depend only on path, on variables with const = true, and on local values made of those."
+
+// checkVariables wants a value for each const variable of a module, whether or not a source depends on it.
+func (c *constants) checkVariables(module *Config) {
+	for _, name := range slices.Sorted(maps.Keys(module.Module.Variables)) {
+		v, before := module.Module.Variables[name], len(c.diags)
+		if !v.Const || c.lookup(constantKey{module, "var", name}, v.Range).IsWhollyKnown() || c.diags[before:].HasErrors() {
+			continue
+		}
+		if module.Parent != nil && module.Call.Arguments[name] != nil {
+			c.errorf(module.Call.Arguments[name].Range, "Const variables must be known", "The module declares %q as const. %s", name, onlyConstants)
+		}
+	}
+}
+
 // text gives an argument's string, or nothing for null.
 func (c *constants) text(module *Config, expr hcl.Expression, argument string) (string, bool) {
 	before := len(c.diags)
@@ -38,7 +53,7 @@ func (c *constants) text(module *Config, expr hcl.Expression, argument string) (
 	case err != nil:
 		c.errorf(expr.Range(), "Invalid module "+argument, "The %s must be a string.", argument)
 	case !value.IsKnown():
-		c.errorf(expr.Range(), "Unknown module "+argument, "The %s must be known before a plan is made.", argument)
+		c.errorf(expr.Range(), "Unknown module "+argument, "The %s is needed before a plan is made. %s", argument, onlyConstants)
 	case value.IsMarked():
 		c.errorf(expr.Range(), "Invalid module "+argument, "The %s can be neither sensitive nor ephemeral.", argument)
 	case value.IsNull():
@@ -49,20 +64,24 @@ func (c *constants) text(module *Config, expr hcl.Expression, argument string) (
 	return "", false
 }
 
+// evaluate takes whatever is not constant to be unknown.
 func (c *constants) evaluate(module *Config, expr hcl.Expression) cty.Value {
-	used := map[string]map[string]cty.Value{}
-	for _, traversal := range expr.Variables() {
-		kind, name := traversal.RootName(), stepName(traversal, 1)
-		value := c.lookup(constantKey{module, kind, name}, traversal.SourceRange())
-		if used[kind] == nil {
-			used[kind] = map[string]cty.Value{}
-		}
-		used[kind][name] = value
-	}
 	if c.functions == nil && c.options.Functions != nil {
 		c.functions = c.options.Functions()
 	}
 	scope := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: c.functions}
+	used := map[string]map[string]cty.Value{}
+	for _, traversal := range expr.Variables() {
+		kind, name := traversal.RootName(), stepName(traversal, 1)
+		if kind != "var" && kind != "local" && kind != "path" {
+			scope.Variables[kind] = cty.DynamicVal
+			continue
+		}
+		if used[kind] == nil {
+			used[kind] = map[string]cty.Value{}
+		}
+		used[kind][name] = c.lookup(constantKey{module, kind, name}, traversal.SourceRange())
+	}
 	for kind, values := range used {
 		scope.Variables[kind] = cty.ObjectVal(values)
 	}
@@ -91,7 +110,7 @@ func (c *constants) compute(key constantKey, at hcl.Range) cty.Value {
 	switch key.kind {
 	case "var":
 		if v := module.Variables[key.name]; v != nil {
-			return c.variable(key.module, v, at)
+			return c.variable(key.module, v)
 		}
 		c.errorf(at, "Reference to undeclared input variable", "This module has no variable %q.%s", key.name, suggest(key.name, module.Variables))
 	case "local":
@@ -101,18 +120,17 @@ func (c *constants) compute(key constantKey, at hcl.Range) cty.Value {
 		c.errorf(at, "Reference to undeclared local value", "This module has no local value %q.%s", key.name, suggest(key.name, module.Locals))
 	default:
 		paths := map[string]string{"module": module.Dir, "root": ".", "cwd": filepath.ToSlash(c.options.Dir.Path)}
-		if dir, ok := paths[key.name]; ok && key.kind == "path" {
+		if dir, ok := paths[key.name]; ok {
 			return cty.StringVal(dir)
 		}
-		c.errorf(at, "Invalid reference in a constant", "A module's source and version can depend only on const variables, local values and path.")
+		c.errorf(at, `Invalid "path" attribute`, "There is no path.%s.%s", key.name, suggest(key.name, paths))
 	}
 	return cty.DynamicVal
 }
 
-func (c *constants) variable(module *Config, v *Variable, at hcl.Range) cty.Value {
+func (c *constants) variable(module *Config, v *Variable) cty.Value {
 	// OpenTofu has no const argument, and lets any variable be used early.
 	if !v.Const && (!c.options.OpenTofu || v.Sensitive || v.Ephemeral) {
-		c.errorf(at, "Variable is not constant", "A module's source or version depends on var.%s, so its block needs const = true.", v.Name)
 		return cty.DynamicVal
 	}
 	given := cty.NilVal
@@ -122,8 +140,12 @@ func (c *constants) variable(module *Config, v *Variable, at hcl.Range) cty.Valu
 		given = c.evaluate(module.Parent, argument.Expr)
 	}
 	value, err := v.Convert(given)
-	if err != nil {
-		c.errorf(v.Range, "Invalid value for input variable", "A module's source or version depends on var.%s: %s.", v.Name, err)
+	switch {
+	case err == nil:
+	case given != cty.NilVal:
+		c.errorf(v.Range, "Invalid value for input variable", "The value is not suitable for var.%s: %s.", v.Name, err)
+	case module.Parent == nil:
+		c.errorf(v.Range, "No value for required variable", "var.%s is needed to load the modules. Set it with -var, -var-file or TF_VAR_%[1]s.", v.Name)
 	}
 	return value
 }

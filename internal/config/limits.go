@@ -16,11 +16,12 @@ const (
 	// MaxFileSize is for one configuration, variables or template file.
 	MaxFileSize = 32 << 20
 
-	maxTokens      = 2_000_000
-	maxNesting     = 500
-	maxOperators   = 10_000
-	maxModuleDepth = 64
-	maxModules     = 50_000
+	maxTokens         = 2_000_000
+	maxNesting        = 500
+	maxOperators      = 10_000
+	maxExponentDigits = 5
+	maxModuleDepth    = 64
+	maxModules        = 50_000
 )
 
 // CheckTemplate refuses a template that is too large or too deeply nested to parse safely.
@@ -70,6 +71,8 @@ type gauge struct {
 	pos    int
 	open   []level
 	tokens int
+	// exponentDigits is the length of the last number's exponent.
+	exponentDigits int
 }
 
 func (g *gauge) verdict(name string, err error) hcl.Diagnostics {
@@ -77,7 +80,7 @@ func (g *gauge) verdict(name string, err error) hcl.Diagnostics {
 		return nil
 	}
 	line := 1 + bytes.Count(g.text[:min(g.pos, len(g.text))], []byte("\n"))
-	return diag.Errorf("Configuration is too complex", "%s, line %d: %s. Split it into smaller parts.", name, line, err)
+	return diag.Errorf("Configuration is too complex", "%s, line %d: %s.", name, line, err)
 }
 
 func (g *gauge) scan() error {
@@ -96,6 +99,8 @@ func (g *gauge) scan() error {
 			return fmt.Errorf("the nesting is deeper than the limit of %d levels", maxNesting)
 		case g.top().operators > maxOperators:
 			return fmt.Errorf("an expression has more than the limit of %d operators", maxOperators)
+		case g.exponentDigits > maxExponentDigits:
+			return fmt.Errorf("a number has more than the limit of %d digits in its exponent", maxExponentDigits)
 		case g.tokens > maxTokens:
 			return fmt.Errorf("the file has more than the limit of %d tokens", maxTokens)
 		}
@@ -147,9 +152,7 @@ func (g *gauge) codeStep() {
 	g.tokens++
 	switch {
 	case isWordByte(c):
-		for g.pos < len(g.text) && isWordByte(g.text[g.pos]) {
-			g.pos++
-		}
+		g.word()
 	case c == '"':
 		g.push(inQuotes, nil)
 	case c == '(' || c == '{':
@@ -173,6 +176,21 @@ func (g *gauge) codeStep() {
 		g.accept("=")
 		g.top().operators++
 	}
+}
+
+// word moves past a name or a number. The digits of 1e999999999 would fill the memory once it is printed.
+func (g *gauge) word() {
+	start := g.pos - 1
+	for g.pos < len(g.text) && isWordByte(g.text[g.pos]) {
+		g.pos++
+	}
+	rest := bytes.TrimLeft(g.text[start:], "0123456789")
+	continuesName := start > 1 && g.text[start-1] == '-' && isWordByte(g.text[start-2])
+	if len(rest) == len(g.text)-start || len(rest) == 0 || rest[0] != 'e' && rest[0] != 'E' || continuesName {
+		return
+	}
+	exponent := bytes.TrimLeft(rest[1:], "+-0")
+	g.exponentDigits = len(exponent) - len(bytes.TrimLeft(exponent, "0123456789"))
 }
 
 func (g *gauge) templateStep() {

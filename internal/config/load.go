@@ -34,9 +34,9 @@ type LoadOptions struct {
 	// Without it only local modules are found.
 	Locate func(context.Context, Request) (Location, hcl.Diagnostics)
 	// Values gives what is set for the root's variables, unconverted. It is called at most once,
-	// and only if a module's source or version refers to a variable.
+	// and only if a variable is needed early.
 	Values func(root *Module) (map[string]cty.Value, hcl.Diagnostics)
-	// Functions gives the functions for a module's source and version. It is called only if one is not literal.
+	// Functions gives the functions for constant expressions. It is called only if there is one.
 	Functions func() map[string]function.Function
 }
 
@@ -110,6 +110,9 @@ func (l *loader) load(ctx context.Context) (*Config, hcl.Diagnostics) {
 	for parents := []*Config{root}; len(parents) > 0; {
 		for _, parent := range parents {
 			count += len(parent.Module.Calls)
+			if l.snapshot == nil {
+				l.constants.checkVariables(parent)
+			}
 		}
 		if count > maxModules {
 			return root, append(l.diags, diag.Errorf("Too many modules", "The configuration has more than the limit of %d module calls.", maxModules)...)

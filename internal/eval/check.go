@@ -34,6 +34,9 @@ func (s Site) References(traversals []hcl.Traversal) ([]Reference, hcl.Diagnosti
 	var references []Reference
 	var diags hcl.Diagnostics
 	for _, traversal := range traversals {
+		if config.IsTypeKeyword(traversal) {
+			continue
+		}
 		ref, problems := ParseReference(traversal)
 		if !problems.HasErrors() {
 			problems = s.check(&ref)

@@ -92,7 +92,9 @@ func (e *evaluation) blocks(g group, in frame, parent hcl.Range) cty.Value {
 			continue
 		}
 		ok = ok && !block.unknown
-		values[i] = values[i].WithMarks(block.marks)
+		if g.takesMarks {
+			values[i] = values[i].WithMarks(block.marks)
+		}
 	}
 	switch {
 	case !ok || !e.checkCount(g, instances, parent):

@@ -34,7 +34,9 @@ type blockLayout struct {
 	element            cty.Type
 	// isAttribute says that the schema has an attribute here, and no nested block.
 	isAttribute bool
-	inner       func() *layout
+	// takesMarks says that the marks of a for_each go on each whole block, and not only on its arguments.
+	takesMarks bool
+	inner      func() *layout
 }
 
 func newLayout(block *tfproto.Block, attributesAsBlocks bool) *layout {
@@ -53,8 +55,8 @@ func newLayout(block *tfproto.Block, attributesAsBlocks bool) *layout {
 		nested := block.Blocks[name]
 		b := &blockLayout{
 			name: name, nesting: nested.Nesting, minItems: nested.MinItems, maxItems: nested.MaxItems,
-			element: nested.ImpliedType(),
-			inner:   sync.OnceValue(func() *layout { return newLayout(&nested.Block, attributesAsBlocks) }),
+			element: nested.ImpliedType(), takesMarks: !attributesAsBlocks,
+			inner: sync.OnceValue(func() *layout { return newLayout(&nested.Block, attributesAsBlocks) }),
 		}
 		l.blocks = append(l.blocks, b)
 		l.absent[name] = b.empty()

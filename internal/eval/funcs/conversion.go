@@ -31,7 +31,9 @@ func conversionTo(want cty.Type) function.Function {
 		Type:        function.StaticReturnType(want),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			converted, err := convert.Convert(args[0], want)
-			if err == nil {
+			if err == nil && !args[0].IsKnown() {
+				return cty.UnknownVal(want).WithSameMarks(args[0]), nil
+			} else if err == nil {
 				return converted, nil
 			}
 			given := args[0].Type().FriendlyName()
@@ -44,9 +46,11 @@ func conversionTo(want cty.Type) function.Function {
 }
 
 func convertFunc() function.Function {
+	value := anything("value")
+	value.AllowMarked = false
 	return function.New(&function.Spec{
 		Description: "Converts a value to the type that a type constraint describes.",
-		Params:      parameters{anything("value"), {Name: "type", Type: customdecode.ExpressionType}},
+		Params:      parameters{value, {Name: "type", Type: customdecode.ExpressionType}},
 		Type:        function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			want, defaults, diags := typeexpr.TypeConstraintWithDefaults(customdecode.ExpressionFromVal(args[1]))

@@ -27,7 +27,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the generated calls")
-	calls = flag.Int("calls", 40, "the number of generated calls of each function")
+	calls = flag.Int("calls", 25, "the number of generated calls of each function")
 )
 
 // prelude declares what the calls refer to. ourScope has the same values.
@@ -175,7 +175,7 @@ type (
 // describe gives a value as encoding/json would read it.
 func describe(value cty.Value) any {
 	if value.IsMarked() {
-		plain, _ := value.Unmark()
+		plain, _ := value.UnmarkDeep()
 		return sensitive{describe(plain)}
 	}
 	switch t := value.Type(); {

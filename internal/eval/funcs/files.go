@@ -145,7 +145,8 @@ func (o Options) fileSet(args []cty.Value) (cty.Value, error) {
 	dir := args[0].AsString()
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(filepath.Join(dir, args[1].AsString())))
 	below := subdirectory{o.Dir, base}
-	matches, err := doublestar.Glob(below, pattern)
+	// Only ^ negates a class of characters.
+	matches, err := doublestar.Glob(below, strings.ReplaceAll(pattern, "[!", `[\!`))
 	if err != nil {
 		return cty.NilVal, function.NewArgError(1, err)
 	}

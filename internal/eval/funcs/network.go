@@ -96,22 +96,20 @@ func cidrSubnets(network *net.IPNet, args []cty.Value) (cty.Value, error) {
 	}
 	ones, size := network.Mask.Size()
 	var subnets []cty.Value
-	// used counts the addresses that lie before the next subnet.
-	used := new(big.Int)
+	var last *net.IPNet
 	for i := 1; i < len(args); i++ {
 		var bits int
 		if gocty.FromCtyValue(args[i], &bits) != nil || bits < 1 || bits > min(32, size-ones) {
 			return cty.NilVal, function.NewArgErrorf(i, "a whole number from 1 to %d is required", min(32, size-ones))
 		}
-		hostBits := uint(size - ones - bits)
-		span := new(big.Int).Lsh(big.NewInt(1), hostBits)
-		position := used.Add(used, span).Sub(used, big.NewInt(1)).Rsh(used, hostBits)
-		subnet, err := cidr.SubnetBig(network, bits, position)
-		if err != nil {
+		if last == nil {
+			last, _ = cidr.PreviousSubnet(network, ones+bits)
+		}
+		var wrapped bool
+		if last, wrapped = cidr.NextSubnet(last, ones+bits); wrapped || !network.Contains(last.IP) {
 			return cty.NilVal, function.NewArgErrorf(i, "%s has no room left for a subnet with a prefix of %d bits", network, ones+bits)
 		}
-		subnets = append(subnets, cty.StringVal(subnet.String()))
-		used.Lsh(position, hostBits).Add(used, span)
+		subnets = append(subnets, cty.StringVal(last.String()))
 	}
 	return cty.ListVal(subnets), nil
 }

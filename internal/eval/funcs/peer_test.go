@@ -148,7 +148,7 @@ func (p peer) results(exprs []string, wantsType func(string) bool) map[string]re
 	}
 	types := plan.PlannedValues.Outputs["typed"].Type
 	if !types.IsTupleType() {
-		p.t.Error("some value is unknown in Terraform only, so no types are compared")
+		p.t.Errorf("the types cannot be compared, because the plan has them as %#v", types)
 		return results
 	}
 	for n, i := range typed {

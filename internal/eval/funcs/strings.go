@@ -12,9 +12,16 @@ import (
 func stringFunctions() table {
 	subject := function.Parameter{Name: "str", Type: cty.String, AllowUnknown: true}
 	return table{
-		"startswith":  define("Tells whether a string starts with another.", parameters{subject, text("prefix")}, cty.Bool, startsWith),
-		"endswith":    stringTest("Tells whether a string ends with another.", "suffix", strings.HasSuffix),
-		"strcontains": stringTest("Tells whether a string contains another.", "substr", strings.Contains),
+		"startswith": define("Tells whether a string starts with another.", parameters{subject, text("prefix")}, cty.Bool, startsWith),
+		"endswith":   define("Tells whether a string ends with another.", parameters{text("str"), text("suffix")}, cty.Bool, endsWith),
+		"strcontains": function.New(&function.Spec{
+			Description: "Tells whether a string contains another.",
+			Params:      parameters{text("str"), text("substr")},
+			Type:        function.StaticReturnType(cty.Bool),
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				return cty.BoolVal(strings.Contains(args[0].AsString(), args[1].AsString())), nil
+			},
+		}),
 		"replace": define("Replaces each match of a substring, or of a regular expression between slashes.",
 			parameters{text("str"), text("substr"), text("replace")}, cty.String, replace),
 		"basename": stringToString("Gives the last element of a path.", "path", infallible(filepath.Base)),
@@ -22,10 +29,8 @@ func stringFunctions() table {
 	}
 }
 
-func stringTest(description, param string, test func(s, part string) bool) function.Function {
-	return define(description, parameters{text("str"), text(param)}, cty.Bool, func(args []cty.Value) (cty.Value, error) {
-		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
-	})
+func endsWith(args []cty.Value) (cty.Value, error) {
+	return cty.BoolVal(strings.HasSuffix(args[0].AsString(), args[1].AsString())), nil
 }
 
 // startsWith can answer for an unknown string of which enough of the start is known.

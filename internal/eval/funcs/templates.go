@@ -36,7 +36,7 @@ type template struct {
 
 func (o Options) templateFunctions(all table) table {
 	t := &templates{Options: o, all: all}
-	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: true}
+	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowUnknown: true}
 	return table{
 		"templatefile": function.New(&function.Spec{
 			Description: "Renders the template in a file with the given variables.",
@@ -51,7 +51,7 @@ func (o Options) templateFunctions(all table) table {
 
 func (t *templates) renderFile(name, vars cty.Value) (cty.Value, error) {
 	if !name.IsKnown() || !vars.IsKnown() {
-		return cty.DynamicVal.WithSameMarks(name, vars), nil
+		return cty.DynamicVal.WithSameMarks(name), nil
 	}
 	source, err := t.readText(plainText(name))
 	if err != nil {
@@ -105,8 +105,7 @@ func isReference(expr hcl.Expression) bool {
 	}
 }
 
-func (t *templates) render(source templateSource, marked cty.Value, mayReadFiles bool) (cty.Value, error) {
-	vars, _ := marked.Unmark()
+func (t *templates) render(source templateSource, vars cty.Value, mayReadFiles bool) (cty.Value, error) {
 	if !vars.Type().IsMapType() && !vars.Type().IsObjectType() {
 		return cty.NilVal, function.NewArgErrorf(1, "a map or an object is required")
 	}
@@ -122,7 +121,7 @@ func (t *templates) render(source templateSource, marked cty.Value, mayReadFiles
 	}
 	for _, traversal := range parsed.variables {
 		name := traversal.RootName()
-		if _, ok := scope.Variables[name]; !ok {
+		if _, ok := scope.Variables[name]; !ok && !config.IsTypeKeyword(traversal) {
 			return cty.NilVal, function.NewArgErrorf(1, "the template uses %q at %s, and there is no such key%s", name, traversal.SourceRange(),
 				diag.DidYouMean(name, slices.Collect(maps.Keys(scope.Variables))))
 		}
@@ -131,7 +130,7 @@ func (t *templates) render(source templateSource, marked cty.Value, mayReadFiles
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}
-	return result.WithSameMarks(marked), nil
+	return result, nil
 }
 
 func (t *templates) parse(source templateSource) (*template, error) {

@@ -16,10 +16,23 @@ func lifecycleSchema() *hcl.BodySchema {
 		"precondition", "postcondition", "action_trigger")
 }
 
+// byFile groups the blocks of a body by their files, of which it has several if it is overridden.
+func byFile(blocks hcl.Blocks) []hcl.Blocks {
+	var groups []hcl.Blocks
+	for i, block := range blocks {
+		if i == 0 || block.DefRange.Filename != blocks[i-1].DefRange.Filename {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], block)
+	}
+	return groups
+}
+
+// lifecycle decodes the resource's own lifecycle block, or adds that of an override file.
 func (d *decoder) lifecycle(r *Resource, block *hcl.Block) {
 	content := d.content(block.Body, lifecycleSchema())
-	r.Preconditions = d.conditions(content, "precondition")
-	r.Postconditions = d.conditions(content, "postcondition")
+	r.Preconditions = append(r.Preconditions, d.conditions(content, "precondition")...)
+	r.Postconditions = append(r.Postconditions, d.conditions(content, "postcondition")...)
 	for _, condition := range slices.Concat(r.Preconditions, r.Postconditions) {
 		d.refuseOwnAddress(r.Addr, condition)
 	}
@@ -37,7 +50,9 @@ func (d *decoder) lifecycle(r *Resource, block *hcl.Block) {
 		case attr.Name == "prevent_destroy":
 			r.PreventDestroy = d.flag(attr, false)
 		case attr.Name == "ignore_changes":
-			r.IgnoreChanges, r.IgnoreAllChanges = d.ignoreChanges(attr)
+			d.ignoreChanges(r, attr)
+		case isOverrideFile(attr.Range.Filename):
+			d.warnf(attr.NameRange, "Override has no effect", "As in Terraform, an override file cannot change %s.", attr.Name)
 		case attr.Name == "replace_triggered_by":
 			r.ReplaceTriggeredBy = d.replaceTriggers(attr)
 		}
@@ -53,10 +68,13 @@ func (d *decoder) refuseOwnAddress(own addrs.Resource, condition *Condition) {
 	}
 }
 
-func (d *decoder) ignoreChanges(attr *hcl.Attribute) (paths []hcl.Traversal, all bool) {
+// ignoreChanges lets an override replace the list with another, but not take back "all" or empty the list.
+func (d *decoder) ignoreChanges(r *Resource, attr *hcl.Attribute) {
 	if hcl.ExprAsKeyword(attr.Expr) == "all" {
-		return nil, true
+		r.IgnoreAllChanges = true
+		return
 	}
+	var paths []hcl.Traversal
 	for _, expr := range d.list(attr) {
 		if value, diags := expr.Value(nil); !diags.HasErrors() && value.RawEquals(cty.StringVal("*")) {
 			d.errorf(expr.Range(), "Invalid ignore_changes wildcard", "Write ignore_changes = all. %s", MigrateHint)
@@ -64,7 +82,9 @@ func (d *decoder) ignoreChanges(attr *hcl.Attribute) (paths []hcl.Traversal, all
 			paths = append(paths, traversal)
 		}
 	}
-	return paths, false
+	if len(paths) > 0 {
+		r.IgnoreChanges = paths
+	}
 }
 
 func (d *decoder) replaceTriggers(attr *hcl.Attribute) []hcl.Expression {

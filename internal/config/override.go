@@ -28,7 +28,9 @@ func (d *decoder) applyOverrides(blocks, overrides hcl.Blocks) hcl.Blocks {
 		i, found := index[identity]
 		switch {
 		case override.Type == "terraform" || override.Type == "locals":
-		case slices.Contains([]string{"moved", "removed", "import", "check"}, override.Type):
+		case override.Type == "removed":
+			d.warnf(override.DefRange, "Override has no effect", "As in Terraform, a removed block in an override file is not carried out.")
+		case override.Type == "moved" || override.Type == "import" || override.Type == "check":
 			d.errorf(override.DefRange, "Cannot override "+override.Type+" blocks", "Move this block to a file that is no override file.")
 		case found:
 			d.checkOverride(override.Body, override.Type)
@@ -96,7 +98,7 @@ func (d *decoder) overrideLocals(block *hcl.Block) {
 }
 
 // mergedBody is a body with an override: its arguments replace those of the same name,
-// and its blocks all those of the same type. Only lifecycle blocks are merged in turn.
+// and its blocks all those of the same type. Only lifecycle blocks add up.
 type mergedBody struct {
 	base, override hcl.Body
 }
@@ -141,18 +143,13 @@ func mergeContent(s *hcl.BodySchema, base, override *hcl.BodyContent) (*hcl.Body
 	maps.Copy(merged.Attributes, base.Attributes)
 	maps.Copy(merged.Attributes, override.Attributes)
 
-	replacements := slices.Clone(override.Blocks)
 	for _, block := range base.Blocks {
-		i := slices.IndexFunc(replacements, func(other *hcl.Block) bool { return generatedType(other) == generatedType(block) })
-		if i < 0 {
+		replaced := slices.ContainsFunc(override.Blocks, func(other *hcl.Block) bool { return generatedType(other) == generatedType(block) })
+		if !replaced || block.Type == "lifecycle" {
 			merged.Blocks = append(merged.Blocks, block)
-		} else if block.Type == "lifecycle" {
-			both := *block
-			both.Body = mergedBody{block.Body, replacements[i].Body}
-			replacements[i] = &both
 		}
 	}
-	merged.Blocks = append(merged.Blocks, replacements...)
+	merged.Blocks = append(merged.Blocks, override.Blocks...)
 
 	var r report
 	for _, attr := range s.Attributes {

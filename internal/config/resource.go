@@ -54,7 +54,12 @@ type Resource struct {
 func (d *decoder) repetition(content *hcl.BodyContent) Repetition {
 	r := Repetition{Count: expression(content, "count"), ForEach: expression(content, "for_each")}
 	if r.Count != nil && r.ForEach != nil {
-		d.errorf(content.Attributes["for_each"].NameRange, `Invalid combination of "count" and "for_each"`, "A block can have only one of them.")
+		const summary = `Invalid combination of "count" and "for_each"`
+		if at := r.ForEach.Range(); at.Filename == r.Count.Range().Filename {
+			d.errorf(at, summary, "A block can have only one of them.")
+		} else {
+			d.warnf(at, summary, "With its override the block has both. As in Terraform, count is used.")
+		}
 		r.ForEach = nil
 	}
 	return r
@@ -83,8 +88,8 @@ func (d *decoder) resource(mode addrs.ResourceMode, block *hcl.Block) *Resource 
 	d.reserved(content, "locals")
 	r.ProviderRef, r.Provider = d.providerOf(r.Addr, content.Attributes["provider"], r.TypeRange)
 	r.Connection, r.Provisioners = d.provisioners(content)
-	if lifecycle := d.single(content, "lifecycle"); lifecycle != nil {
-		d.lifecycle(r, lifecycle)
+	for _, blocks := range byFile(content.Blocks.OfType("lifecycle")) {
+		d.lifecycle(r, d.single(&hcl.BodyContent{Blocks: blocks}, "lifecycle"))
 	}
 	if first := d.module.Resources[r.Addr]; first != nil {
 		d.duplicate("resource", r.Addr.String(), first.Range, r.Range)

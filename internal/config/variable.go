@@ -120,7 +120,7 @@ func (d *decoder) variable(block *hcl.Block) {
 		v.ParsesAsHCL = !v.Type.IsPrimitiveType()
 	}
 	if attr := attrs["default"]; attr != nil {
-		v.Default = d.variableDefault(v, attr.Expr)
+		v.Default = d.variableDefault(v, asFirstTyped(block.Body, attr))
 	}
 	for _, validation := range v.Validations {
 		used := validation.Condition.Variables()
@@ -161,6 +161,25 @@ func (d *decoder) typeConstraint(expr hcl.Expression) (cty.Type, *typeexpr.Defau
 		return cty.DynamicPseudoType, nil
 	}
 	return constraint, defaults
+}
+
+// asFirstTyped gives a default that an override leaves alone as it was under the type before the override.
+func asFirstTyped(body hcl.Body, attr *hcl.Attribute) hcl.Expression {
+	merged, ok := body.(mergedBody)
+	if !ok {
+		return attr.Expr
+	}
+	var quiet decoder
+	before, _ := quiet.partialContent(merged.base, schema("type default"))
+	if first := before.Attributes["default"]; first == nil || first.Range != attr.Range || before.Attributes["type"] == nil {
+		return attr.Expr
+	}
+	v := &Variable{Nullable: true}
+	v.Type, v.Defaults = quiet.variableType(expression(before, "type"))
+	if value := quiet.variableDefault(v, asFirstTyped(merged.base, attr)); !quiet.diags.HasErrors() {
+		return hcl.StaticExpr(value, attr.Expr.Range())
+	}
+	return attr.Expr
 }
 
 func (d *decoder) variableDefault(v *Variable, expr hcl.Expression) cty.Value {

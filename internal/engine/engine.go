@@ -132,6 +132,8 @@ type prepared struct {
 type preparation struct {
 	// generate accepts imports that name no block. allFunctions loads the functions of every required provider.
 	generate, allFunctions bool
+	// validateOnly leaves out the errors that wait for a plan.
+	validateOnly bool
 }
 
 // prepare gives nil if the schemas cannot be had. With other errors the outline is fit for a validation.
@@ -146,7 +148,7 @@ func (e *Engine) prepare(ctx context.Context, state *statefile.State, options pr
 		return nil, diags
 	}
 	defer trace.Phase(ctx, "find references")()
-	found, more := outline.New(outline.Options{Config: e.Config, Schemas: schemas, Generate: options.generate})
+	found, more := outline.New(outline.Options{Config: e.Config, Schemas: schemas, Generate: options.generate, ValidateOnly: options.validateOnly})
 	return &prepared{Engine: e, schemas: schemas, outline: found, providerFunctions: withFunctions}, append(diags, more...)
 }
 

@@ -66,8 +66,8 @@ func (r *run) openEphemeral(ctx context.Context, i *instance, k *kind) hcl.Diagn
 			return diags
 		}
 	}
-	result.markSensitive(k.schema, c.sensitive())
-	result = &object{Object: tfproto.Object{Value: result.marked().Mark(marks.Ephemeral)}}
+	// Being ephemeral hides it, so the schema's sensitive attributes get no mark of their own.
+	result.Value = marks.Sensitive.Apply(result.Value, c.sensitive()).Mark(marks.Ephemeral)
 	i.publish(result.Value)
 	return append(diags, r.postconditions(i, result)...)
 }

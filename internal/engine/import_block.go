@@ -9,6 +9,7 @@ import (
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -57,6 +58,29 @@ func (p *planner) importRequests(node *graph.Node) ([]*importRequest, hcl.Diagno
 		}
 	}
 	return requests, diags
+}
+
+// validateImports evaluates the import blocks that name a block, as far as their values are known.
+func (v *validator) validateImports(i *instance) hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	for _, block := range v.outline.Imports[i.addr.Config()] {
+		scope := v.root.Scope(block.References)
+		if block.Broken {
+			continue
+		}
+		if forEach := block.Config.ForEach; forEach != nil {
+			if collection, problems := forEach.Value(scope); problems.HasErrors() || collection.IsWhollyKnown() {
+				_, problems = importScopes(block.Config, scope)
+				diags = append(diags, problems...)
+			}
+		} else if id := block.Config.ID; id != nil {
+			if value, problems := id.Value(scope); problems.HasErrors() || value.IsKnown() {
+				_, problems = plainValue(id, cty.String, scope, "id")
+				diags = append(diags, problems...)
+			}
+		}
+	}
+	return diags
 }
 
 // importScopes gives a scope for each element of an import's for_each, which may also be a list.
@@ -137,10 +161,11 @@ func plainValue(expr hcl.Expression, want cty.Type, scope *hcl.EvalContext, what
 	if diags.HasErrors() {
 		return value, diags
 	}
-	if value.ContainsMarked() || value.IsNull() || !value.IsWhollyKnown() {
+	if marks.Ephemeral.In(value) || value.IsNull() || !value.IsWhollyKnown() || what == "instance key" && value.IsMarked() {
 		return value, diag.ErrorAt(expr.Range(), "Invalid import "+what,
-			"The %s must be known while planning, and cannot be null, sensitive or ephemeral.", what)
+			"The %s must be known while planning, and cannot be null or secret.", what)
 	}
+	value, _ = value.UnmarkDeep()
 	value, err := convert.Convert(value, want)
 	if err != nil {
 		return value, diag.ErrorAt(expr.Range(), "Invalid import "+what, "The %s is not suitable: %s.", what, err)

@@ -155,7 +155,8 @@ func (p *planner) orderRemoval(change *plan.Change, stored *statefile.Object) {
 	switch {
 	case settings.RetainOnDelete:
 		change.Ops[0], change.Policies = plan.Forget, []string{"retain_on_delete: the object is forgotten, and not deleted."}
-	case removed != nil && !removed.Config.Destroy || stored.SkipDestroy:
+	case removed != nil && !removed.Config.Destroy && p.request.Mode != plan.Destroy || stored.SkipDestroy:
+		// As in Terraform, a destroy does not look at removed blocks.
 		change.Ops[0] = plan.Forget
 	case settings.CreateBeforeReplace && change.Deposed != "" && p.request.Mode == plan.Normal:
 		change.DeleteLast, change.Policies = true, []string{"create_before_replace: an earlier run has replaced this. " + deletedLast}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -9,6 +10,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/checks"
 	"github.com/tfhost/tfhost/internal/engine/walk"
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/trace"
@@ -16,7 +18,7 @@ import (
 
 // Validate checks the configuration for what would be wrong with any variables and any state.
 func (e *Engine) Validate(ctx context.Context) hcl.Diagnostics {
-	p, diags := e.prepare(ctx, nil, preparation{})
+	p, diags := e.prepare(ctx, nil, preparation{validateOnly: true})
 	if p == nil {
 		return diags
 	}
@@ -70,7 +72,9 @@ func (v *validator) resource(ctx context.Context, node *graph.Node) ([]walk.Task
 func (v *validator) validateBlock(ctx context.Context, i *instance) hcl.Diagnostics {
 	self := &object{}
 	self.Value = cty.DynamicVal
-	diags := append(v.preconditions(i), v.postconditions(i, self)...)
+	// A condition that fails here may belong to a block that has no instances.
+	diags := slices.DeleteFunc(append(v.preconditions(i), v.postconditions(i, self)...), checks.IsFailure)
+	diags = append(diags, v.validateImports(i)...)
 	diags = append(diags, i.validateProvisioners()...)
 	c, more := i.configuration()
 	if diags = append(diags, more...); more.HasErrors() {

@@ -142,10 +142,14 @@ func (r *run) evaluateOutput(node *graph.Node, v visitor) hcl.Diagnostics {
 		if diags = append(diags, more...); more.HasErrors() {
 			continue
 		}
-		if module.Parent == nil {
+		switch {
+		case module.Parent == nil:
 			v.rootOutput(node.Name, value)
-		} else {
+		case r.purpose != validating:
 			module.SetOutput(node.Name, value)
+		case value.HasMark(marks.Ephemeral):
+			// A validation sees of a module no more than its outputs declare.
+			module.SetOutput(node.Name, cty.DynamicVal.Mark(marks.Ephemeral))
 		}
 	}
 	return diags

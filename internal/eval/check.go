@@ -129,6 +129,10 @@ func (s Site) checkResource(ref *Reference) hcl.Diagnostics {
 		return diag.ErrorAt(ref.Range, "Reference to scoped resource",
 			"%s belongs to the check %q, and can be used only there.", ref.Resource, resource.Check)
 	}
+	if ref.Key.Kind() != addrs.KindNone && resource.KeyKind() == addrs.KindNone {
+		return diag.ErrorAt(ref.Range, "Unexpected resource instance key",
+			`%s has neither "count" nor "for_each", so it takes no index.`, ref.Resource)
+	}
 	if len(ref.Rest) == 0 {
 		return nil
 	}
@@ -142,13 +146,6 @@ func (s Site) checkResource(ref *Reference) hcl.Diagnostics {
 		}
 		return diag.ErrorAt(ref.Range, "Missing resource instance key",
 			"%s has %q, so an attribute belongs to one of its instances, as in %s[%s].", ref.Resource, argument, ref.Resource, example)
-	}
-	if ref.Key.Kind() != addrs.KindNone && resource.KeyKind() == addrs.KindNone {
-		if _, isIndex := ref.Key.AsInt(); !isIndex {
-			return nil // x.y["name"] is an attribute.
-		}
-		return diag.ErrorAt(ref.Range, "Unexpected resource instance key",
-			`%s has neither "count" nor "for_each", so it takes no index.`, ref.Resource)
 	}
 	if schema := s.Schema(resource); schema != nil {
 		return body.CheckTraversal(schema.Block, ref.Rest)

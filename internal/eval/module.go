@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
@@ -184,7 +185,7 @@ func (m *Module) callValue(name string, outputs []string) cty.Value {
 	value := instances[addrs.InstanceKey{}]
 	if kind := child.Call.KeyKind(); kind != addrs.KindNone {
 		if value == cty.NilVal {
-			value = collect(kind, instances)
+			value = uniform(collect(kind, instances), child.Module, outputs)
 		} else if kind == addrs.KindInt {
 			value = cty.UnknownVal(cty.List(value.Type()))
 		} else {
@@ -195,12 +196,35 @@ func (m *Module) callValue(name string, outputs []string) cty.Value {
 	return call.built[selection]
 }
 
+// uniform makes a list or a map of a call's instances, if the module declares the whole type of every output.
+func uniform(instances cty.Value, module *config.Module, outputs []string) cty.Value {
+	types := make(map[string]cty.Type, len(outputs))
+	for name, output := range module.Outputs {
+		if output.Type.HasDynamicTypes() {
+			return instances
+		}
+		if slices.Contains(outputs, name) {
+			types[name] = output.Type.WithoutOptionalAttributesDeep()
+		}
+	}
+	want := cty.Map(cty.Object(types))
+	if instances.Type().IsTupleType() {
+		want = cty.List(cty.Object(types))
+	}
+	if converted, err := convert.Convert(instances, want); err == nil {
+		return converted
+	}
+	return instances
+}
+
 func (m *Module) outputObject(names []string) cty.Value {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	members := make(map[string]cty.Value, len(names))
 	for _, name := range names {
-		members[name] = orUnknown(m.outputs[name])
+		if members[name] = m.outputs[name]; members[name] == cty.NilVal {
+			members[name] = cty.UnknownVal(m.Config.Module.Outputs[name].Type.WithoutOptionalAttributesDeep())
+		}
 	}
 	return cty.ObjectVal(members)
 }

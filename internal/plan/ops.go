@@ -18,7 +18,6 @@ func (p *Plan) HasChanges() bool {
 	}
 	return slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||
 		slices.ContainsFunc(p.Changes, func(c *Change) bool {
-			// A check's data source is read in every apply, and is no reason for one.
-			return len(c.Ops) > 0 && c.Reason != ReadBecauseCheckNested || c.Moved() || c.Import != nil
+			return len(c.Ops) > 0 || c.Moved() || c.Import != nil
 		})
 }

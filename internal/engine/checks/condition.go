@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,6 +12,8 @@ import (
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/statefile"
 )
+
+const invalidMessage = "Invalid error message"
 
 // Outcome is what came of a group of conditions.
 type Outcome struct {
@@ -24,15 +27,24 @@ type Failure struct {
 	Severity hcl.DiagnosticSeverity
 }
 
+// IsFailure tells a condition that does not hold from one that cannot be evaluated.
+func IsFailure(d *hcl.Diagnostic) bool {
+	_, ok := hcl.DiagnosticExtra[Failure](d)
+	return ok
+}
+
 // Evaluate evaluates every one of the conditions. One that cannot be evaluated is an error, whatever the severity.
 func Evaluate(conditions []*config.Condition, scope *hcl.EvalContext, failure Failure) (Outcome, hcl.Diagnostics) {
 	outcome := Outcome{Status: statefile.CheckPass}
 	var diags hcl.Diagnostics
 	for _, condition := range conditions {
 		holds, problems := evaluateAs(cty.Bool, condition.Condition, scope, "Invalid condition result", "A condition must be true or false.")
-		message, more := evaluateAs(cty.String, condition.Message, scope, "Invalid error message", "An error message must be a string.")
+		message, more := evaluateAs(cty.String, condition.Message, scope, invalidMessage, "An error message must be a string.")
+		if holds, _ = holds.Unmark(); !holds.RawEquals(cty.False) {
+			// The type of a message matters only once it is shown.
+			more = slices.DeleteFunc(more, func(d *hcl.Diagnostic) bool { return d.Summary == invalidMessage })
+		}
 		diags = append(append(diags, problems...), more...)
-		holds, _ = holds.Unmark()
 		switch {
 		case problems.HasErrors():
 			outcome.Status = worse(outcome.Status, statefile.CheckError)
@@ -43,7 +55,7 @@ func Evaluate(conditions []*config.Condition, scope *hcl.EvalContext, failure Fa
 			outcome.Status, outcome.Failures = worse(outcome.Status, statefile.CheckFail), append(outcome.Failures, text)
 			diags = append(diags, &hcl.Diagnostic{
 				Severity: failure.Severity, Summary: failure.Summary, Detail: text,
-				Subject: condition.Condition.Range().Ptr(), Expression: condition.Condition, EvalContext: scope,
+				Subject: condition.Condition.Range().Ptr(), Expression: condition.Condition, EvalContext: scope, Extra: failure,
 			})
 		}
 	}

@@ -26,8 +26,10 @@ func (f *finder) imports(root *Module) map[addrs.ConfigResource][]*Import {
 		imports[block.To] = append(imports[block.To], imp)
 
 		generable := block.To.Module.IsRoot() && block.ForEach == nil && block.ToKeys[0] == nil
-		switch {
-		case f.Config.Resource(block.To) != nil:
+		switch target := f.Config.Resource(block.To); {
+		case target != nil && target.KeyKind() != addrs.KindNone && block.ToKeys[len(block.ToKeys)-1] == nil:
+			f.report(&imp.Block, diag.ErrorAt(block.ToRange, "Invalid import address", "%s has count or for_each, so the address needs a key.", block.To))
+		case target != nil, f.ValidateOnly && block.To.Module.IsRoot():
 		case f.Generate && generable:
 			root.Resources[block.To.Resource] = f.resource(site, &config.Resource{
 				Addr: block.To.Resource, ProviderRef: block.ProviderRef, Provider: block.Provider, Range: block.Range, TypeRange: block.ToRange,

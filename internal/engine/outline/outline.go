@@ -66,6 +66,8 @@ type Options struct {
 	Schemas map[addrs.Provider]*tfproto.ProviderSchema
 	// Generate accepts an import that names no block, and gives it one with no body.
 	Generate bool
+	// ValidateOnly accepts what a plan may yet put right: an import that waits for its block, and a removed block that is early.
+	ValidateOnly bool
 }
 
 // New reports every reference that is wrong. The outline is whole even then.

@@ -156,7 +156,7 @@ func (f *finder) provisioners(site eval.Site, connection hcl.Body, blocks []*con
 }
 
 func (f *finder) removed(site eval.Site, block *config.Removed) *Removed {
-	if module := site.Config.Descendant(block.From.Module.Module()); module != nil {
+	if module := site.Config.Descendant(block.From.Module.Module()); module != nil && !f.ValidateOnly {
 		if block.From.IsModule() || module.Module.Resources[block.From.Resource] != nil {
 			f.diags = append(f.diags, diag.ErrorAt(block.Range, "Removed object still exists",
 				"This block says that %s has been removed, but the configuration still declares it.", block.From)...)
@@ -167,7 +167,7 @@ func (f *finder) removed(site eval.Site, block *config.Removed) *Removed {
 	return &Removed{Config: block, Provisioners: f.provisioners(site, block.Connection, block.Provisioners)}
 }
 
-// RemovedBlock gives the removed block that speaks of a resource, or nil. The most specific one counts.
+// RemovedBlock gives the removed block that speaks of a resource, or nil. One that forgets comes first, then the most specific.
 func (o *Outline) RemovedBlock(addr addrs.ConfigResource) (*Removed, addrs.Module) {
 	var found *Removed
 	var in addrs.Module
@@ -175,7 +175,7 @@ func (o *Outline) RemovedBlock(addr addrs.ConfigResource) (*Removed, addrs.Modul
 		if module := o.modules[path]; module != nil {
 			relative := addrs.ConfigResource{Module: addrs.NewModule(addr.Module.Calls()[len(path.Calls()):]...), Resource: addr.Resource}
 			for _, removed := range module.Removed {
-				if from := removed.Config.From; from.Touches(relative) && (found == nil || found.Config.From.IsModule() && !from.IsModule()) {
+				if removed.Config.From.Touches(relative) && (found == nil || outranks(removed.Config, found.Config)) {
 					found, in = removed, path
 				}
 			}
@@ -184,4 +184,11 @@ func (o *Outline) RemovedBlock(addr addrs.ConfigResource) (*Removed, addrs.Modul
 			return found, in
 		}
 	}
+}
+
+func outranks(a, b *config.Removed) bool {
+	if a.Destroy != b.Destroy {
+		return !a.Destroy
+	}
+	return b.From.IsModule() && !a.From.IsModule()
 }

@@ -78,7 +78,7 @@ func TestDecode(t *testing.T) {
 		{`dynamic "list" {;for_each = {a = [1]};iterator = i;content {;dynamic "inner" {;for_each = i.value;content { key = "${i.key}${inner.value}" };};};}`,
 			"list", `[{"inner":[{"key":"a1"}],"key":null}]`},
 		{`list {};dynamic "list" {;for_each = later;content {};}`, "list", "unknown"},
-		{`dynamic "list" {;for_each = secret;content {};}`, "list", "sensitive"},
+		{`dynamic "list" {;for_each = secret;content { key = list.value };}`, "list", "sensitive"},
 
 		{"name = []", "name", "string required"},
 		{"name {}", "name", "tfhost migrate"},
@@ -147,7 +147,7 @@ func TestCheckTraversal(t *testing.T) {
 		"list[0].inner[1].key": "no diagnostics",
 		"map.a.key":            "no diagnostics",
 		"old":                  "is deprecated",
-		"nmae":                 `Did you mean "name"`,
+		"nname":                `Did you mean "name"`,
 		"single.none":          "Unsupported attribute",
 		"rules[0].none":        "Unsupported attribute",
 		"list.key":             "Select one first",

@@ -56,19 +56,19 @@ func build(ctx context.Context, pkg string) (string, error) {
 	return binary, nil
 }
 
-// locate gives the module's root, and the test package's directory within it.
+// locate gives the root of the checkout, from a nested module too, and the test package's directory within it.
 func locate() (root, testPackage string, err error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return "", "", err
 	}
 	for root = dir; root != filepath.Dir(root); root = filepath.Dir(root) {
-		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(root, "cmd", "tfhost")); err == nil {
 			testPackage, err = filepath.Rel(root, dir)
 			return root, testPackage, err
 		}
 	}
-	return "", "", fmt.Errorf("no go.mod above %s", dir)
+	return "", "", fmt.Errorf("no checkout of tfhost above %s", dir)
 }
 
 // dependOnSources lists every source directory. go test notes what a test opens, but not what its child

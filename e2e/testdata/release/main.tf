@@ -1,0 +1,2 @@
+resource "null_resource" "old" {}
+resource "null_resource" "new" {}

@@ -33,8 +33,8 @@ func TestRandomScenarios(t *testing.T) {
 				Terraform: testenv.Program(t, "terraform"), Tool: testenv.Tfhost(t),
 				Mirrors: []string{testenv.Mirror(t)}, Env: testenv.Env(t), Dir: t.ArtifactDir(),
 			})
-			if errors.Is(err, lockstep.ErrBroken) && strings.Contains(err.Error(), "Cycle: ") {
-				t.Log("compared up to a step at which Terraform meets a cycle")
+			if errors.Is(err, lockstep.ErrKnownFault) {
+				t.Log("compared up to", err)
 			} else if err != nil {
 				t.Fatalf("%v\n%s", err, text)
 			}

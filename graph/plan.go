@@ -48,8 +48,9 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 	b.attachReferences()
 	b.connectReferences()
 
-	b.keepTargeted(nil)
+	// A block that is not targeted still forces create_before_destroy on those that are.
 	b.recordDependencies()
+	b.keepTargeted(nil)
 	b.addCloses()
 	return b.build(nil, nil)
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,6 +22,8 @@ var (
 	ErrDiffers = errors.New("DIFFERS")
 	// ErrBroken marks a fault of the scenario: Terraform does not do what it says.
 	ErrBroken = errors.New("BROKEN")
+	// ErrKnownFault ends a scenario at a "?" step that Terraform gets wrong.
+	ErrKnownFault = errors.New("a known fault of Terraform")
 )
 
 // Options says what runs a scenario, and where.
@@ -128,8 +131,7 @@ func (r *runner) observeTerraform(ctx context.Context, s step, before string) (o
 	if err != nil {
 		return observation{}, nil, err
 	}
-	// A cycle is a fault of Terraform's own that the tool need not share.
-	if (result.exit == 1) != s.mustFail && (!s.mayFail || strings.Contains(result.output, "Cycle: ")) {
+	if (result.exit == 1) != s.mustFail && !s.mayFail {
 		return observation{}, nil, fmt.Errorf("exit status %d from Terraform\n%s", result.exit, result.output)
 	}
 	ref, err := newReference(s, result, before, r.work)
@@ -137,7 +139,23 @@ func (r *runner) observeTerraform(ctx context.Context, s step, before string) (o
 		return observation{}, nil, err
 	}
 	want, err := ref.observe(result, r.work)
+	if err == nil && s.mayFail {
+		err = knownFault(want.Result, result.output)
+	}
 	return want, ref, err
+}
+
+// knownFault recognizes what Terraform does wrong and the tool deliberately does not.
+func knownFault(did resultView, output string) error {
+	if strings.Contains(output, "Cycle: ") {
+		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
+	}
+	for _, change := range did.Plan.Changes {
+		if did.Exit == 0 && slices.Contains(change.Change.Actions, "delete") && !slices.Contains(did.Operations, "apply_complete delete:"+change.Address) {
+			return fmt.Errorf("%w: it plans a delete and does not make it", ErrKnownFault)
+		}
+	}
+	return nil
 }
 
 func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *reference) error {

@@ -51,9 +51,10 @@ type world struct {
 
 	mu sync.Mutex
 	// fault decides what goes wrong with a call. calls has the creates, updates and deletes since the last apply began.
-	fault  func(testprovider.Call) testprovider.Fault
-	calls  []string
-	events []tfhost.ObjectEvent
+	fault   func(testprovider.Call) testprovider.Fault
+	calls   []string
+	events  []tfhost.ObjectEvent
+	onEvent func(tfhost.ObjectEvent)
 }
 
 func newWorld(t *testing.T, cloud testprovider.Cloud, policies ...tfhost.Policy) *world {
@@ -66,7 +67,9 @@ func newWorld(t *testing.T, cloud testprovider.Cloud, policies ...tfhost.Policy)
 		InProcess: []tfhost.InProcessProvider{{Source: testprovider.Source, Protocol6: func() tfprotov6.ProviderServer { return testprovider.New6(provider) }}},
 		Events: func(event tfhost.Event) {
 			if object, ok := event.(tfhost.ObjectEvent); ok {
-				w.events = append(w.events, object)
+				if w.events = append(w.events, object); w.onEvent != nil {
+					w.onEvent(object)
+				}
 			}
 		},
 	})

@@ -111,15 +111,15 @@ func (b *builder) recordDependencies() {
 	}
 }
 
-// awaited gives the resources that a data source refers to directly, and all that is behind
-// its depends_on and that of the modules around it.
+// awaited gives the resources that a data source refers to directly, and all that is behind the values
+// and modules in its depends_on and in that of the modules around it.
 func (b *builder) awaited(a *ancestry, data *Node) []int32 {
 	var sets [][]int32
 	collect := func(module addrs.Module, references []Reference, explicit bool) {
 		for i := range references {
 			for _, id := range b.referents(module, &references[i]) {
 				switch node := b.nodes[id]; {
-				case node.Kind == Block && node.Resource.Mode == addrs.Managed:
+				case node.Kind == Block:
 					sets = append(sets, []int32{a.rank[id]})
 				case explicit:
 					sets = append(sets, a.through[id])

@@ -167,6 +167,10 @@ func (a *applier) commit(ctx context.Context, i *instance, k *kind, change *plan
 		return nil, append(diags, a.record(ctx, intent)...)
 	}
 	result.markSensitive(k.schema, planned.sensitive)
+	if diags.HasErrors() && len(change.DetachFrom) > 0 {
+		// It may not have let go, and the next run must know what of.
+		result.dependencies = prior.dependencies
+	}
 
 	// Until its provisioners have run the object is tainted, so that a crash does not pass it off as ready.
 	provision := op == plan.Create && !diags.HasErrors() && hasProvisioners(i.block.Provisioners, false)

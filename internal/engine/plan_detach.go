@@ -62,7 +62,7 @@ func (p *planner) planDetach(ctx context.Context, i *instance, k *kind, prior *o
 	stuck = slices.CompactFunc(stuck, cty.Path.Equals)
 	if uncovered := slices.DeleteFunc(slices.Clone(stuck), allowed); len(uncovered) > 0 {
 		return nil, diag.ErrorAt(i.block.Config.Range, "Dependent cannot be detached",
-			"%s has detach_before_replace, but %s cannot let go of it in place: %s. To have it replaced too, give %[2]s replace_on_changes = [%q].",
+			"%s has detach_before_replace, but %s cannot let go of it in place: %s. To have it replaced too, give %[2]s replace_on_changes = [%[4]q].",
 			objects, i.addr, why, rules.FormatPath(uncovered[0][:1]))
 	}
 	planned.replacePaths = stuck

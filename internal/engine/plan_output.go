@@ -41,16 +41,16 @@ func outputDeletion(name string, stored statefile.Output) *plan.OutputChange {
 	return &plan.OutputChange{Name: name, Op: plan.Delete, Before: stored.Value, BeforeSensitive: stored.Sensitive, After: cty.NullVal(cty.DynamicPseudoType)}
 }
 
-// storeOutput leaves a null output out of the state.
+// storeOutput leaves a null output out of the state. One that targeting has left unknown is stored as null.
 func storeOutput(state *statefile.State, name string, value cty.Value) {
 	if value == cty.NilVal {
 		delete(state.Outputs, name)
 		return
 	}
 	plain, _ := value.UnmarkDeep()
-	if plain = cty.UnknownAsNull(plain); plain.IsNull() {
+	if plain.IsNull() {
 		delete(state.Outputs, name)
 		return
 	}
-	state.Outputs[name] = statefile.Output{Value: plain, Sensitive: value.HasMark(marks.Sensitive)}
+	state.Outputs[name] = statefile.Output{Value: cty.UnknownAsNull(plain), Sensitive: value.HasMark(marks.Sensitive)}
 }

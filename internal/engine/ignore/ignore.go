@@ -58,6 +58,10 @@ func restore(prior, next cty.Value, path hcl.Traversal) cty.Value {
 	}
 	key := keyOf(path[0])
 	_, isIndex := path[0].(hcl.TraverseIndex)
+	if !isIndex && !next.Type().IsObjectType() {
+		// As in Terraform, a map's key counts only in brackets.
+		return next
+	}
 	if len(path) == 1 && key.Type() == cty.String && next.Type().IsMapType() && prior.Type().Equals(next.Type()) {
 		return restoreKey(prior, next, key.AsString())
 	}

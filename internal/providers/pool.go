@@ -161,9 +161,15 @@ func (p *Pool) start(provider addrs.Provider, trustCache bool) *instance {
 		if trustCache {
 			command.Schema = p.cachedSchema(provider)
 		}
-		i.provider, i.err = p.options.Sources[provider].start(p.ctx, command)
-		if i.err == nil && command.Schema == nil {
+		source := p.options.Sources[provider]
+		if i.provider, i.err = source.start(p.ctx, command); i.err != nil {
+			return
+		}
+		if command.Schema == nil {
 			p.learn(provider, i.provider)
+		}
+		if source.hash != "" && p.options.CacheDir != "" {
+			i.provider = remembering{i.provider, p.options, source.hash, slowValidation}
 		}
 	})
 	return i

@@ -116,6 +116,8 @@ type migration struct {
 	backend migrationBackend
 	states  []*migratingState
 	shelf   providerShelf
+	// record is that of what has been written.
+	record *originals.Run
 }
 
 // ok keeps diagnostics, and reports whether there has been no error so far.
@@ -200,8 +202,11 @@ func (m *migration) loadUpgraded(ctx context.Context) hcl.Diagnostics {
 		return config.Location{Dir: request.Local}, nil
 	}
 	m.config, diags = m.loadConfigWith(ctx, options)
-	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError || d.Summary == notLocal })
-	if diags.HasErrors() && len(m.result.Todos) == 0 {
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
+		marked := d.Subject != nil && slices.ContainsFunc(m.result.Todos, func(todo Todo) bool { return todo.Path == d.Subject.Filename })
+		return d.Severity != hcl.DiagError || d.Summary == notLocal || marked
+	})
+	if diags.HasErrors() {
 		return append(diag.Errorf("Nothing was changed", "The upgraded configuration would have the errors that are shown "+
 			"with this one. Their places are in the upgraded files. Correct them in the old ones, and run this again."), diags...)
 	}
@@ -209,16 +214,3 @@ func (m *migration) loadUpgraded(ctx context.Context) hcl.Diagnostics {
 }
 
 const notLocal = "Module is not local"
-
-func (m *migration) prove(ctx context.Context) {
-	if !m.ok(m.recordBackend()) {
-		return
-	}
-	if _, diags := m.Init(ctx, InitOptions{Variables: m.options.Variables, PluginDirs: m.options.PluginDirs}); !m.ok(diags) {
-		return
-	}
-	plan, diags := m.Plan(ctx, PlanOptions{Inputs: m.options.Inputs, SkipRefresh: true})
-	if m.ok(diags) {
-		m.result.Plan = plan
-	}
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/backend/settings"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/upgrade/originals"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -28,6 +29,8 @@ type migratingState struct {
 	session   *backend.Session
 	upgraded  *statefile.State
 	result    StateUpgrade
+	// kept is set once the state is written.
+	kept *originals.Entry
 }
 
 // findBackend goes by the last init of any release, or else by the backend block, in either syntax.
@@ -86,7 +89,7 @@ func (m *migration) openEachState(ctx context.Context) hcl.Diagnostics {
 			continue
 		}
 		state := session.State()
-		m.states = append(m.states, &migratingState{name, session, state, StateUpgrade{
+		m.states = append(m.states, &migratingState{workspace: name, session: session, upgraded: state, result: StateUpgrade{
 			Location: m.shortPath(session.Location()), Format: state.Origin.Format, TerraformVersion: state.TerraformVersion,
 		}})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/tfhost/tfhost/internal/install/lockfile"
 	"github.com/tfhost/tfhost/internal/upgrade/originals"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // write keeps the originals, and then writes all or, after a failure, puts all back.
@@ -29,9 +30,10 @@ func (m *migration) write(ctx context.Context) hcl.Diagnostics {
 	if err := m.keepOriginals(run); err != nil {
 		return diag.Errorf(summary, "Nothing was changed: %s.", errors.Join(err, run.Discard()))
 	}
-	diags := diag.FromError(summary, m.writeFiles(run))
+	m.record = run
+	diags := diag.FromError(summary, m.writeFiles())
 	if !diags.HasErrors() {
-		diags = m.writeStates(ctx, run)
+		diags = m.writeStates(ctx)
 	}
 	if !diags.HasErrors() {
 		run.Finished = true
@@ -66,35 +68,42 @@ func (m *migration) keepOriginals(run *originals.Run) (err error) {
 	return run.Save()
 }
 
-func (m *migration) writeFiles(run *originals.Run) error {
+func (m *migration) writeFiles() error {
 	for _, f := range m.result.Files {
-		if err := run.Write(f.Path, f.After); err != nil {
+		if err := m.record.Write(f.Path, f.After); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *migration) writeStates(ctx context.Context, run *originals.Run) (diags hcl.Diagnostics) {
+func (m *migration) writeStates(ctx context.Context) (diags hcl.Diagnostics) {
 	for i := range m.result.States {
 		state, result := m.states[i], &m.result.States[i]
 		if !result.Due {
 			continue
 		}
-		entry, err := run.KeepState(state.workspace, state.session.Stored())
-		if err != nil {
+		var err error
+		if state.kept, err = m.record.KeepState(state.workspace, state.session.Stored()); err != nil {
 			return diag.FromError("Cannot keep a backup", err)
 		}
-		diags = append(diags, state.session.SaveChecked(ctx, state.upgraded, func(data []byte) error {
-			entry.Written = originals.Hash(data)
-			return errors.Join(stateup.Verify(state.upgraded, data), run.Save())
-		})...)
-		if diags.HasErrors() {
+		if diags = append(diags, m.saveState(ctx, state.session, state.upgraded, state.kept)...); diags.HasErrors() {
 			return diags
 		}
 		result.Written = true
 	}
 	return diags
+}
+
+// saveState tells the record what it is about to write, so that an undo knows that state for its own.
+func (m *migration) saveState(ctx context.Context, session *backend.Session, state *statefile.State, kept *originals.Entry) hcl.Diagnostics {
+	return session.SaveChecked(ctx, state, func(data []byte) error {
+		if err := stateup.Verify(state, data); err != nil {
+			return err
+		}
+		kept.Written = originals.Hash(data)
+		return m.record.Save()
+	})
 }
 
 // UndoMigration puts back what the last UpgradeConfig or Migrate overwrote, and names it. If a

@@ -84,8 +84,16 @@ func (t *Tree) hasDatedRequirements(m *module) bool {
 		})
 }
 
+// versionsFile is where required_providers is by custom.
+const versionsFile = "versions.tf"
+
+// ownProviderLists puts first the block that is to stay.
 func (m *module) ownProviderLists() []entry {
-	return slices.DeleteFunc(slices.Collect(m.providerLists()), func(e entry) bool { return e.file.isOverride() })
+	lists := slices.DeleteFunc(slices.Collect(m.providerLists()), func(e entry) bool { return e.file.isOverride() })
+	if i := slices.IndexFunc(lists, func(e entry) bool { return path.Base(e.file.Name) == versionsFile }); i > 0 {
+		lists[0], lists[i] = lists[i], lists[0]
+	}
+	return lists
 }
 
 // requirement is an entry of required_providers as it should be.
@@ -168,7 +176,11 @@ func (t *Tree) writeRequirements(m *module) {
 		f.Append(body, text)
 	}
 	for _, extra := range lists[1:] {
-		extra.file.Remove(extra.list.Item)
+		if len(extra.settings.Body.Items) == 1 && len(extra.settings.Item.Blocks(0)) == 1 {
+			extra.file.Remove(extra.settings.Item)
+		} else {
+			extra.file.Remove(extra.list.Item)
+		}
 		extra.file.did("required_providers moves to %s, as a module may have only one", f.Name)
 	}
 }
@@ -179,7 +191,7 @@ func (t *Tree) homeOfRequirements(m *module, lists []entry) (*file, *outline.Nod
 	if len(lists) > 0 {
 		return lists[0].file, lists[0].list.Body
 	}
-	name := path.Join(m.dir, "versions.tf")
+	name := path.Join(m.dir, versionsFile)
 	for _, b := range m.settings {
 		if f := b.file; !f.JSON && !f.isOverride() && (f.changed || f.Edited() || f.Name == name) {
 			return f, b.Body

@@ -60,9 +60,14 @@ func (t *Tree) supplyHost(resource block, connection outline.Block) {
 			addresses = append(addresses, "self."+name)
 		}
 	}
-	if code := "coalesce(" + strings.Join(addresses, ", ") + ")"; addresses != nil && f.JSON {
-		f.Append(connection.Body, f.argument("host", outline.QuoteJSON("${"+code+"}")))
-	} else if addresses != nil {
+	code := strings.Join(addresses, ", ")
+	if len(addresses) > 1 {
+		code = "coalesce(" + code + ")"
+	}
+	if f.JSON {
+		code = outline.QuoteJSON("${" + code + "}")
+	}
+	if addresses != nil {
 		f.Append(connection.Body, f.argument("host", code))
 	}
 }

@@ -1,6 +1,7 @@
 package configup
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -29,6 +30,7 @@ func (p *pass) argument(b block, items ...*outline.Item) *argument {
 	a := &argument{pass: p, file: b.file, block: b, items: items}
 	a.Scope, a.Pins = a, p.pins
 	a.Note = func(format string, args ...any) { a.file.note(items[0], format, args...) }
+	a.Read = func(name string) { p.readAsIs[path.Clean(name)] = true }
 	return a
 }
 

@@ -11,8 +11,9 @@ import (
 	"github.com/tfhost/tfhost/internal/upgrade/outline"
 )
 
-// pass is one translation of all the old files. Types flow from where a value is given to where it is used,
-// on demand. What a use asks of a value flows back through the pins, to the next pass.
+// pass translates all the old files, again and again until nothing new is learned.
+// Types flow from where a value is given to where it is used, on demand.
+// What a use asks of a value flows back through the pins, to the next pass.
 type pass struct {
 	*Tree
 	pins   *interp.Pins
@@ -21,7 +22,9 @@ type pass struct {
 	types, earlier map[symbol]*interp.Type
 	// cyclic is set if a type was needed to work out itself, as when one call of a module feeds another.
 	cyclic bool
-	diags  hcl.Diagnostics
+	// readAsIs has the files that are read other than as a template, in this pass or an earlier one.
+	readAsIs map[string]bool
+	diags    hcl.Diagnostics
 }
 
 // symbol is a variable, local value or output, under its name in a module's index.
@@ -32,11 +35,12 @@ type symbol struct {
 
 func (t *Tree) translate() hcl.Diagnostics {
 	const passesForCycles = 4
-	p := &pass{pins: interp.NewPins()}
+	p := &pass{Tree: t, pins: interp.NewPins(), readAsIs: map[string]bool{}}
 	for count := 1; ; count++ {
-		p = &pass{Tree: t, pins: p.pins, earlier: p.types, types: map[symbol]*interp.Type{}, values: map[*outline.Item]interp.Value{}}
+		p.earlier, p.types, p.values = p.types, map[symbol]*interp.Type{}, map[*outline.Item]interp.Value{}
+		read := len(p.readAsIs)
 		p.run()
-		if p.diags.HasErrors() || p.pins.Settled() && (!p.cyclic || count >= passesForCycles) {
+		if p.diags.HasErrors() || p.pins.Settled() && len(p.readAsIs) == read && (!p.cyclic || count >= passesForCycles) {
 			return p.diags
 		}
 	}

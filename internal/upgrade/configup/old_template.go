@@ -1,7 +1,9 @@
 package configup
 
 import (
+	"cmp"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -23,38 +25,49 @@ func (p *pass) templateArgument(a *argument) {
 		return
 	}
 	inline := false
-	a.Rewrite = func(text string) string {
+	a.Read, a.Rewrite = nil, func(text string) string {
 		inline = true
 		return p.upgradeTemplate(a, text)
 	}
 	v := a.translate(cty.String)
-	a.assign("template", v)
 	switch {
 	case inline:
 	case v.Constant != nil && v.Constant.IsFile:
-		p.templateFile(a, path.Clean(v.Constant.Text))
+		v.Code = cmp.Or(p.templateFile(a, path.Clean(v.Constant.Text)), v.Code)
 	case v.Constant == nil || p.upgradeTemplate(a, v.Constant.Text) != v.Constant.Text:
 		a.Note("This template could not be upgraded from here. In it $$ is no longer a dollar, %%{ must be %%%%{, and operators convert nothing.")
 	}
+	a.assign("template", v)
 }
 
-func (p *pass) templateFile(a *argument, name string) {
+// templateFile upgrades a template in place. One that is also read as it is, as for a hash, must keep
+// its bytes: then the upgrade goes in a copy, and the result is the expression that reads that.
+func (p *pass) templateFile(a *argument, name string) (code string) {
 	original, err := p.Dir.Read(name, config.MaxFileSize)
 	if err != nil {
 		a.Note("The template %s cannot be read, so it is not upgraded.", name)
-		return
+		return ""
 	}
-	text := p.upgradeTemplate(a, string(original))
+	text, change := p.upgradeTemplate(a, string(original)), "0.11 template syntax"
 	switch {
 	case text == string(original):
+		return ""
 	case path.IsAbs(name):
-		a.Note("The template %s is in 0.11's language, and is outside the configuration, so it is left alone.", name)
-	default:
-		p.templates[name] = &file{
-			File:     &outline.File{Name: name, Editor: outline.Editor{Text: text}},
-			original: original, changed: true, changes: []string{"0.11 template syntax"},
+		a.Note("The template %s is outside the configuration, so it is left in 0.11's language after all.", name)
+		return ""
+	case p.readAsIs[name]:
+		change = "an upgraded copy of " + name + ", which is also read as it is"
+		name, original = strings.TrimSuffix(name, path.Ext(name))+".upgraded"+path.Ext(name), nil
+		code = "file(" + interp.Quote(name) + ")"
+		if inModule, err := filepath.Rel(a.file.module.dir, name); err == nil {
+			code = `file("${path.module}/` + interp.Quote(filepath.ToSlash(inModule))[1:] + ")"
 		}
 	}
+	p.templates[name] = &file{
+		File:     &outline.File{Name: name, Editor: outline.Editor{Text: text}},
+		original: original, changed: true, changes: []string{change},
+	}
+	return code
 }
 
 // upgradeTemplate leaves alone a template that is in today's language, or means the same in both.

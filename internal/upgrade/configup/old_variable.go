@@ -123,7 +123,7 @@ func (p *pass) variableType(m *module, name string) interp.Type {
 		case v.kind == "map":
 			t = interp.MapOf(t.Element())
 		case t.IsZero():
-			t = interp.Type{Forms: interp.Text, Quirks: interp.Negative}
+			t = interp.Type{Forms: interp.Text, Quirks: interp.AnySign}
 		default:
 			t = t.Scalar()
 		}

@@ -29,8 +29,8 @@ func (t *Tree) Requirements() map[addrs.Provider][]string {
 // entry is an item of a required_providers block.
 type entry struct {
 	*outline.Item
-	list outline.Block
-	file *file
+	list, settings outline.Block
+	file           *file
 }
 
 func (e entry) constraint() string {
@@ -45,7 +45,7 @@ func (m *module) providerLists() iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		for _, b := range m.settings {
 			for list := range b.Body.Blocks("required_providers", 0) {
-				if !yield(entry{list: list, file: b.file}) {
+				if !yield(entry{list: list, settings: b.Block, file: b.file}) {
 					return
 				}
 			}

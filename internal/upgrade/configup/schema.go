@@ -85,9 +85,9 @@ func schemaOfTypes(types map[string]cty.Type) *tfproto.Block {
 func typeOf(ty cty.Type) interp.Type {
 	switch {
 	case ty == cty.String:
-		return interp.Type{Forms: interp.Text, Quirks: interp.Negative}
+		return interp.Type{Forms: interp.Text, Quirks: interp.AnySign}
 	case ty == cty.Number:
-		return interp.Type{Forms: interp.Number, Quirks: interp.Negative}
+		return interp.Type{Forms: interp.Number, Quirks: interp.AnySign}
 	case ty == cty.Bool:
 		return interp.Type{Forms: interp.Boolean}
 	case ty.IsListType() || ty.IsSetType():

@@ -30,7 +30,9 @@ func cloud() map[addrs.Provider]Provider {
 	server.Blocks = map[string]*tfproto.NestedBlock{"disk": {Nesting: tfproto.NestingList, Block: *schemaOfTypes(map[string]cty.Type{
 		"size": cty.Number, "labels": cty.Map(cty.String),
 	})}}
-	schema := func(block *tfproto.Block) *tfproto.Schema { return &tfproto.Schema{Block: block, Type: block.ImpliedType()} }
+	schema := func(block *tfproto.Block) *tfproto.Schema {
+		return &tfproto.Schema{Block: block, Type: block.ImpliedType()}
+	}
 	return map[addrs.Provider]Provider{addrs.ImpliedProvider(addrs.TerraformRegistry, "cloud"): {
 		Version: "4.2.0",
 		Schema: tfproto.NewProviderSchema(schema(schemaOfTypes(map[string]cty.Type{"region": cty.String})),
@@ -127,12 +129,12 @@ func TestTheStateSettlesTheLanguage(t *testing.T) {
 
 func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"a {\n  b = \n":                                "main.tf:3",
+		"a {\n  b = \n": "main.tf:3",
 		"locals {\n  a {}\n  b = \"${1 +}\"\n}\n":      "main.tf:3",
 		"locals {\n  a {}\n  b = 99999999999999999999": "main.tf:",
-		"a = \"\xff\"":                                 "not valid UTF-8",
-		"a = " + strings.Repeat("[", 1<<20):            "limit",
-		"module \"a\" {\n  source = \"./gone\"\n}\n":   "gone",
+		"a = \"\xff\"":                               "not valid UTF-8",
+		"a = " + strings.Repeat("[", 1<<20):          "limit",
+		"module \"a\" {\n  source = \"./gone\"\n}\n": "gone",
 	} {
 		if _, diags := upgrade(fstest.MapFS{"main.tf": {Data: []byte(text)}}, Old); !diags.HasErrors() || !strings.Contains(diags.Error(), want) {
 			t.Errorf("%.40q: got %v, want an error with %q", text, diags, want)

@@ -113,7 +113,7 @@ func (c call) joined() Type {
 
 // text is the call of a function that makes a string out of its arguments.
 func (c call) text() Value {
-	return Code(c.code(), Type{Forms: Text, Quirks: c.joined().leaves().Quirks & (Negative | NonASCII)})
+	return Code(c.code(), Type{Forms: Text, Quirks: c.joined().leaves().Quirks & (signs | NonASCII)})
 }
 
 func (c call) number(old ast.Type, quirks Quirks) Value {

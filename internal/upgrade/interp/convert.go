@@ -166,7 +166,7 @@ const floatQuirks = Fraction | Rounded | Quotient | inexact
 // truncated rounds towards zero.
 func truncated(v Value) Value {
 	whole := v.wrap("floor", Number)
-	if v.Quirks&Negative != 0 {
+	if v.Quirks&signs != 0 {
 		whole.Code = `parseint(split(".", ` + v.Code + `)[0], 10)`
 	}
 	whole.Quirks &^= floatQuirks

@@ -40,16 +40,16 @@ func (t *Translator) result(c call) Value {
 }
 
 func (t *Translator) numeric(c call) Value {
-	quirks := c.joined().Quirks & (Negative | floatQuirks)
+	quirks := c.joined().Quirks & (signs | floatQuirks)
 	switch c.node.Func {
 	case "ceil", "floor":
 		t.checkRounding(c.args[0])
-		return c.number(ast.TypeInt, quirks&Negative)
+		return c.number(ast.TypeInt, quirks&signs)
 	case "signum":
-		return c.number(ast.TypeInt, quirks&Negative)
+		return c.number(ast.TypeInt, quirks&signs)
 	case "log", "pow":
 		// Both are still worked out in 64 bits.
-		v := c.number(ast.TypeFloat, quirks|Fraction|inexact|Negative)
+		v := c.number(ast.TypeFloat, quirks|Fraction|inexact|AnySign)
 		if c.node.Func == "pow" && len(c.args) == 2 {
 			v.magnitude = math.Pow(max(c.args[0].magnitude, 2), max(c.args[1].magnitude, 1))
 			if quirks == 0 {
@@ -58,7 +58,7 @@ func (t *Translator) numeric(c call) Value {
 		}
 		return v
 	case "abs":
-		quirks &^= Negative
+		quirks &^= signs
 	}
 	return c.number(ast.TypeFloat, quirks)
 }
@@ -199,6 +199,9 @@ func (t *Translator) checkBytes(c call) {
 
 func (t *Translator) textual(c call) Value {
 	v, first := c.text(), c.args[0]
+	if strings.HasPrefix(c.node.Func, "file") && first.Constant != nil && t.Read != nil {
+		t.Read(first.Constant.Text)
+	}
 	switch name := c.node.Func; name {
 	case "file":
 		v.fileName = &first

@@ -54,21 +54,30 @@ func (t *Translator) operation(op ast.ArithmeticOp, left, right Value) Value {
 		return truth(binary(t.asNumber(left), operator, t.asNumber(right), binding), binding)
 	}
 	isFloat := left.old == ast.TypeFloat || right.old == ast.TypeFloat
-	result := arithmetic(t.asNumber(left), op, t.asNumber(right))
+	left, right = t.asNumber(left), t.asNumber(right)
+	result := arithmetic(left, op, right)
 	if isFloat {
 		return floating(result, op, left.Quirks|right.Quirks)
 	}
-	result.old, result.Quirks = ast.TypeInt, result.Quirks&Negative
+	result.old, result.Quirks = ast.TypeInt, result.Quirks&signs
 	if op == ast.ArithmeticOpDiv {
-		return wholeQuotient(result, t.asNumber(left), t.asNumber(right))
+		result = wholeQuotient(result, left, right)
+	}
+	// Today zero times a negative number is written "-0". Adding zero drops the sign.
+	if binding == product && op != ast.ArithmeticOpMod && (zeroAndNegative(left, right, op) || op == ast.ArithmeticOpMul && zeroAndNegative(right, left, op)) {
+		result.Code, result.binding = result.Code+" + 0", sum
 	}
 	return result
+}
+
+func zeroAndNegative(zero, negative Value, op ast.ArithmeticOp) bool {
+	return (!zero.literal || zero.Code == "0" || op == ast.ArithmeticOpDiv) && negative.Quirks&Negative != 0
 }
 
 func arithmetic(left Value, op ast.ArithmeticOp, right Value) Value {
 	operator, binding := spelling(op)
 	result := Value{Code: binary(left, operator, right, binding), binding: binding, filled: true}
-	result.Forms, result.Quirks = Number, (left.Quirks|right.Quirks)&(Negative|Fraction)
+	result.Forms, result.Quirks = Number, (left.Quirks|right.Quirks)&(signs|Fraction)
 	result.magnitude = left.magnitude + right.magnitude
 	switch op {
 	case ast.ArithmeticOpMul:
@@ -98,7 +107,7 @@ func floating(result Value, op ast.ArithmeticOp, operands Quirks) Value {
 func wholeQuotient(quotient, left, right Value) Value {
 	const shortEnoughToRepeat = 60
 	whole := truncated(quotient)
-	if quotient.Quirks&Negative != 0 && len(quotient.Code) <= shortEnoughToRepeat {
+	if quotient.Quirks&signs != 0 && len(quotient.Code) <= shortEnoughToRepeat {
 		whole.Code = "(" + left.operand(sum) + " - " + binary(left, "%", right, product) + ") / " + right.operand(unary)
 		whole.binding = product
 	}

@@ -46,7 +46,7 @@ func (t Template) Value() Value {
 			piece = *part.value
 		}
 		v.filled = v.filled || piece.filled
-		v.Quirks |= piece.Quirks & (Negative | NonASCII)
+		v.Quirks |= piece.Quirks & (signs | NonASCII)
 		if v.Constant != nil && piece.Constant != nil && !piece.Constant.IsFile {
 			v.Constant.Text += piece.Constant.Text
 		} else {

@@ -26,6 +26,8 @@ type Translator struct {
 	Note func(format string, args ...any)
 	// InTemplate is set for the template provider's language, which lacks the newer functions.
 	InTemplate bool
+	// Read, if set, is told of each known file that a function reads.
+	Read func(name string)
 	// Rewrite, if set, changes the literal parts of a string.
 	Rewrite func(text string) string
 

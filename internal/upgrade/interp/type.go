@@ -36,6 +36,8 @@ type Quirks uint16
 // What a value may be.
 const (
 	Negative Quirks = 1 << iota
+	// AnySign is a value from outside, of whose sign nothing is known.
+	AnySign
 	Fraction
 	// Rounded is a number that 64 bits hold less exactly than today's 512.
 	Rounded
@@ -52,6 +54,8 @@ const (
 	// inexact is a decimal such as 0.1: it prints as it was written, but arithmetic on it is Rounded.
 	inexact
 )
+
+const signs = Negative | AnySign
 
 // Type is all that a value may be. The zero Type is that of no value, such as an empty list's elements.
 type Type struct {
@@ -76,7 +80,7 @@ type Constant struct {
 }
 
 // Opaque is the type of a value of which nothing is known.
-func Opaque() Type { return Type{Forms: Text | Boolean, Quirks: Negative, Opaque: true} }
+func Opaque() Type { return Type{Forms: Text | Boolean, Quirks: AnySign, Opaque: true} }
 
 // ListOf is the type of a list.
 func ListOf(element Type) Type { return Type{List: &element} }
@@ -134,7 +138,7 @@ func (t Type) member() Type {
 	if element := t.Element(); !element.IsZero() {
 		return element
 	}
-	return Type{Forms: Text, Quirks: Negative}
+	return Type{Forms: Text, Quirks: AnySign}
 }
 
 // Scalar is t, where 0.11 allowed no collection.

@@ -23,11 +23,13 @@ type TextOptions struct {
 // WriteText writes the plan for people: drift, the changes with their totals, and the outputs.
 // Sensitive values are hidden.
 func (p *Plan) WriteText(out io.Writer, options TextOptions) error {
-	return render.Plan(out, p.data, p.schemas, style.Palette(options.Color))
+	return render.Plan(out, p.data, p.config, p.schemas, style.Palette(options.Color))
 }
 
 // WriteMarkdown writes the plan as a comment for a pull request. Sensitive values are hidden.
-func (p *Plan) WriteMarkdown(out io.Writer) error { return render.Markdown(out, p.data, p.schemas) }
+func (p *Plan) WriteMarkdown(out io.Writer) error {
+	return render.Markdown(out, p.data, p.config, p.schemas)
+}
 
 // WriteJSON writes the document of `terraform show -json`, which has the sensitive values in it.
 func (p *Plan) WriteJSON(out io.Writer) error {

@@ -42,8 +42,6 @@ type Plan struct {
 	Outputs    []*OutputChange
 	Expansions []Expansion
 	Checks     []statefile.CheckResult
-	// Relevant are the attributes of other resources that the changes were computed from.
-	Relevant []Attribute
 	// FunctionResults maps the hash of a call of a provider or file function to the hash of its result.
 	FunctionResults map[string]string
 
@@ -150,10 +148,4 @@ type Expansion struct {
 	Call     string
 	Resource addrs.Resource
 	Keys     []addrs.InstanceKey
-}
-
-// Attribute is a part of a resource, or of one of its instances.
-type Attribute struct {
-	Resource addrs.AbsResourceInstance
-	Path     cty.Path
 }

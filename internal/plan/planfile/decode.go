@@ -64,7 +64,7 @@ func (d *decoder) plan(r *planRecord) *plan.Plan {
 		Variables: mappedValues(r.Variables, d.value), EphemeralVariables: r.EphemeralVariables,
 		Targets: mapped(r.Targets, parser(d, addrs.ParseTarget)), Excludes: mapped(r.Excludes, parser(d, addrs.ParseTarget)),
 		Changes: mapped(r.Changes, d.change), Drift: mapped(r.Drift, d.change), Outputs: mapped(r.Outputs, d.output),
-		Expansions: mapped(r.Expansions, d.expansion), Checks: r.Checks, Relevant: mapped(r.Relevant, d.attribute),
+		Expansions: mapped(r.Expansions, d.expansion), Checks: r.Checks,
 		FunctionResults: r.FunctionResults, Lineage: r.Lineage, Serial: r.Serial,
 	}
 	var err error
@@ -116,10 +116,6 @@ func (d *decoder) output(r outputRecord) *plan.OutputChange {
 		Name: r.Name, Op: r.Op, Before: d.value(r.Before), After: d.value(r.After),
 		BeforeSensitive: r.BeforeSensitive, AfterSensitive: r.AfterSensitive,
 	}
-}
-
-func (d *decoder) attribute(r attributeRecord) plan.Attribute {
-	return plan.Attribute{Resource: parser(d, addrs.ParseAbsResourceInstance)(r.Resource), Path: d.path(r.Path)}
 }
 
 func (d *decoder) expansion(r expansionRecord) plan.Expansion {

@@ -80,8 +80,8 @@ func fullFile() *File {
 			},
 			Checks: []statefile.CheckResult{{Kind: statefile.CheckBlock, Address: "check.c", Status: statefile.CheckFail,
 				Objects: []statefile.CheckObject{{Address: "check.c", Status: statefile.CheckFail, Failures: []string{"no"}}}}},
-			Relevant: []plan.Attribute{{Resource: other, Path: path}}, FunctionResults: map[string]string{"a": "b"},
-			Lineage: "l", Serial: 7, PriorState: prior,
+			FunctionResults: map[string]string{"a": "b"},
+			Lineage:         "l", Serial: 7, PriorState: prior,
 		},
 	}
 }
@@ -90,7 +90,7 @@ func fullFile() *File {
 func TestSampleSetsEveryField(t *testing.T) {
 	file := fullFile()
 	p := file.Plan
-	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0], p.Relevant[0]} {
+	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0]} {
 		for field, value := range reflect.ValueOf(sample).Fields() {
 			if value.IsZero() {
 				t.Errorf("%T.%s is not set", sample, field.Name)

@@ -21,7 +21,6 @@ type planRecord struct {
 	Outputs            []outputRecord
 	Expansions         []expansionRecord
 	Checks             []statefile.CheckResult
-	Relevant           []attributeRecord
 	FunctionResults    map[string]string
 	Lineage            string
 	Serial             uint64
@@ -73,11 +72,6 @@ type expansionRecord struct {
 type keyRecord struct {
 	Index *int
 	Name  *string
-}
-
-type attributeRecord struct {
-	Resource string
-	Path     pathRecord
 }
 
 type valueRecord struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/plan/relevant"
 	"github.com/tfhost/tfhost/internal/plan/tree"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -79,9 +80,9 @@ func WritePlan(out io.Writer, in Input) error {
 		prior.TerraformVersion = compat.TerraformVersion
 		document.PriorState = prior
 	}
-	for _, attribute := range p.Relevant {
+	for _, attribute := range relevant.Attributes(p, in.Config, in.Schemas) {
 		document.RelevantAttributes = append(document.RelevantAttributes,
-			relevantAttribute{attribute.Resource.String(), tree.FromPath(attribute.Path).JSON()})
+			relevantAttribute{attribute.Resource.String(), attribute.Path.JSON()})
 	}
 	return write(out, document)
 }

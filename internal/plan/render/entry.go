@@ -4,7 +4,9 @@ import (
 	"strconv"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/plan/relevant"
 	"github.com/tfhost/tfhost/internal/plan/tree"
 	"github.com/tfhost/tfhost/internal/style"
 )
@@ -33,17 +35,17 @@ func newEntry(change *plan.Change, h heading, c pair, schemas plan.Schemas) (ent
 }
 
 // driftEntries are all the drift of a refresh-only plan, and else only what the changes depend on.
-func driftEntries(p *plan.Plan, schemas plan.Schemas) ([]entry, error) {
+func driftEntries(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) ([]entry, error) {
 	if len(p.Drift) == 0 {
 		return nil, nil
 	}
-	relevant := map[addrs.AbsResourceInstance]paths{}
-	for _, attribute := range p.Relevant {
-		relevant[attribute.Resource] = append(relevant[attribute.Resource], tree.FromPath(attribute.Path).Items)
+	used := map[addrs.AbsResourceInstance]paths{}
+	for _, attribute := range relevant.Attributes(p, cfg, schemas) {
+		used[attribute.Resource] = append(used[attribute.Resource], attribute.Path.Items)
 	}
 	var entries []entry
 	for _, change := range p.Drift {
-		filter := pair{relevant: relevant[change.Addr], filtered: p.Mode != plan.RefreshOnly}
+		filter := pair{relevant: used[change.Addr], filtered: p.Mode != plan.RefreshOnly}
 		if filter.filtered && len(filter.relevant) == 0 {
 			continue
 		}

@@ -6,14 +6,15 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/style"
 )
 
 // Markdown writes a plan for a pull request: the totals, then a folded diff for each object.
 // Those that destroy something are open.
-func Markdown(out io.Writer, data *plan.Plan, schemas plan.Schemas) error {
-	r, err := newReport(data, schemas)
+func Markdown(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schemas) error {
+	r, err := newReport(data, cfg, schemas)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/style"
 )
@@ -19,7 +20,7 @@ type report struct {
 	outputWidth int
 }
 
-func newReport(p *plan.Plan, schemas plan.Schemas) (r report, err error) {
+func newReport(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) (r report, err error) {
 	r = report{plan: p, schemas: schemas}
 	for _, c := range p.Changes {
 		if c.Notable() {
@@ -28,7 +29,7 @@ func newReport(p *plan.Plan, schemas plan.Schemas) (r report, err error) {
 	}
 	r.outputs, r.outputWidth = outputEntries(p)
 	if len(r.changes)+len(r.outputs) > 0 || p.Mode == plan.RefreshOnly {
-		r.drift, err = driftEntries(p, schemas)
+		r.drift, err = driftEntries(p, cfg, schemas)
 	}
 	return r, err
 }
@@ -72,8 +73,8 @@ func (r report) totals() string {
 }
 
 // Plan writes a plan as text.
-func Plan(out io.Writer, data *plan.Plan, schemas plan.Schemas, colors style.Palette) error {
-	r, err := newReport(data, schemas)
+func Plan(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schemas, colors style.Palette) error {
+	r, err := newReport(data, cfg, schemas)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func change(key addrs.InstanceKey, before, after cty.Value, ops ...plan.Op) *pla
 
 func text(t *testing.T, colors style.Palette, changes ...*plan.Change) string {
 	var out strings.Builder
-	if err := Plan(&out, &plan.Plan{Changes: changes}, schemas(t), colors); err != nil {
+	if err := Plan(&out, &plan.Plan{Changes: changes}, nil, schemas(t), colors); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -51,7 +51,7 @@ func text(t *testing.T, colors style.Palette, changes ...*plan.Change) string {
 
 func markdown(t *testing.T, p *plan.Plan) string {
 	var out strings.Builder
-	if err := Markdown(&out, p, schemas(t)); err != nil {
+	if err := Markdown(&out, p, nil, schemas(t)); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -169,7 +169,7 @@ func TestUnchangedObjectsAreNotLookedAt(t *testing.T) {
 	p := manyObjects(1000)
 	// With no schemas, to look at one is an error.
 	var out strings.Builder
-	if err := Plan(&out, p, nil, false); err != nil || !strings.Contains(out.String(), "No changes.") {
+	if err := Plan(&out, p, nil, nil, false); err != nil || !strings.Contains(out.String(), "No changes.") {
 		t.Errorf("got %q, %v", &out, err)
 	}
 }
@@ -203,7 +203,7 @@ func BenchmarkPlan(b *testing.B) {
 			b.ReportAllocs()
 			all := schemas(b)
 			for b.Loop() {
-				if err := Plan(io.Discard, p, all, false); err != nil {
+				if err := Plan(io.Discard, p, nil, all, false); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -1,0 +1,80 @@
+package relevant
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/internal/eval/body"
+	"github.com/tfhost/tfhost/internal/plan/tree"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// resource looks into the part of a resource's block that a path leads to.
+func (f *finder) resource(addr addrs.AbsResource, path *tree.Value) {
+	v := visit{module: addr.Module, kind: eval.Resource, resource: addr.Resource}
+	var steps []tree.Value
+	if path.Len() > 0 {
+		v.name, steps = string(path.JSON()), path.Items
+	}
+	c := f.enter(v)
+	if c == nil || c.Module.Resources[addr.Resource] == nil {
+		return
+	}
+	block := c.Module.Resources[addr.Resource]
+	if schema, err := f.schemas.Resource(block.Provider, addr.Resource); err == nil {
+		f.body(addr, block.Body, schema.Block, steps)
+	}
+}
+
+func (f *finder) body(in addrs.AbsResource, source hcl.Body, schema *tfproto.Block, path []tree.Value) {
+	if len(path) == 0 {
+		if f.decoders[schema] == nil {
+			f.decoders[schema] = body.NewDecoder(schema)
+		}
+		f.queue(in, f.decoders[schema].Traversals(source))
+		return
+	}
+	name := path[0].Text
+	if nested := schema.Blocks[name]; nested != nil {
+		f.blocks(in, source, name, nested, path[1:])
+		return
+	}
+	content, _, _ := source.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
+	if attribute := content.Attributes[name]; attribute != nil && schema.Attributes[name] != nil {
+		f.queue(in, attribute.Expr.Variables())
+	}
+}
+
+// blocks looks into those of one type that the path's first step may select.
+func (f *finder) blocks(in addrs.AbsResource, source hcl.Body, name string, schema *tfproto.NestedBlock, path []tree.Value) {
+	header := hcl.BlockHeaderSchema{Type: name}
+	if schema.Nesting == tfproto.NestingMap {
+		header.LabelNames = []string{"key"}
+	}
+	var key *tree.Value
+	if len(path) > 0 && schema.Nesting != tfproto.NestingSingle && schema.Nesting != tfproto.NestingGroup {
+		key, path = &path[0], path[1:]
+	}
+	content, _, _ := source.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{header, {Type: "dynamic", LabelNames: []string{"type"}}}})
+	for _, block := range content.Blocks {
+		switch {
+		case block.Type != name && block.Labels[0] == name:
+			f.dynamicBlock(in, block, &schema.Block, path)
+		case block.Type == name && (key == nil || len(block.Labels) == 0 || block.Labels[0] == key.Text):
+			f.body(in, block.Body, &schema.Block, path)
+		}
+	}
+}
+
+func (f *finder) dynamicBlock(in addrs.AbsResource, block *hcl.Block, schema *tfproto.Block, path []tree.Value) {
+	content, _, _ := block.Body.PartialContent(&hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "for_each"}}, Blocks: []hcl.BlockHeaderSchema{{Type: "content"}},
+	})
+	for _, attribute := range content.Attributes {
+		f.queue(in, attribute.Expr.Variables())
+	}
+	for _, inner := range content.Blocks {
+		f.body(in, inner.Body, schema, path)
+	}
+}

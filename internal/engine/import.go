@@ -12,7 +12,6 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/generate"
 	"github.com/tfhost/tfhost/statefile"
@@ -99,7 +98,7 @@ func (p *planner) generateConfig(ctx context.Context, i *instance, k *kind, prio
 	if arguments.IsNull() {
 		arguments = generate.Arguments(k.schema.Block, prior.Value)
 	}
-	change.GeneratedConfig = generate.Resource(i.addr.Resource, i.block.Config.ProviderRef, k.schema.Block, marks.Sensitive.Apply(arguments, prior.sensitive))
+	change.GeneratedConfig = generate.Resource(i.addr.Resource, i.block.Config.ProviderRef, k.schema.Block, arguments)
 	file, diags := hclsyntax.ParseConfig([]byte(change.GeneratedConfig), "generated configuration", hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags

@@ -74,7 +74,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	}
 	result := planner.result()
 	if request.Mode == plan.Destroy {
-		result.Changes, result.Outputs, result.Expansions = nil, nil, nil
+		result.Changes, result.Drift, result.Outputs, result.Expansions = nil, nil, nil, nil
 		if !diags.HasErrors() {
 			diags = append(diags, planner.planDestroy(ctx, result)...)
 		}

@@ -17,7 +17,5 @@ func (p *Plan) HasChanges() bool {
 		return true
 	}
 	return slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||
-		slices.ContainsFunc(p.Changes, func(c *Change) bool {
-			return len(c.Ops) > 0 || c.Moved() || c.Import != nil
-		})
+		slices.ContainsFunc(p.Changes, (*Change).Notable)
 }

@@ -85,6 +85,9 @@ func (s *server) ImportResourceState(_ context.Context, request *tfprotov6.Impor
 		name = decode(request.Identity.IdentityData, schema.Identity.Type).GetAttr("name")
 	}
 	object := s.named(request.TypeName, name)
+	if described, err := ctyjson.Unmarshal([]byte(request.ID), schema.Type); err == nil {
+		object = rules.NormalizeRead(schema.Block, described)
+	}
 	if _, err := s.enterAbout("import", object); err != nil {
 		return &tfprotov6.ImportResourceStateResponse{Diagnostics: failure(err)}, nil
 	}

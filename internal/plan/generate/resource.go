@@ -19,14 +19,15 @@ import (
 )
 
 // Resource gives the block for a configuration value, such as that of Arguments. It has no final newline.
-// Sensitive values are written as null.
+// What the schema calls sensitive is written as null.
 func Resource(addr addrs.Resource, provider addrs.LocalProviderConfig, schema *tfproto.Block, value cty.Value) string {
 	var w writer
 	w.printf("resource %s %s {\n", quoted(addr.Type), quoted(addr.Name))
 	if provider.LocalName != addr.ImpliedProvider() || provider.Alias != "" {
 		w.printf("provider = %s\n", provider)
 	}
-	w.body(schema, value, true)
+	value, _ = value.UnmarkDeep()
+	w.body(schema, value)
 	w.printf("}")
 	return string(hclwrite.Format(w.Bytes()))
 }
@@ -36,9 +37,9 @@ type writer struct{ bytes.Buffer }
 
 func (w *writer) printf(format string, args ...any) { fmt.Fprintf(w, format, args...) }
 
-func (w *writer) body(schema *tfproto.Block, object cty.Value, isTop bool) {
+func (w *writer) body(schema *tfproto.Block, object cty.Value) {
 	for _, name := range slices.Sorted(maps.Keys(schema.Attributes)) {
-		if attribute := schema.Attributes[name]; isWritten(name, attribute, isTop) {
+		if attribute := schema.Attributes[name]; !attribute.Deprecated && !(attribute.Computed && object.GetAttr(name).IsNull()) {
 			w.attribute(name, attribute, object.GetAttr(name))
 		}
 	}
@@ -50,7 +51,7 @@ func (w *writer) body(schema *tfproto.Block, object cty.Value, isTop bool) {
 func (w *writer) attribute(name string, schema *tfproto.Attribute, value cty.Value) {
 	w.printf("%s = ", name)
 	switch {
-	case schema.Sensitive || value.IsMarked() || schema.Nested == nil && value.ContainsMarked():
+	case schema.Sensitive:
 		w.printf("null # sensitive")
 	case value.IsNull() || !value.IsWhollyKnown():
 		w.printf("null")
@@ -69,7 +70,7 @@ func (w *writer) nested(schema *tfproto.NestedBlock, value cty.Value) {
 			return
 		}
 		w.printf("{\n")
-		w.body(&schema.Block, value, false)
+		w.body(&schema.Block, value)
 		w.printf("}")
 	}
 	switch {
@@ -95,17 +96,13 @@ func (w *writer) nested(schema *tfproto.NestedBlock, value cty.Value) {
 
 func (w *writer) blocks(name string, schema *tfproto.NestedBlock, value cty.Value) {
 	block := func(header string, value cty.Value) {
-		if value.IsMarked() {
-			w.printf("%s {} # sensitive\n", header)
-			return
-		}
 		w.printf("%s {\n", header)
-		w.body(&schema.Block, value, false)
+		w.body(&schema.Block, value)
 		w.printf("}\n")
 	}
 	switch {
 	case value.IsNull() || !value.IsKnown():
-	case isSingle(schema) || value.IsMarked():
+	case isSingle(schema):
 		block(name, value)
 	default:
 		for key, element := range value.Elements() {

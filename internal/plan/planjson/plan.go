@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/config"
@@ -77,7 +78,7 @@ func WritePlan(out io.Writer, in Input) error {
 		document.OutputChanges[o.Name] = outputChange(o)
 	}
 	if prior := newState(p.PriorState, in.Schemas); prior.Values != nil {
-		prior.TerraformVersion = compat.TerraformVersion
+		prior.TerraformVersion, prior.Checks = compat.TerraformVersion, nil
 		document.PriorState = prior
 	}
 	for _, attribute := range relevant.Attributes(p, in.Config, in.Schemas) {
@@ -103,7 +104,7 @@ func (in Input) variables() map[string]variable {
 func (in Input) plannedValues() *values {
 	all := modules{}
 	for _, c := range in.Plan.Changes {
-		if action := c.Action(); c.Deposed == "" && action != plan.DeleteAction && action != plan.ForgetAction {
+		if c.Deposed == "" && c.Action() != plan.DeleteAction {
 			all.add(c.Addr.Module, func() (*object, error) { return in.plannedObject(c) })
 		}
 	}
@@ -113,7 +114,9 @@ func (in Input) plannedValues() *values {
 			continue
 		}
 		item := output{Sensitive: o.Sensitive()}
-		if after := tree.From(o.After); after.WhollyKnown() {
+		if after := tree.From(o.After); after.IsNull() {
+			item.Value, item.Type = after.JSON(), new(cty.DynamicPseudoType)
+		} else if after.WhollyKnown() {
 			item.Value, item.Type = after.JSON(), new(o.After.Type())
 		}
 		planned.Outputs[o.Name] = item
@@ -127,6 +130,10 @@ func (in Input) plannedObject(c *plan.Change) (*object, error) {
 		return nil, err
 	}
 	after := tree.FromObject(c.After, schema.Block)
+	if c.IsReplace() && c.Reason != plan.ReplaceBecauseTainted {
+		// Here Terraform forgets what the schema calls sensitive. That is followed only where no secret is at stake.
+		after.UnflagEmpty(schema.Block)
+	}
 	item := &object{
 		Address: c.Addr.String(), instance: newInstance(c.Addr, c.Provider.Provider), SchemaVersion: schema.Version,
 		Values: known(after), SensitiveValues: after.SensitiveJSON(),

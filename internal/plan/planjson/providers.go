@@ -115,7 +115,9 @@ func usedProviders(m *config.Module) map[addrs.Provider]bool {
 		used[resource.Provider] = true
 	}
 	for _, block := range m.Imports {
-		used[block.Provider] = true
+		if block.To.Module.IsRoot() {
+			used[block.Provider] = true
+		}
 	}
 	for local := range m.Providers {
 		used[m.ProviderFor(local.LocalName)] = true

@@ -28,13 +28,7 @@ type Attribute struct {
 // Attributes follows references from each changed object and output, through values and other
 // resources' arguments. It looks at each expression once in each module instance.
 func Attributes(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) []Attribute {
-	if p.Mode == plan.RefreshOnly {
-		return nil
-	}
-	f := &finder{
-		config: cfg, schemas: schemas,
-		decoders: map[*tfproto.Block]*body.Decoder{}, seen: map[visit]bool{}, found: map[string]Attribute{},
-	}
+	f := newFinder(cfg, schemas)
 	for _, c := range p.Changes {
 		if len(c.Ops) > 0 {
 			f.resource(c.Addr.Abs(), nil)
@@ -45,19 +39,12 @@ func Attributes(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) []Attrib
 			f.output(addrs.ModuleInstance{}, o.Name)
 		}
 	}
-	// The outputs of called modules are not stored, so each is new in every plan.
-	for _, x := range p.Expansions {
-		if x.Call != "" {
-			for _, key := range x.Keys {
-				f.output(x.Module.Child(x.Call, key), "")
-			}
-		}
+	if len(p.Targets) > 0 {
+		f.targetedOutputs(p)
+	} else {
+		f.unlistedChanges(p)
 	}
-	for len(f.pending) > 0 {
-		next := f.pending[len(f.pending)-1]
-		f.pending = f.pending[:len(f.pending)-1]
-		f.follow(next)
-	}
+	f.finish()
 	var attributes []Attribute
 	for _, key := range slices.Sorted(maps.Keys(f.found)) {
 		attributes = append(attributes, f.found[key])
@@ -72,6 +59,52 @@ type finder struct {
 	seen     map[visit]bool
 	pending  []use
 	found    map[string]Attribute
+}
+
+func newFinder(cfg *config.Config, schemas plan.Schemas) *finder {
+	return &finder{
+		config: cfg, schemas: schemas,
+		decoders: map[*tfproto.Block]*body.Decoder{}, seen: map[visit]bool{}, found: map[string]Attribute{},
+	}
+}
+
+// unlistedChanges starts from what Terraform counts as changed though no plan shows it:
+// the outputs of called modules, which are never stored, and the data sources that a destroy drops.
+func (f *finder) unlistedChanges(p *plan.Plan) {
+	for _, x := range p.Expansions {
+		if x.Call != "" {
+			for _, key := range x.Keys {
+				f.output(x.Module.Child(x.Call, key), "")
+			}
+		}
+	}
+	for addr := range p.PriorState.Resources {
+		if p.Mode == plan.Destroy && addr.Resource.Mode == addrs.Data {
+			f.resource(addr, nil)
+		}
+	}
+}
+
+// targetedOutputs starts from the outputs of called modules that the targets need.
+func (f *finder) targetedOutputs(p *plan.Plan) {
+	needed := newFinder(f.config, f.schemas)
+	for _, c := range p.Changes {
+		needed.resource(c.Addr.Abs(), nil)
+	}
+	needed.finish()
+	for v := range needed.seen {
+		if v.kind == eval.Call {
+			f.output(v.module, v.name)
+		}
+	}
+}
+
+func (f *finder) finish() {
+	for len(f.pending) > 0 {
+		next := f.pending[len(f.pending)-1]
+		f.pending = f.pending[:len(f.pending)-1]
+		f.follow(next)
+	}
 }
 
 // visit names something that has been looked into.
@@ -118,7 +151,11 @@ func (f *finder) follow(u use) {
 	switch ref.Kind {
 	case eval.Resource:
 		target := addrs.AbsResource{Module: module, Resource: ref.Resource}
-		attribute := Attribute{target.Instance(ref.Key), pathOf(ref.Rest)}
+		_, schema := f.block(target)
+		if schema == nil {
+			return
+		}
+		attribute := Attribute{target.Instance(ref.Key), pathOf(ref.Rest, schema.Type)}
 		f.found[attribute.Resource.String()+string(attribute.Path.JSON())] = attribute
 		f.resource(target, attribute.Path)
 	case eval.Call:
@@ -154,15 +191,30 @@ func (f *finder) output(module addrs.ModuleInstance, name string) {
 	}
 }
 
-func pathOf(traversal hcl.Traversal) *tree.Value {
-	var path cty.Path
+// pathOf follows a traversal as far as the type says what there is.
+func pathOf(traversal hcl.Traversal, ty cty.Type) *tree.Value {
+	path := &tree.Value{Kind: tree.List}
 	for _, step := range traversal {
+		var key *tree.Value
 		switch step := step.(type) {
 		case hcl.TraverseAttr:
-			path = path.GetAttr(step.Name)
+			key = &tree.Value{Kind: tree.String, Text: step.Name}
 		case hcl.TraverseIndex:
-			path = path.Index(step.Key)
+			key = tree.From(step.Key)
+		default:
+			return path
 		}
+		switch {
+		case ty.IsObjectType() && ty.HasAttribute(key.Text):
+			ty = ty.AttributeType(key.Text)
+		case ty.IsCollectionType():
+			ty = ty.ElementType()
+		case ty.IsTupleType() && key.Index() >= 0 && key.Index() < ty.Length():
+			ty = ty.TupleElementType(key.Index())
+		default:
+			return path
+		}
+		path.Items = append(path.Items, *key)
 	}
-	return tree.FromPath(path)
+	return path
 }

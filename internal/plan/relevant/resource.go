@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/eval/body"
 	"github.com/tfhost/tfhost/internal/plan/tree"
@@ -17,14 +18,22 @@ func (f *finder) resource(addr addrs.AbsResource, path *tree.Value) {
 	if path.Len() > 0 {
 		v.name, steps = string(path.JSON()), path.Items
 	}
-	c := f.enter(v)
-	if c == nil || c.Module.Resources[addr.Resource] == nil {
+	if f.enter(v) == nil {
 		return
 	}
-	block := c.Module.Resources[addr.Resource]
-	if schema, err := f.schemas.Resource(block.Provider, addr.Resource); err == nil {
+	if block, schema := f.block(addr); schema != nil {
 		f.body(addr, block.Body, schema.Block, steps)
 	}
+}
+
+// block gives no schema for a resource that is not configured, or whose type is unknown.
+func (f *finder) block(addr addrs.AbsResource) (*config.Resource, *tfproto.Schema) {
+	block := f.config.Resource(addr.Config())
+	if block == nil {
+		return nil, nil
+	}
+	schema, _ := f.schemas.Resource(block.Provider, addr.Resource)
+	return block, schema
 }
 
 func (f *finder) body(in addrs.AbsResource, source hcl.Body, schema *tfproto.Block, path []tree.Value) {

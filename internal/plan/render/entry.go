@@ -2,6 +2,7 @@ package render
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
@@ -62,11 +63,15 @@ func driftEntries(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) ([]ent
 
 func (p *printer) entry(e entry) {
 	action := e.change.Action()
-	comment := func() { p.comment(0) }
-	if action == plan.ForgetAction && p.margin == signsInline {
-		comment = func() { p.write("\n # ") }
+	// Terraform sets the first two lines about a forgotten object further left.
+	comment := func(line int) {
+		if action == plan.ForgetAction && p.margin == signsInline && line < 2 {
+			p.write("\n # ")
+		} else {
+			p.comment(0)
+		}
 	}
-	comment()
+	comment(0)
 	p.paint(style.Bold, style.Clean(e.heading.subject))
 	p.write(" ")
 	if e.heading.destructive {
@@ -74,9 +79,9 @@ func (p *printer) entry(e entry) {
 	} else {
 		p.write(style.Clean(e.heading.verb))
 	}
-	for _, note := range e.heading.notes {
-		comment()
-		p.write(style.Clean(note))
+	for i, note := range e.heading.notes {
+		comment(i + 1)
+		p.write(strings.ReplaceAll(style.Clean(note), "\n", `\n`))
 	}
 	if p.margin == signsInline {
 		p.write("\n")

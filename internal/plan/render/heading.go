@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/plan"
@@ -85,7 +84,7 @@ func (h *heading) describeUnchanged(c *plan.Change) {
 
 func (h *heading) describeImport(c *plan.Change) {
 	if c.Import.ID != "" {
-		h.note("(imported from %s)", strconv.Quote(c.Import.ID))
+		h.note(`(imported from "%s")`, c.Import.ID)
 	} else {
 		h.note("(will be imported first)")
 	}

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
@@ -20,7 +21,7 @@ func FromObject(value cty.Value, schema *tfproto.Block) *Value {
 // FromState converts a stored object, which must have the schema's version.
 func FromState(object *statefile.Object, schema *tfproto.Schema) (*Value, error) {
 	if object.Attributes == nil {
-		return nil, fmt.Errorf("its attributes are in the flat form of Terraform 0.11; run `tfhost apply -refresh-only` to have its provider convert them")
+		return nil, errors.New("its attributes are in the flat form of Terraform 0.11; run `tfhost apply -refresh-only` to have its provider convert them")
 	}
 	if object.SchemaVersion != schema.Version {
 		return nil, fmt.Errorf("it was stored with version %d of its schema, and the installed provider has version %d; "+
@@ -52,15 +53,24 @@ func (v *Value) flagBlock(schema *tfproto.Block) (flagged bool) {
 	return flagged
 }
 
-func (v *Value) flagNested(schema *tfproto.NestedBlock) (flagged bool) {
+// objects lists those that make up a nested block or attribute. With no schema there are none.
+func (v *Value) objects(schema *tfproto.NestedBlock) []*Value {
 	if schema == nil {
-		return false
+		return nil
 	}
 	if schema.Nesting == tfproto.NestingSingle || schema.Nesting == tfproto.NestingGroup {
-		return v.flagBlock(&schema.Block)
+		return []*Value{v}
 	}
-	for i := range v.Items {
-		flagged = v.Items[i].flagBlock(&schema.Block) || flagged
+	objects := make([]*Value, len(v.Items))
+	for i := range objects {
+		objects[i] = &v.Items[i]
+	}
+	return objects
+}
+
+func (v *Value) flagNested(schema *tfproto.NestedBlock) (flagged bool) {
+	for _, object := range v.objects(schema) {
+		flagged = object.flagBlock(&schema.Block) || flagged
 	}
 	// A set's elements are told apart by their values, so one secret makes a secret of the set.
 	v.Sensitive = v.Sensitive || v.Set && flagged
@@ -83,5 +93,19 @@ func (v *Value) flagPath(path cty.Path) {
 	}
 	if v != nil {
 		v.Sensitive = true
+	}
+}
+
+// UnflagEmpty takes the flag off each attribute that the schema calls sensitive and that is null or unknown.
+func (v *Value) UnflagEmpty(schema *tfproto.Block) {
+	for i, name := range v.Keys {
+		item, nested := &v.Items[i], schema.Blocks[name]
+		if attribute := schema.Attributes[name]; attribute != nil {
+			item.Sensitive = item.Sensitive && !(attribute.Sensitive && (item.Unknown || item.IsNull()))
+			nested = attribute.Nested
+		}
+		for _, object := range item.objects(nested) {
+			object.UnflagEmpty(&nested.Block)
+		}
 	}
 }

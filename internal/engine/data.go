@@ -77,6 +77,12 @@ func (p *planner) planRead(ctx context.Context, i *instance, k *kind, block *gra
 		p.drop(i.addr, "")
 		result = unmarked(rules.UnknownComputed(k.schema.Block, c.value))
 		result.markSensitive(k.schema, c.sensitive())
+		if change.Reason == plan.ReadBecauseCheckNested {
+			// A check's failed read leaves a record of what was asked for.
+			asked := *result
+			asked.Value = cty.UnknownAsNull(result.Value)
+			diags = append(diags, p.keep(k, i.addr, "", &asked)...)
+		}
 	}
 	if change.Reason != "" && p.request.Mode != plan.RefreshOnly {
 		change.Before, change.After = cty.NullVal(k.schema.Type), result.marked()

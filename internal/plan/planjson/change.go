@@ -60,7 +60,7 @@ func objectChange(c *plan.Change, before, after *tree.Value) change {
 	item := change{
 		Actions: c.Action().Words(), Before: before.JSON(), After: known(after), AfterUnknown: unknowns(after, "{}"),
 		BeforeSensitive: before.SensitiveJSON(), AfterSensitive: after.SensitiveJSON(), GeneratedConfig: c.GeneratedConfig,
-		BeforeIdentity: optional(c.BeforeIdentity), AfterIdentity: optional(c.AfterIdentity),
+		BeforeIdentity: optional(c.BeforeIdentity), AfterIdentity: afterIdentity(c),
 	}
 	for _, path := range c.ReplacePaths {
 		item.ReplacePaths = append(item.ReplacePaths, tree.FromPath(path).JSON())
@@ -69,6 +69,19 @@ func objectChange(c *plan.Change, before, after *tree.Value) change {
 		item.Importing = &importing{c.Import.ID, optional(c.Import.Identity)}
 	}
 	return item
+}
+
+// isPlannedTwice reports whether a replacement was first planned as an update.
+func isPlannedTwice(c *plan.Change) bool {
+	return c.IsReplace() && c.Reason != plan.ReplaceBecauseTainted
+}
+
+// afterIdentity gives a replacement the old object's until it has its own, as Terraform does.
+func afterIdentity(c *plan.Change) jsontext.Value {
+	if identity := optional(c.AfterIdentity); identity != nil || !isPlannedTwice(c) {
+		return identity
+	}
+	return optional(c.BeforeIdentity)
 }
 
 func outputChange(o *plan.OutputChange) change {

@@ -130,7 +130,7 @@ func (in Input) plannedObject(c *plan.Change) (*object, error) {
 		return nil, err
 	}
 	after := tree.FromObject(c.After, schema.Block)
-	if c.IsReplace() && c.Reason != plan.ReplaceBecauseTainted {
+	if isPlannedTwice(c) {
 		// Here Terraform forgets what the schema calls sensitive. That is followed only where no secret is at stake.
 		after.UnflagEmpty(schema.Block)
 	}
@@ -138,7 +138,7 @@ func (in Input) plannedObject(c *plan.Change) (*object, error) {
 		Address: c.Addr.String(), instance: newInstance(c.Addr, c.Provider.Provider), SchemaVersion: schema.Version,
 		Values: known(after), SensitiveValues: after.SensitiveJSON(),
 	}
-	if identity := optional(c.AfterIdentity); identity != nil && schema.Identity != nil {
+	if identity := afterIdentity(c); identity != nil && schema.Identity != nil {
 		item.IdentitySchemaVersion, item.Identity = &schema.Identity.Version, identity
 	}
 	return item, nil

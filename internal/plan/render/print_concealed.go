@@ -34,9 +34,13 @@ func (s secret) print(p *printer, n node, depth int, m mode) {
 	}
 	p.write("{")
 	p.forces(n)
-	p.comment(depth + 1)
+	inside := depth + 1
+	if p.margin == noSigns {
+		inside = depth
+	}
+	p.comment(inside)
 	p.write("At least one attribute in this block is (or was) sensitive,")
-	p.comment(depth + 1)
+	p.comment(inside)
 	p.write("so its contents will not be displayed.")
 	p.line(depth, kept)
 	p.write("}")

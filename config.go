@@ -52,6 +52,7 @@ func (w *Workspace) loadOptions(variables []Variable) config.LoadOptions {
 	registry := w.defaultRegistry()
 	return config.LoadOptions{
 		Dir:      w.files(),
+		Overlay:  w.declared.files,
 		OpenTofu: registry == addrs.OpenTofuRegistry,
 		Locate:   w.moduleStore(registry).LocalOrInstalled(),
 		Functions: func() map[string]function.Function {

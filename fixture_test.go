@@ -57,13 +57,12 @@ type world struct {
 	onEvent func(tfhost.ObjectEvent)
 }
 
-func newWorld(t *testing.T, cloud testprovider.Cloud, policies ...tfhost.Policy) *world {
+func newWorld(t *testing.T, cloud testprovider.Cloud, adjustments ...func(*tfhost.Options)) *world {
 	t.Helper()
 	w := &world{t: t, files: fstest.MapFS{}, store: &memoryStore{}}
 	provider := testprovider.Options{Cloud: cloud, Hook: w.hook}
-	var err error
-	w.Workspace, err = tfhost.Open(t.TempDir(), tfhost.Options{
-		Env: []string{}, FS: w.files, State: tfhost.StateOptions{Store: w.store}, Policies: policies,
+	options := tfhost.Options{
+		Env: []string{}, FS: w.files, State: tfhost.StateOptions{Store: w.store},
 		InProcess: []tfhost.InProcessProvider{{Source: testprovider.Source, Protocol6: func() tfprotov6.ProviderServer { return testprovider.New6(provider) }}},
 		Events: func(event tfhost.Event) {
 			if object, ok := event.(tfhost.ObjectEvent); ok {
@@ -72,8 +71,12 @@ func newWorld(t *testing.T, cloud testprovider.Cloud, policies ...tfhost.Policy)
 				}
 			}
 		},
-	})
-	if err != nil {
+	}
+	for _, adjust := range adjustments {
+		adjust(&options)
+	}
+	var err error
+	if w.Workspace, err = tfhost.Open(t.TempDir(), options); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

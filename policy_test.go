@@ -29,6 +29,10 @@ resource "test_object" "server" {
 }`, disk, server)
 }
 
+func withPolicy(policy tfhost.Policy) func(*tfhost.Options) {
+	return func(options *tfhost.Options) { options.Policies = append(options.Policies, policy) }
+}
+
 type policyCase struct {
 	policies      string
 	before, after string
@@ -199,7 +203,7 @@ func (w *world) checkTerraformReads() {
 func TestDetachKeepsTheOtherReferences(t *testing.T) {
 	t.Parallel()
 	cloud := testprovider.Cloud(t.TempDir())
-	w := newWorld(t, cloud, tfhost.Policy{Address: "test_object.disk", DetachBeforeReplace: true})
+	w := newWorld(t, cloud, withPolicy(tfhost.Policy{Address: "test_object.disk", DetachBeforeReplace: true}))
 	w.converge(stackOf("force = 1", "refs = local.disks\nvalue = 1"))
 	var during []testprovider.Object
 	w.fault = func(call testprovider.Call) testprovider.Fault {
@@ -219,7 +223,7 @@ func TestDetachKeepsTheOtherReferences(t *testing.T) {
 
 func TestDeleteLastWaitsForUnrelatedFailure(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "", tfhost.Policy{Address: "test_object.disk", CreateBeforeReplace: true})
+	w := newWorld(t, "", withPolicy(tfhost.Policy{Address: "test_object.disk", CreateBeforeReplace: true}))
 	w.converge(stackOf("force = 1", "value = 1"))
 	w.write("main.tf", stackOf("force = 2", "value = 2"))
 	w.fault, _ = testprovider.Faults("update:server=fail")
@@ -234,7 +238,7 @@ func TestDeleteLastWaitsForUnrelatedFailure(t *testing.T) {
 
 func TestPolicyFollowsMoved(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "", tfhost.Policy{Address: "test_object.old", RetainOnDelete: true})
+	w := newWorld(t, "", withPolicy(tfhost.Policy{Address: "test_object.old", RetainOnDelete: true}))
 	w.converge(`resource "test_object" "old" { name = "x" }`)
 	w.converge(`resource "test_object" "new" {
 	  count = 1

@@ -23,7 +23,7 @@ func (w *Workspace) givenValues(root *config.Module, variables []Variable) (map[
 		}
 	}
 	var diags hcl.Diagnostics
-	for _, variable := range slices.Concat(w.automaticVarFiles(), variables) {
+	for _, variable := range slices.Concat(w.automaticVarFiles(), w.declared.secrets, variables) {
 		switch {
 		case variable.file != "":
 			diags = append(diags, w.readVarFile(root, variable.file, last)...)

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/internal/environ"
+	"github.com/tfhost/tfhost/stack"
 )
 
 // Options say how a workspace meets the world. The zero value behaves as the command does.
@@ -21,6 +22,8 @@ type Options struct {
 	Env []string
 	// FS holds the configuration in place of the directory, which still takes all that is written.
 	FS fs.FS
+	// Stack declares resources in Go, beside any that the configuration's files have. Open takes it as it is then.
+	Stack *stack.Stack
 	// Events is told of progress. It is called by one goroutine at a time, and holds up the run.
 	Events func(Event)
 	// InProcess are providers that run inside this process, in place of any binary with the same address.
@@ -37,9 +40,10 @@ type Options struct {
 // Workspace is one root module with its providers and its state.
 // It runs one operation at a time; any number of workspaces may run at once.
 type Workspace struct {
-	dir     string
-	env     environ.Env
-	options Options
+	dir      string
+	env      environ.Env
+	options  Options
+	declared declaredStack
 
 	eventMu sync.Mutex
 	// held is the state from Lock until Unlock.
@@ -64,7 +68,11 @@ func Open(dir string, options Options) (*Workspace, error) {
 	if options.Env == nil {
 		options.Env = os.Environ()
 	}
-	return &Workspace{dir: abs, env: options.Env, options: options}, nil
+	declared, err := declare(options.Stack)
+	if err != nil {
+		return nil, fmt.Errorf("open workspace: %w", err)
+	}
+	return &Workspace{dir: abs, env: options.Env, options: options, declared: declared}, nil
 }
 
 // Close releases all that the workspace holds.

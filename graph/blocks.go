@@ -145,12 +145,12 @@ func (b *builder) readCheckDataLast() {
 			changed = b.addBarrier(node.Addr(), "all changed")
 			for other, operation := range b.Nodes() {
 				if operation.Kind.IsOperation() && !inCheck(operation) {
-					b.wait(changed, other)
+					// Weak, as an operation may wait for the whole module that holds the check.
+					b.connect(changed, edge{to: other, strength: afterDelete})
 				}
 			}
 		}
-		// Weak, as something may depend on the whole module that holds the check.
-		b.connect(id, edge{to: changed, strength: afterDelete})
+		b.wait(id, changed)
 	}
 }
 

@@ -111,26 +111,26 @@ func (b *builder) recordDependencies() {
 	}
 }
 
-// awaited gives the resources that a data source refers to directly, and all that is behind the values
-// and modules in its depends_on and in that of the modules around it.
+// awaited gives the resources that a data source names directly, all that is behind the values
+// and modules in its depends_on, and all that is behind the depends_on of the modules around it.
 func (b *builder) awaited(a *ancestry, data *Node) []int32 {
 	var sets [][]int32
-	collect := func(module addrs.Module, references []Reference, explicit bool) {
+	collect := func(module addrs.Module, references []Reference, behindValues, behindBlocks bool) {
 		for i := range references {
 			for _, id := range b.referents(module, &references[i]) {
-				switch node := b.nodes[id]; {
-				case node.Kind == Block:
+				switch isBlock := b.nodes[id].Kind == Block; {
+				case isBlock && !behindBlocks:
 					sets = append(sets, []int32{a.rank[id]})
-				case explicit:
+				case behindValues:
 					sets = append(sets, a.through[id])
 				}
 			}
 		}
 	}
-	collect(data.Module, data.block.References, false)
-	collect(data.Module, data.block.DependsOn, true)
+	collect(data.Module, data.block.References, false, false)
+	collect(data.Module, data.block.DependsOn, true, false)
 	for path := data.Module; !path.IsRoot(); path = path.Parent() {
-		collect(path.Parent(), b.byPath[path].DependsOn, true)
+		collect(path.Parent(), b.byPath[path].DependsOn, true, true)
 	}
 	return union(sets...)
 }

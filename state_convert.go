@@ -131,6 +131,8 @@ func (w *Workspace) stateSchemas(ctx context.Context, file string, given StatePr
 type RoundTripOptions struct {
 	// Files are local states: see FindStates.
 	Files []string
+	// Workspaces name states in the backend. Each is read under its lock.
+	Workspaces []string
 	StateProviders
 	// Convert, if it is set, is a conversion of the caller's own that must lose nothing either.
 	// It is given each state in the current format, and may be called for several at once.
@@ -159,9 +161,15 @@ func (r StateRoundTrip) OK() bool { return len(r.Differences) == 0 && !r.Diagnos
 func (w *Workspace) RoundTripStates(ctx context.Context, options RoundTripOptions) ([]StateRoundTrip, hcl.Diagnostics) {
 	results := sideBySide(options.Files, func(file string) StateRoundTrip {
 		result := StateRoundTrip{File: file, Notes: []StateNote{}, Differences: []StateDifference{}}
-		result.Diagnostics = w.roundTrip(ctx, options, &result)
+		state, diags := w.readStateFile(ctx, file)
+		if result.Diagnostics = diags; !diags.HasErrors() {
+			result.Diagnostics = append(diags, w.roundTrip(ctx, state, file, options, &result)...)
+		}
 		return result
 	})
+	for _, name := range options.Workspaces {
+		results = append(results, w.roundTripWorkspace(ctx, name, options))
+	}
 	var diags hcl.Diagnostics
 	for _, result := range results {
 		diags = append(diags, result.Diagnostics...)
@@ -169,14 +177,30 @@ func (w *Workspace) RoundTripStates(ctx context.Context, options RoundTripOption
 	return results, diags
 }
 
-func (w *Workspace) roundTrip(ctx context.Context, options RoundTripOptions, result *StateRoundTrip) hcl.Diagnostics {
-	state, diags := w.readStateFile(ctx, result.File)
-	if diags.HasErrors() {
-		return diags
+func (w *Workspace) roundTripWorkspace(ctx context.Context, name string, options RoundTripOptions) StateRoundTrip {
+	result := StateRoundTrip{File: name, Notes: []StateNote{}, Differences: []StateDifference{}}
+	if result.Diagnostics = checkWorkspaceName(name); result.Diagnostics.HasErrors() {
+		return result
 	}
+	session, diags := w.openState(ctx, stateRequest{operation: "state-roundtrip", workspace: name})
+	if !diags.HasErrors() {
+		result.File = session.Location()
+		if hasState(session) {
+			diags = append(diags, w.roundTrip(ctx, session.State(), "", options, &result)...)
+		} else if len(options.Workspaces) == 1 {
+			diags = append(diags, noStateError()...)
+		}
+		diags = append(diags, session.Close(ctx)...)
+	}
+	result.Diagnostics = diags
+	return result
+}
+
+// roundTrip checks the state of a file, or of a workspace if file is empty.
+func (w *Workspace) roundTrip(ctx context.Context, state *statefile.State, file string, options RoundTripOptions, result *StateRoundTrip) hcl.Diagnostics {
 	result.Format = state.Origin.Format
-	schemas, schemaDiags := w.stateSchemas(ctx, result.File, options.StateProviders, state)
-	if diags = append(diags, schemaDiags...); diags.HasErrors() {
+	schemas, diags := w.stateSchemas(ctx, file, options.StateProviders, state)
+	if diags.HasErrors() {
 		return diags
 	}
 	trip, err := statedown.RoundTrip(state, schemas, options.Convert)

@@ -125,7 +125,7 @@ func TestFullDiskStopsTheApplyAndPrintsTheState(t *testing.T) {
 func TestProviderThatDiesInACall(t *testing.T) {
 	t.Parallel()
 	mirror := t.TempDir()
-	must(t, lockstep.AddProvider(mirror, testprovider.Source, "6.0.0", testenv.Build(t, testprovider.Main)))
+	must(t, lockstep.AddProvider(mirror, testprovider.Address().String(), "6.0.0", testenv.Build(t, testprovider.Main)))
 	for _, fault := range []string{"panic", "exit"} {
 		tf := newProject(t, `
 resource "test_object" "a" { name = "a" }

@@ -153,7 +153,8 @@ resource "null_resource" "x" {
 		must(t, server.Put(t.Context(), key, string(original)))
 	}
 	tf := s3Store(t, server, table).project(t, resources).init("")
-	tf.run("state roundtrip")
+	tf.expectWarning("state roundtrip -all-workspaces", "2 ok, 0 failed", true)
+	tf.run("state convert -to=0.12 -out=converted.json")
 	tf.run("state upgrade -all-workspaces -auto-approve")
 	tf.run("state upgrade -all-workspaces -check")
 	for _, name := range []string{"default", "blue"} {

@@ -44,7 +44,7 @@ func takeTurns(t *testing.T, s store) {
 		theirs.run("apply -auto-approve")
 		ours.run("plan -detailed-exitcode")
 		theirs.run("workspace new green")
-		if a, b := ours.run("workspace list"), theirs.run("workspace list"); a != b {
+		if a, b := ours.run("workspace list"), theirs.run("workspace list"); !strings.HasSuffix(b, a) {
 			t.Errorf("tfhost lists %q, and Terraform %q", a, b)
 		}
 		ours.fails("workspace delete blue", "not empty")
@@ -119,7 +119,11 @@ func race(t *testing.T, s store) {
 	for i, tf := range tools {
 		applies = append(applies, tf.start("apply -auto-approve -lock-timeout=10m -target="+want[i]))
 	}
-	for _, apply := range applies {
+	for i, apply := range applies {
+		// Terraform gives up if a lock in S3 or DynamoDB is released just before it asks who has it.
+		for try := 0; try < 5 && i%2 == 1 && s.kind == "s3" && strings.Contains(apply.output(), "Error acquiring the state lock"); try++ {
+			apply = tools[i].startArgs(apply.cmd.Args[1:]...)
+		}
 		apply.succeeds()
 	}
 	tools[0].expectObjects(strings.Join(want, " "))

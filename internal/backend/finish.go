@@ -78,11 +78,15 @@ func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagn
 
 func (j *Journal) wayBack(cause error, file string) string {
 	push := fmt.Sprintf("\"tfhost state push %s\"", file)
+	journaled := j.log != nil && j.log.err == nil
 	switch {
+	case errors.Is(cause, statefile.ErrLockLost) && journaled:
+		return "Run \"tfhost state recover\" in this directory, which stores the results unless another run has written the state. " +
+			"If one has, compare the two with \"tfhost state diff\" before you run " + push + " or import what is missing."
 	case errors.Is(cause, statefile.ErrChanged) || errors.Is(cause, statefile.ErrLockLost):
 		return "Another run may have changed the stored state. Compare the two with \"tfhost state diff\" before you " +
 			"run " + push + " or import what is missing."
-	case j.log != nil && j.log.err == nil:
+	case journaled:
 		return "The journal has the results too, so when the fault is mended, \"tfhost state recover\" or the next apply " +
 			"in this directory stores them. From anywhere else, run " + push + " before any other run."
 	default:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"runtime"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
@@ -95,6 +96,10 @@ func (s *Session) Recover(ctx context.Context) (bool, hcl.Diagnostics) {
 
 // Delete removes the session's workspace from its backend, and the journal with it.
 func (s *Session) Delete(ctx context.Context, from Backend, workspace string) hcl.Diagnostics {
+	if runtime.GOOS == "windows" {
+		// There a locked file cannot be removed.
+		_ = s.options.Store.Unlock(ctx)
+	}
 	err := from.DeleteWorkspace(ctx, workspace)
 	if err == nil {
 		if err = s.options.Disk.Remove(s.options.JournalPath); errors.Is(err, fs.ErrNotExist) {

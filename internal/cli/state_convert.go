@@ -4,25 +4,40 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/ui"
 )
 
 func stateRoundtripCommand() command {
 	return command{
-		name: "state roundtrip", args: "FILE|DIR...", minArgs: 1, maxArgs: anyNumber,
+		name: "state roundtrip", args: "[FILE|DIR]...", maxArgs: anyNumber,
 		summary: "Check that states convert to the current format and back with nothing lost",
-		about:   "It changes no file. It lists what a format cannot hold, and exits with 1 if anything else differs.",
+		about:   "With no argument it checks the workspace's state. It changes no file. It lists what a format cannot hold, and exits with 1 if anything else differs.",
 		setup: func(f *flags) action {
 			var options tfhost.RoundTripOptions
+			f.locking()
 			f.stateProviders(&options.StateProviders)
+			all := f.Bool("all-workspaces", false, "Check the state of every workspace.")
 			asJSON := f.jsonDocument()
 			return func(ctx context.Context, in *invocation, args []string) int {
-				files, diags := in.workspace.FindStates(args...)
+				var diags hcl.Diagnostics
+				switch {
+				case len(args) > 0 && *all:
+					diags = diag.Errorf("Invalid command line", "-all-workspaces cannot go with files or directories.")
+				case len(args) > 0:
+					options.Files, diags = in.workspace.FindStates(args...)
+				case *all:
+					options.Workspaces, diags = in.workspace.Workspaces(ctx)
+				default:
+					options.Workspaces = make([]string, 1)
+					options.Workspaces[0], diags = in.workspace.WorkspaceName()
+				}
 				if diags.HasErrors() {
 					return in.finishStates(*asJSON, ui.StateDocument{}, diags, exitError)
 				}
-				options.Files = files
 				trips, diags := in.workspace.RoundTripStates(ctx, options)
 				if !*asJSON {
 					in.out.StateRoundTrips(trips)

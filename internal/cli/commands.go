@@ -1,6 +1,6 @@
 package cli
 
-// commands lists every command and group, one a line, in any order.
+// commands lists every command and group, in any order.
 func commands() []command {
 	return []command{
 		initCommand(),

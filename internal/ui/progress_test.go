@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"io"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -38,5 +39,23 @@ func TestBarFitsAnyTerminal(t *testing.T) {
 		if bar := progress.bar(2, time.Second, columns); utf8.RuneCountInString(bar) >= columns {
 			t.Errorf("%q is too wide for %d columns", bar, columns)
 		}
+	}
+}
+
+func BenchmarkProgress(b *testing.B) {
+	addr, _ := addrs.ParseAbsResourceInstance(`module.m["k"].a_b.c[7]`)
+	for _, form := range []string{"text", "json"} {
+		b.Run(form, func(b *testing.B) {
+			p := NewPrinter(io.Discard, io.Discard, nil)
+			if form == "json" {
+				p.StartStream()
+			}
+			progress := p.StartProgress()
+			defer progress.Stop()
+			for b.Loop() {
+				progress.Event(tfhost.ObjectEvent{Addr: addr, Action: tfhost.ActionCreate, Stage: tfhost.StageStarted})
+				progress.Event(tfhost.ObjectEvent{Addr: addr, Action: tfhost.ActionCreate, Stage: tfhost.StageCompleted, IDKey: "id", IDValue: "7"})
+			}
+		})
 	}
 }

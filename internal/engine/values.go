@@ -83,7 +83,7 @@ func (r *run) givenValue(module *eval.Module, variable *config.Variable, scopes 
 	if (*scopes)[module.Parent] == nil {
 		(*scopes)[module.Parent] = module.Parent.Scope(block.References)
 	}
-	value, diags := valueOf(argument.Expr, block, module.Iteration.Scope((*scopes)[module.Parent]))
+	value, diags := valueOf(block.Expr, &block.Block, module.Iteration.Scope((*scopes)[module.Parent]))
 	return value, argument.Expr.Range(), diags
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/eval/body"
+	"github.com/tfhost/tfhost/internal/eval/memo"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -50,7 +51,13 @@ type Block struct {
 // Call is a module block. Its own references are those of count and for_each.
 type Call struct {
 	Block
-	Arguments map[string]*Block
+	Arguments map[string]*Argument
+}
+
+// Argument is what a module block gives one variable.
+type Argument struct {
+	Block
+	Expr hcl.Expression
 }
 
 // Provider is a provider block.
@@ -214,13 +221,16 @@ func (f *finder) module(c *config.Config) *Module {
 }
 
 func (f *finder) call(site eval.Site, block *config.ModuleCall) *Call {
-	call := &Call{Arguments: make(map[string]*Block, len(block.Arguments))}
+	call := &Call{Arguments: make(map[string]*Argument, len(block.Arguments))}
 	f.expressions(&call.Block, site, block.Count, block.ForEach)
 	f.dependsOn(&call.Block, site, block.DependsOn)
 	site.Repeats = block.KeyKind()
 	for _, name := range slices.Sorted(maps.Keys(block.Arguments)) {
-		call.Arguments[name] = &Block{}
-		f.expressions(call.Arguments[name], site, block.Arguments[name].Expr)
+		argument := &Argument{Expr: block.Arguments[name].Expr}
+		if f.expressions(&argument.Block, site, argument.Expr); site.Repeats != addrs.KindNone {
+			argument.Expr = memo.Share(argument.Expr)
+		}
+		call.Arguments[name] = argument
 	}
 	return call
 }

@@ -67,7 +67,7 @@ func (e *evaluation) argument(a argument, in frame) cty.Value {
 	if in.unknown {
 		return cty.UnknownVal(a.exact).WithMarks(in.marks)
 	}
-	value, _ := e.value(a.expr, in.scope)
+	value, _ := e.value(a.shared, in.scope)
 	if len(in.marks) > 0 {
 		value = value.WithMarks(in.marks)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/eval/memo"
 )
 
 // form is a body that has been matched with its layout.
@@ -25,6 +26,8 @@ type form struct {
 type argument struct {
 	*argumentLayout
 	expr hcl.Expression
+	// shared is expr as it is evaluated.
+	shared hcl.Expression
 }
 
 type group struct {
@@ -51,7 +54,7 @@ func (l *layout) match(body hcl.Body) *form {
 	f := &form{layout: l, diags: diags, at: body.MissingItemRange()}
 	for _, a := range l.arguments {
 		if attr := content.Attributes[a.name]; attr != nil {
-			f.arguments = append(f.arguments, argument{a, attr.Expr})
+			f.arguments = append(f.arguments, argument{a, attr.Expr, memo.Share(attr.Expr)})
 		}
 	}
 	slices.SortFunc(f.arguments, func(a, b argument) int { return a.expr.Range().Start.Byte - b.expr.Range().Start.Byte })

@@ -59,7 +59,7 @@ func (a *applying) planAndApply(ctx context.Context, in *invocation, _ []string)
 	}
 	return in.locked(ctx, "apply", func() int {
 		plan, diags := a.plan(ctx, in)
-		if plan != nil && ctx.Err() == nil {
+		if plan != nil {
 			diags = diags.Extend(diag.FromError("Cannot show the plan", in.out.Plan(plan)))
 		}
 		if in.failed(diags) || !a.approved && plan.HasChanges() && !a.askApproval(ctx, in) {

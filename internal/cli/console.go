@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/textfile"
 	"github.com/tfhost/tfhost/internal/ui"
 )
 
@@ -52,15 +54,20 @@ type console struct {
 }
 
 func (c console) runPiped(ctx context.Context) int {
-	last := ""
+	input, err := c.in.readAll(ctx)
+	if err == nil {
+		input, err = textfile.Decode(input)
+	}
+	if err != nil {
+		return c.in.fail("Cannot read standard input", err)
+	}
+	lines, last := bytes.NewBuffer(append(bytes.TrimSpace(input), '\n')), ""
 	for {
-		text, err := readExpression(func(bool) (string, error) { return untilCancelled(ctx, c.in.readLine) })
+		text, err := readExpression(func(bool) (string, error) { return lines.ReadString('\n') })
 		switch {
-		case errors.Is(err, io.EOF):
+		case err != nil:
 			c.in.out.Println(last)
 			return exitOK
-		case err != nil:
-			return c.in.fail("Cannot read standard input", err)
 		case text == "exit":
 			return exitOK
 		}

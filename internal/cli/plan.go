@@ -23,7 +23,7 @@ func planCommand() command {
 			detailed := f.Bool("detailed-exitcode", false, "Exit with 2 if there are changes, 0 if there are none, and 1 on an error.")
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				plan, diags := p.plan(ctx, in)
-				if plan != nil && ctx.Err() == nil {
+				if plan != nil {
 					if *out != "" {
 						diags = diags.Extend(in.workspace.SavePlan(ctx, plan, *out))
 					}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/diag"
 )
 
 // planning holds the flags that plan, apply, destroy and refresh share.
@@ -52,10 +53,18 @@ func (f *flags) parallelism(n *int) {
 	})
 }
 
+// plan gives no plan after an interrupt.
 func (p *planning) plan(ctx context.Context, in *invocation) (*tfhost.Plan, hcl.Diagnostics) {
 	defer in.showProgress()()
 	p.options.Inputs, p.options.SkipRefresh = in.inputs(), !p.refresh
-	return in.workspace.Plan(ctx, p.options)
+	plan, diags := in.workspace.Plan(ctx, p.options)
+	switch {
+	case ctx.Err() == nil:
+		return plan, diags
+	case diags.HasErrors():
+		return nil, diags
+	}
+	return nil, diags.Extend(diag.Errorf("Interrupted", "The plan was complete, but is not used."))
 }
 
 func (p *planning) apply(ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs) (*tfhost.ApplyResult, hcl.Diagnostics) {

@@ -39,8 +39,13 @@ func TestProvidersAtHand(t *testing.T) {
 	if written, _ := os.ReadDir(w.Dir); len(written) > 0 {
 		t.Errorf("%v was written", written)
 	}
-	w.SaveLocks(lockfile.Locks{thing: {Version: old.Version}})
+	lock := func(hashes ...string) {
+		if diags := w.SaveLocks(lockfile.Locks{thing: {Version: old.Version, Hashes: hashes}}); diags.HasErrors() {
+			t.Fatal(diags)
+		}
+	}
+	lock()
 	expect(nil, "old")
-	w.SaveLocks(lockfile.Locks{thing: {Version: old.Version, Hashes: []string{"h1:other"}}})
+	lock("h1:other")
 	expect(nil, "matches none of the locked checksums")
 }

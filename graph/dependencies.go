@@ -88,7 +88,7 @@ func (a *ancestry) addresses(ranks []int32) []addrs.ConfigResource {
 	return addresses
 }
 
-// recordDependencies fills in each block's BlockPlan.
+// recordDependencies gives each block its dependencies, and each data source what it awaits.
 func (b *builder) recordDependencies() {
 	a := b.ancestry()
 	for id, node := range b.Nodes() {
@@ -96,17 +96,27 @@ func (b *builder) recordDependencies() {
 			continue
 		}
 		node.Plan.Dependencies = a.addresses(a.above[id])
-		if node.block.CreateBeforeDestroy {
-			for _, rank := range a.through[id] {
-				a.blocks[rank].Plan.CreateBeforeDestroy = true
-			}
-		}
 		if node.Resource.Mode != addrs.Data {
 			continue
 		}
 		node.Plan.Awaited = node.Plan.Dependencies
 		if !node.block.Conditions {
 			node.Plan.Awaited = a.addresses(b.awaited(a, node))
+		}
+	}
+}
+
+// forceCreateBeforeDestroy marks the blocks that have the setting, and all that they depend on.
+func (b *builder) forceCreateBeforeDestroy(mark func(*BlockPlan)) {
+	forced := make([]bool, len(b.nodes))
+	for id, node := range b.Nodes() {
+		if node.Kind == Block && node.block.CreateBeforeDestroy {
+			b.markAncestors(id, forced)
+		}
+	}
+	for id, node := range b.Nodes() {
+		if node.Kind == Block && forced[id] {
+			mark(node.Plan)
 		}
 	}
 }

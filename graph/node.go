@@ -81,8 +81,9 @@ type BlockPlan struct {
 	Dependencies []addrs.ConfigResource
 	// Awaited are the blocks whose pending changes put off the read of a data source.
 	Awaited []addrs.ConfigResource
-	// CreateBeforeDestroy is the block's own setting, or forced by a block that depends on it.
-	CreateBeforeDestroy bool
+	// CreateBeforeDestroy is the block's own setting, or forced by a block in the graph that depends on it.
+	// CreateBeforeDestroyUntargeted is the same with the blocks that targeting has pruned.
+	CreateBeforeDestroy, CreateBeforeDestroyUntargeted bool
 }
 
 // Addr is the block of a node that is about a resource.

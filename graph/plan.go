@@ -48,9 +48,10 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 	b.attachReferences()
 	b.connectReferences()
 
-	// A block that is not targeted still forces create_before_destroy on those that are.
 	b.recordDependencies()
+	b.forceCreateBeforeDestroy(func(plan *BlockPlan) { plan.CreateBeforeDestroyUntargeted = true })
 	b.keepTargeted(nil)
+	b.forceCreateBeforeDestroy(func(plan *BlockPlan) { plan.CreateBeforeDestroy = true })
 	b.addCloses()
 	return b.build(nil, nil)
 }

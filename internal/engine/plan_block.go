@@ -76,7 +76,7 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block *graph.BlockPlan, imp *importRequest) hcl.Diagnostics {
 	stored := p.previous.Object(i.addr, "")
 	change := p.newChange(i.addr, "", k.config)
-	change.Dependencies, change.CreateBeforeDestroy = block.Dependencies, block.CreateBeforeDestroy || p.createsFirst(change)
+	change.Dependencies, change.CreateBeforeDestroy = block.Dependencies, block.CreateBeforeDestroyUntargeted || p.createsFirst(change)
 
 	var prior *object
 	var diags hcl.Diagnostics
@@ -97,7 +97,8 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block 
 		return diags
 	}
 	if p.request.adopt == nil || imp != nil {
-		prior.createBeforeDestroy = change.CreateBeforeDestroy
+		// As in Terraform, a dependent that is not targeted counts only for an object that the apply changes.
+		prior.createBeforeDestroy = block.CreateBeforeDestroy || p.createsFirst(change)
 		if !p.request.SkipRefresh {
 			prior.dependencies = mergeDependencies(prior.dependencies, block.Dependencies)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 )
@@ -64,6 +65,9 @@ func ParseProviderIn(registry, source string) (Provider, error) {
 		return parseLegacySource(registry, source, parts)
 	}
 	parsed, err := tfaddr.ParseProviderSource(source)
+	if err == nil && !utf8.ValidString(source) {
+		err = errors.New("it is not valid UTF-8")
+	}
 	if err != nil {
 		if parserErr, ok := errors.AsType[*tfaddr.ParserError](err); ok {
 			return Provider{}, fmt.Errorf("invalid provider address %q: %s", source, parserErr.Detail)

@@ -2,6 +2,7 @@ package jsonscan
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -16,7 +17,7 @@ type Writer struct {
 	step, indent int
 	// filled says that the open object or array has a member; keyed, that a key waits for its value.
 	filled, keyed bool
-	keys          []string
+	keys, values  []string
 	err           error
 }
 
@@ -90,16 +91,29 @@ func (w *Writer) Texts(texts []string) {
 
 // TextMap writes an object of strings, in the order of its keys.
 func (w *Writer) TextMap(texts map[string]string) {
-	w.keys = w.keys[:0]
-	for key := range texts {
-		w.keys = append(w.keys, key)
+	if !w.lookUp(texts) {
+		w.keys = slices.AppendSeq(w.keys[:0], maps.Keys(texts))
+		slices.Sort(w.keys)
+		w.lookUp(texts)
 	}
-	slices.Sort(w.keys)
 	w.Open('{')
-	for _, key := range w.keys {
-		w.Key(key).Text(texts[key])
+	for i, key := range w.keys {
+		w.Key(key).Text(w.values[i])
 	}
 	w.Close('}')
+}
+
+// lookUp gets the values if the map has the same keys as the last one, which spares sorting them.
+func (w *Writer) lookUp(texts map[string]string) bool {
+	w.values = w.values[:0]
+	for _, key := range w.keys {
+		value, found := texts[key]
+		if !found {
+			return false
+		}
+		w.values = append(w.values, value)
+	}
+	return len(w.values) == len(texts)
 }
 
 // Uint writes a number.

@@ -24,6 +24,8 @@ const (
 	Empty Action = "empty"
 	// Unhash puts back a value of which only the SHA-1 was stored, if another object has it.
 	Unhash Action = "unhash"
+	// RaiseVersion takes an object to the schema version in Value from the one before, when the other rules do that step's work.
+	RaiseVersion Action = "raise_version"
 	// Removed drops the attribute. References can use To, if that is set.
 	Removed Action = "removed"
 	// Renamed moves the attribute's value to To.

@@ -98,25 +98,11 @@ func (l *legacyWriter) object(entry statefile.Entry) (legacy.Object, bool) {
 			l.refuse(entry, "an object with no id, which the target would take for gone")
 		}
 	}
-	if l.format < 3 {
-		object.Attributes = withOldCounts(object.Attributes)
-	}
 	if entry.Object.CreateBeforeDestroy {
 		l.report.Add(stateup.Dropped, entry.String(), "create_before_destroy: the target takes it from the configuration")
 	}
 	object.Meta = l.meta(entry)
 	return object, true
-}
-
-func withOldCounts(flat map[string]string) map[string]string {
-	old := make(map[string]string, len(flat))
-	for key, value := range flat {
-		if path, isCount := strings.CutSuffix(key, ".%"); isCount {
-			key = path + ".#"
-		}
-		old[key] = value
-	}
-	return old
 }
 
 func (l *legacyWriter) meta(entry statefile.Entry) []byte {

@@ -19,6 +19,7 @@ type objectRepair struct {
 	*resourceUpgrade
 	name       string
 	attributes members
+	version    uint64
 	// wasFlat says that the object comes from Terraform 0.11, which had no null.
 	wasFlat bool
 	edited  bool
@@ -26,7 +27,7 @@ type objectRepair struct {
 
 // repair applies the type's rules and marks what is sensitive. It gives the same object if there is nothing to do.
 func (r *resourceUpgrade) repair(name string, object *statefile.Object, wasFlat bool) *statefile.Object {
-	o := &objectRepair{resourceUpgrade: r, name: name, attributes: jsonscan.Object(object.Attributes), wasFlat: wasFlat}
+	o := &objectRepair{resourceUpgrade: r, name: name, attributes: jsonscan.Object(object.Attributes), version: object.SchemaVersion, wasFlat: wasFlat}
 	if !wasFlat && !r.upgrader.old && !o.predatesSchema(object) {
 		return object
 	}
@@ -35,7 +36,7 @@ func (r *resourceUpgrade) repair(name string, object *statefile.Object, wasFlat 
 	}
 	next := *object
 	if o.edited {
-		next.Attributes = jsonscan.JoinObject(o.attributes)
+		next.Attributes, next.SchemaVersion = jsonscan.JoinObject(o.attributes), o.version
 	}
 	if marked := o.markSensitive(&next); !marked && !o.edited {
 		return object
@@ -53,7 +54,7 @@ func (o *objectRepair) predatesSchema(object *statefile.Object) bool {
 			return true
 		}
 	}
-	return object.SchemaVersion < o.schema.Version
+	return object.SchemaVersion < o.schema.Version || len(o.attributes) > len(o.schema.Type.AttributeTypes())
 }
 
 func isNull(value []byte) bool { return value == nil || string(value) == "null" }
@@ -76,6 +77,9 @@ func (o *objectRepair) apply(rule changes.Rule) {
 			o.attributes[rule.Attribute] = jsonscan.AppendText(nil, original)
 			o.record(Repaired, "%s is set to the value in this state that has its hash: %s", rule.Attribute, rule.Reason)
 		}
+	case rule.Action == changes.RaiseVersion && o.version+1 == jsonscan.New(rule.Value).Uint():
+		o.version++
+		o.record(Repaired, "the schema version is set to %d: %s", o.version, rule.Reason)
 	case rule.Action == changes.Empty:
 		o.matchEmpty(rule)
 	}

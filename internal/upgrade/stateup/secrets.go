@@ -25,17 +25,19 @@ type secrets struct {
 // value through the configuration; old releases did not record that, and a plan would update the object to do so.
 func (u *upgrader) markCopies(work []*resourceUpgrade) {
 	s := secrets{map[string]bool{}, map[addrs.ConfigResource][]string{}}
+	unrecorded := u.old
 	for _, r := range work {
+		unrecorded = unrecorded || r.Changed
 		if resource := u.state.Resources[r.addr]; resource != nil && r.schema != nil && r.schema.Block.HasSensitive() {
 			s.collect(r, resource)
 		}
 	}
-	if len(s.all) == 0 {
+	if len(s.all) == 0 || !unrecorded {
 		return
 	}
 	for _, r := range work {
 		resource := u.state.Resources[r.addr]
-		if resource == nil || r.schema == nil || !u.old && r.Shaped == 0 {
+		if resource == nil || r.schema == nil {
 			continue
 		}
 		for key, object := range resource.Objects {

@@ -1,6 +1,7 @@
 package statediff
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func (c *comparison) attributes(before, after statefile.Entry) {
 	secrets := secrets{typeName: before.Addr.Resource.Type, paths: slices.Concat(a.SensitivePaths, b.SensitivePaths), schema: schema,
 		recorded: recordsSensitive(c.before, a) && recordsSensitive(c.after, b)}
 	jsonscan.Differences(left, right, func(path []jsonscan.Step, left, right []byte) {
-		if isNull(left) && isNull(right) {
+		if isUnset(left) && isUnset(right) {
 			return
 		}
 		if depth, placeholder := secrets.cover(path, left, right); placeholder != "" {
@@ -81,6 +82,12 @@ func Typed(object *statefile.Object, schema *tfproto.Schema) (value cty.Value, u
 }
 
 func isNull(value []byte) bool { return len(value) == 0 || string(value) == "null" }
+
+// isUnset also holds for a block with nothing set, which a flatmap cannot tell from none.
+func isUnset(value []byte) bool {
+	members := slices.Collect(maps.Values(jsonscan.Object(value)))
+	return isNull(value) || len(members) > 0 && !slices.ContainsFunc(members, func(member []byte) bool { return !isNull(member) })
+}
 
 func show(value []byte) string {
 	if len(value) == 0 {

@@ -199,5 +199,5 @@ func (r *resourceUpgrade) object(name string, object *statefile.Object) (*statef
 			return object, nil
 		}
 	}
-	return r.shape(name, object), nil
+	return r.shape(name, object)
 }

@@ -1,10 +1,12 @@
 package stateup
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfhost/tfhost/addrs"
@@ -16,37 +18,49 @@ import (
 )
 
 // shape turns a flatmap into JSON. The schema version stays, so that the provider still runs its own upgrade.
-func (r *resourceUpgrade) shape(name string, object *statefile.Object) *statefile.Object {
-	attributes, unused, err := shapeFlatmap(r.renameFlat(name, object.Flat), r.schema)
+func (r *resourceUpgrade) shape(name string, object *statefile.Object) (*statefile.Object, error) {
+	value, unused, err := legacy.Expand(r.renameFlat(name, object.Flat), r.schema.Type)
 	if r.mode == addrs.Data && (err != nil || r.provider.IsBuiltin()) {
 		r.Add(Dropped, name, "the whole object: it does not fit today's schema, and the next plan reads it again")
-		return nil
+		return nil, nil
 	}
 	if err != nil {
 		r.Add(Todo, name, "stays flat, as it does not fit the schema of %s: %s", r.provider.ForDisplay(), err)
-		return object
+		return object, nil
 	}
 	for _, key := range unused {
 		if !isEmptyCount(key, object.Flat[key]) {
 			r.Add(Dropped, name, "the attribute %q: %s", key, r.dropReason(key))
 		}
 	}
-	r.Shaped++
+	if value, err = r.fillSingleBlocks(rules.NormalizeRead(r.schema.Block, value)); err != nil {
+		return nil, err
+	}
 	shaped := *object
-	shaped.Flat, shaped.Attributes = nil, attributes
+	if shaped.Attributes, err = ctyjson.Marshal(value, r.schema.Type); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	shaped.Flat = nil
+	r.Shaped++
 	if r.mode == addrs.Data {
 		shaped.SchemaVersion = r.schema.Version
 	}
-	return r.repair(name, &shaped, true)
+	return r.repair(name, &shaped, true), nil
 }
 
-func shapeFlatmap(flat map[string]string, schema *tfproto.Schema) (attributes []byte, unused []string, err error) {
-	value, unused, err := legacy.Expand(flat, schema.Type)
-	if err != nil {
-		return nil, nil, err
+// fillSingleBlocks does as the providers that read flatmap do: to them a missing block, such as timeouts, is one with nothing set.
+func (r *resourceUpgrade) fillSingleBlocks(object cty.Value) (cty.Value, error) {
+	values := object.AsValueMap()
+	for name, nested := range r.schema.Block.Blocks {
+		if r.mode != addrs.Managed || nested.Nesting != tfproto.NestingSingle || !values[name].IsNull() {
+			continue
+		}
+		if accepts, err := r.acceptsFlatmap(); err != nil || !accepts {
+			return object, err
+		}
+		values[name] = rules.EmptyValue(&nested.Block)
 	}
-	attributes, err = ctyjson.Marshal(rules.NormalizeRead(schema.Block, value), schema.Type)
-	return attributes, unused, err
+	return cty.ObjectVal(values), nil
 }
 
 func isEmptyCount(key, value string) bool {

@@ -76,9 +76,9 @@ func isPlannedTwice(c *plan.Change) bool {
 	return c.IsReplace() && c.Reason != plan.ReplaceBecauseTainted
 }
 
-// afterIdentity gives a replacement the old object's until it has its own, as Terraform does.
+// afterIdentity repeats the old one for a delete, and for a replacement until it has its own, as Terraform does.
 func afterIdentity(c *plan.Change) jsontext.Value {
-	if identity := optional(c.AfterIdentity); identity != nil || !isPlannedTwice(c) {
+	if identity := optional(c.AfterIdentity); identity != nil || !isPlannedTwice(c) && c.Action() != plan.DeleteAction {
 		return identity
 	}
 	return optional(c.BeforeIdentity)

@@ -62,7 +62,9 @@ func describe(value cty.Value, diags hcl.Diagnostics, traversals []hcl.Traversal
 
 // blocksAsArgument describes an attribute that is written as blocks, as if it were one expression.
 func blocksAsArgument(source hcl.Body, name string, attribute *tfproto.Attribute) *expression {
-	decoder := body.NewDecoder(&tfproto.Block{Attributes: map[string]*tfproto.Attribute{name: attribute}})
+	// A set's blocks too are listed as they are written.
+	asList := &tfproto.Attribute{Type: cty.List(attribute.Type.ElementType()), Optional: true}
+	decoder := body.NewDecoder(&tfproto.Block{Attributes: map[string]*tfproto.Attribute{name: asList}})
 	part := onlyBlocks{source, name}
 	value, diags := decoder.Decode(part, nil)
 	if !diags.HasErrors() {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
@@ -155,7 +154,7 @@ func (f *finder) follow(u use) {
 		if schema == nil {
 			return
 		}
-		attribute := Attribute{target.Instance(ref.Key), pathOf(ref.Rest, schema.Type)}
+		attribute := Attribute{target.Instance(ref.Key), pathOf(ref.Rest, schema.Block)}
 		f.found[attribute.Resource.String()+string(attribute.Path.JSON())] = attribute
 		f.resource(target, attribute.Path)
 	case eval.Call:
@@ -189,32 +188,4 @@ func (f *finder) output(module addrs.ModuleInstance, name string) {
 	case c.Module.Outputs[name] != nil:
 		f.expression(module, c.Module.Outputs[name].Expr)
 	}
-}
-
-// pathOf follows a traversal as far as the type says what there is.
-func pathOf(traversal hcl.Traversal, ty cty.Type) *tree.Value {
-	path := &tree.Value{Kind: tree.List}
-	for _, step := range traversal {
-		var key *tree.Value
-		switch step := step.(type) {
-		case hcl.TraverseAttr:
-			key = &tree.Value{Kind: tree.String, Text: step.Name}
-		case hcl.TraverseIndex:
-			key = tree.From(step.Key)
-		default:
-			return path
-		}
-		switch {
-		case ty.IsObjectType() && ty.HasAttribute(key.Text):
-			ty = ty.AttributeType(key.Text)
-		case ty.IsCollectionType():
-			ty = ty.ElementType()
-		case ty.IsTupleType() && key.Index() >= 0 && key.Index() < ty.Length():
-			ty = ty.TupleElementType(key.Index())
-		default:
-			return path
-		}
-		path.Items = append(path.Items, *key)
-	}
-	return path
 }

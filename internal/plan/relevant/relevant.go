@@ -38,10 +38,11 @@ func Attributes(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) []Attrib
 			f.output(addrs.ModuleInstance{}, o.Name)
 		}
 	}
-	if len(p.Targets) > 0 {
-		f.targetedOutputs(p)
-	} else {
+	if len(p.Targets) == 0 {
 		f.unlistedChanges(p)
+	}
+	if len(p.Targets) > 0 || p.Mode == plan.Destroy {
+		f.neededOutputs(p)
 	}
 	f.finish()
 	var attributes []Attribute
@@ -84,16 +85,36 @@ func (f *finder) unlistedChanges(p *plan.Plan) {
 	}
 }
 
-// targetedOutputs starts from the outputs of called modules that the targets need.
-func (f *finder) targetedOutputs(p *plan.Plan) {
+// neededOutputs starts from the outputs of called modules that a partial walk evaluates:
+// those that the planned objects, or their providers, need.
+func (f *finder) neededOutputs(p *plan.Plan) {
 	needed := newFinder(f.config, f.schemas)
+	providers := map[addrs.AbsProviderConfig]bool{}
 	for _, c := range p.Changes {
-		needed.resource(c.Addr.Abs(), nil)
+		if !providers[c.Provider] {
+			providers[c.Provider] = true
+			needed.provider(c.Provider)
+		}
+		if p.Mode != plan.Destroy {
+			needed.resource(c.Addr.Abs(), nil)
+		}
 	}
 	needed.finish()
 	for v := range needed.seen {
 		if v.kind == eval.Call {
 			f.output(v.module, v.name)
+		}
+	}
+}
+
+func (f *finder) provider(addr addrs.AbsProviderConfig) {
+	c, schema := f.config.Descendant(addr.Module), f.schemas[addr.Provider]
+	if c == nil || schema == nil {
+		return
+	}
+	for local, block := range c.Module.Providers {
+		if local.Alias == addr.Alias && c.Module.ProviderFor(local.LocalName) == addr.Provider {
+			f.body(addrs.AbsResource{Module: addr.Module.Unkeyed()}, block.Body, schema.Config.Block, nil)
 		}
 	}
 }

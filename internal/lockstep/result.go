@@ -14,6 +14,7 @@ type result struct {
 	stdout, output string // output has both streams, of every command of the step
 	plan           planJSON
 	planText       string
+	planOutput     string // what plan itself printed
 	events         []event
 }
 
@@ -79,13 +80,19 @@ func (r result) expect(s step) error {
 type resultView struct {
 	Exit       int
 	Plan       planView
+	Document   tree     // the whole of show -json for the plan
+	Diffs      []string // the lines of the plan's text that are not prose
 	Operations []string // those that completed or failed, sorted
 	Lines      []string // of standard output, for a step with "="
 	JSON       tree     // the same, with -json
 }
 
 func (r result) view(s step) (resultView, error) {
-	view := resultView{Exit: r.exit, Plan: r.plan.view()}
+	view := resultView{Exit: r.exit, Plan: r.plan.view(), Diffs: diffLines(r.planOutput)}
+	var err error
+	if view.Document, err = planDocument(r.planText); err != nil {
+		return view, err
+	}
 	for _, e := range r.events {
 		if e.kind != applyStart {
 			view.Operations = append(view.Operations, e.kind+" "+e.operation)
@@ -100,7 +107,7 @@ func (r result) view(s step) (resultView, error) {
 		view.Lines = strings.Split(r.stdout, "\n")
 		return view, nil
 	}
-	err := decodeJSON(r.stdout, &view.JSON)
+	err = decodeJSON(r.stdout, &view.JSON)
 	if object, ok := view.JSON.(map[string]any); ok && s.command == "show" {
 		delete(object, "terraform_version")
 	}

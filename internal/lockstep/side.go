@@ -77,7 +77,7 @@ func (s *side) plan(ctx context.Context, args []string) (result, error) {
 	if err != nil {
 		return planned, err
 	}
-	planned.planText = shown.stdout
+	planned.planText, planned.planOutput = shown.stdout, planned.stdout
 	return planned, decodeJSON(shown.stdout, &planned.plan)
 }
 
@@ -96,6 +96,7 @@ func (s *side) apply(ctx context.Context, st step) (result, error) {
 		return applied, err
 	}
 	applied.plan, applied.planText, applied.output = planned.plan, planned.planText, applied.output+planned.output
+	applied.planOutput = planned.planOutput
 	applied.events, err = parseEvents(applied.stdout)
 	return applied, err
 }

@@ -1,0 +1,74 @@
+package lockstep
+
+import (
+	"regexp"
+	"strings"
+)
+
+// planDocument is a plan's JSON, less the time and the order of what Terraform lists at random.
+func planDocument(text string) (tree, error) {
+	if text == "" {
+		return nil, nil
+	}
+	var document map[string]any
+	if err := decodeJSON(text, &document); err != nil {
+		return nil, err
+	}
+	delete(document, "timestamp")
+	sortList(document, "relevant_attributes")
+	if document["complete"] == false {
+		// With -target these depend on which module outputs Terraform happens to evaluate.
+		delete(document, "relevant_attributes")
+	}
+	changes, _ := document["resource_changes"].([]any)
+	for _, item := range changes {
+		resource, _ := item.(map[string]any)
+		change, _ := resource["change"].(map[string]any)
+		sortList(change, "replace_paths")
+	}
+	sortReferences(document["configuration"])
+	return document, nil
+}
+
+// sortReferences is for attributes that are written as blocks, whose references come in any order.
+func sortReferences(value tree) {
+	switch value := value.(type) {
+	case map[string]any:
+		sortList(value, "references")
+		for _, child := range value {
+			sortReferences(child)
+		}
+	case []any:
+		for _, child := range value {
+			sortReferences(child)
+		}
+	}
+}
+
+func sortList(object map[string]any, key string) {
+	if list, ok := object[key].([]any); ok {
+		object[key] = sortedJSON(list)
+	}
+}
+
+// diffLines picks the diffs of objects and outputs, and the totals, out of a plan's text.
+// Each starts with a line that can be recognized, and goes on while lines are indented.
+func diffLines(text string) []string {
+	start := regexp.MustCompile(`^( ? # \S|Changes to Outputs:$|Plan: )`)
+	goesOn := regexp.MustCompile(`^( |[-+.]/[-+.] |$)`)
+	var lines []string
+	inDiff := false
+	for line := range strings.SplitSeq(text, "\n") {
+		was := inDiff
+		if inDiff = start.MatchString(line) || inDiff && goesOn.MatchString(line); inDiff {
+			lines = append(lines, line)
+		}
+		for was && !inDiff && lines[len(lines)-1] == "" {
+			lines = lines[:len(lines)-1]
+		}
+	}
+	for len(lines) > 0 && lines[len(lines)-1] == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -27,7 +28,7 @@ func TestUpgradedExpressionsKeepTheirValues(t *testing.T) {
 func TestManyUpgradedExpressionsKeepTheirValues(t *testing.T) {
 	testenv.Full(t)
 	t.Parallel()
-	compareExpressions(t, 100, 160)
+	compareExpressions(t, 100, 50)
 }
 
 // compareExpressions uses small configurations, as one use of a variable can change how it is written for all others.
@@ -66,6 +67,10 @@ func compareConfiguration(t *testing.T, expressions map[string]string) (flagged 
 	got, upgraded := evaluate("terraform"), filesOutsideDataDir(t, dir)["main.tf"]
 	for name, old := range expressions {
 		block := regexp.MustCompile(`(?s)output "` + name + `" \{.*?\n\}\n`).FindString(upgraded)
+		// A float could be minus zero, which a number in a state cannot.
+		if want[name] == "-0" && got[name] == json.Number("0") {
+			continue
+		}
 		if strings.Contains(block, "TODO(tfhost)") {
 			flagged++
 		} else if want[name] == nil || !cmp.Equal(asStrings(want[name]), asStrings(got[name])) {

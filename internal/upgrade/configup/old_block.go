@@ -73,6 +73,10 @@ func (p *pass) topLevel(b block) {
 // eachBlock translates the blocks in an item, and writes them in the one form that is left: a name, labels and braces.
 func (p *pass) eachBlock(f *file, item *outline.Item, labels int, translate func(*outline.Block)) {
 	blocks := item.Blocks(labels)
+	// An empty list is no blocks. Anything else that holds none is wrong, and stays for the loader to refuse.
+	if blocks == nil && item.Value.Kind != outline.List {
+		return
+	}
 	for i := range blocks {
 		p.layOut(f, blocks[i].Body)
 		translate(&blocks[i])

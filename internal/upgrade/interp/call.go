@@ -19,12 +19,12 @@ type call struct {
 func parameters(function string) string {
 	switch function {
 	case "base64decode", "base64encode", "base64gzip", "base64sha256", "base64sha512", "basename", "bcrypt", "chomp",
-		"cidrnetmask", "coalesce", "compact", "dirname", "file", "filebase64sha256", "filebase64sha512", "filemd5",
+		"cidrnetmask", "compact", "dirname", "file", "filebase64sha256", "filebase64sha512", "filemd5",
 		"filesha1", "filesha256", "filesha512", "join", "lower", "md5", "pathexpand", "replace", "rsadecrypt", "sha1",
 		"sha256", "sha512", "sort", "split", "timeadd", "timestamp", "title", "transpose", "trimspace", "upper",
 		"urlencode", "uuid":
 		return "s"
-	case "contains", "distinct", "index", "jsonencode", "matchkeys":
+	case "coalesce", "contains", "distinct", "index", "jsonencode", "matchkeys":
 		return "S"
 	case "abs", "ceil", "floor", "log", "max", "min", "pow":
 		return "f"
@@ -54,7 +54,7 @@ func (t *Translator) call(node *ast.Call) Value {
 	for i, arg := range node.Args {
 		v := t.expression(arg)
 		if kinds != "" {
-			v = t.argument(v, kinds[min(i, len(kinds)-1)])
+			v = t.argument(node.Func, v, kinds[min(i, len(kinds)-1)])
 		}
 		c.args = append(c.args, v)
 	}
@@ -69,12 +69,12 @@ func (t *Translator) call(node *ast.Call) Value {
 	return t.result(c)
 }
 
-func (t *Translator) argument(v Value, kind byte) Value {
+func (t *Translator) argument(function string, v Value, kind byte) Value {
 	switch kind {
 	case 's':
 		return t.AsText(t.written(v))
 	case 'S':
-		if v.leaves().Opaque {
+		if v.leaves().Opaque && function != "coalesce" {
 			t.Note("In 0.11 `%s` held only strings. If it now holds numbers or bools, convert them with tostring.", v.Code)
 			return v
 		}

@@ -164,10 +164,6 @@ func (t *Translator) element(c call) Value {
 func (t *Translator) coalesce(c call) Value {
 	v, empty := c.collection(ListOf, c.joined().Element()), "[]"
 	if c.node.Func == "coalesce" {
-		// The arguments are converted to one type, which must be a string for an empty one to be passed over.
-		if !slices.ContainsFunc(c.args, func(arg Value) bool { return arg.Forms == Text }) {
-			c.args[0] = t.asString(c.args[0])
-		}
 		v, empty = Code(c.code(), c.joined().Scalar().Stringified()), `""`
 	}
 	if v.filled = slices.ContainsFunc(c.args, func(arg Value) bool { return arg.filled }); v.filled {

@@ -63,6 +63,7 @@ func (a *ApplyBuilder) steps() []step {
 		{"ModuleTransformer", (*builder).addModules},
 		{"AttachSchemaTransformer", (*builder).attachReferences},
 		{"ReferenceTransformer", (*builder).connectReferences},
+		only(!a.Destroy, step{"ForcedCBDTransformer", (*builder).forceCreateBeforeDestroy}),
 		only(!a.Destroy, step{"DeleteLastTransformer", (*builder).putDeletesLast}),
 		{"WeakEdgeTransformer", (*builder).dropWeakEdgesOnCycles},
 		{"CountBoundaryTransformer", (*builder).addCountBoundary},

@@ -106,17 +106,27 @@ func (b *builder) recordDependencies() {
 	}
 }
 
-// forceCreateBeforeDestroy marks the blocks that have the setting, and all that they depend on.
-func (b *builder) forceCreateBeforeDestroy(mark func(*BlockPlan)) {
-	forced := make([]bool, len(b.nodes))
-	for id, node := range b.Nodes() {
-		if node.Kind == Block && node.block.CreateBeforeDestroy {
-			b.markAncestors(id, forced)
+// forceCreateBeforeDestroy marks the blocks that have the setting, their operations, and all that their references lead to.
+func (b *builder) forceCreateBeforeDestroy() {
+	var force func(ID)
+	force = func(id ID) {
+		node := b.nodes[id]
+		if node.CreateBeforeDestroy || node.Kind.IsOperation() && !node.evaluatesBlock() {
+			return
+		}
+		if node.CreateBeforeDestroy = true; node.Kind.IsOperation() {
+			b.annotated(node)
+		}
+		for _, e := range b.edges[id] {
+			if e.strength == firm {
+				force(e.to)
+			}
 		}
 	}
 	for id, node := range b.Nodes() {
-		if node.Kind == Block && forced[id] {
-			mark(node.Plan)
+		replacesFirst := node.Kind == Create && len(node.Change.Ops) > 1 && node.Change.Ops[0] == Create && node.Change.Ops[1] == Delete
+		if replacesFirst || node.block != nil && node.block.CreateBeforeDestroy {
+			force(id)
 		}
 	}
 }

@@ -68,6 +68,8 @@ type Node struct {
 	Change *Change
 	// Plan is what the plan graph has worked out about a Block.
 	Plan *BlockPlan
+	// CreateBeforeDestroy is the block's own setting, or forced by a block that depends on this node.
+	CreateBeforeDestroy bool
 
 	place   Place
 	block   *Resource
@@ -81,9 +83,6 @@ type BlockPlan struct {
 	Dependencies []addrs.ConfigResource
 	// Awaited are the blocks whose pending changes put off the read of a data source.
 	Awaited []addrs.ConfigResource
-	// CreateBeforeDestroy is the block's own setting, or forced by a block in the graph that depends on it.
-	// CreateBeforeDestroyUntargeted is the same with the blocks that targeting has pruned.
-	CreateBeforeDestroy, CreateBeforeDestroyUntargeted bool
 }
 
 // Addr is the block of a node that is about a resource.

@@ -92,11 +92,11 @@ func TestPlanRecordsAncestorsAndForcesCreateFirst(t *testing.T) {
 		Resources: []Resource{resource("t.base"), resource("t.middle", "t.base"), top, resource("t.other", "t.base")},
 		Locals:    []Value{{Name: "l", References: refs("t.middle")}},
 	}}})
-	plan := func(name string) *BlockPlan { return g.Node(find(g, name)).Plan }
-	if got := plan("t.top").Dependencies; !slices.Equal(got, blocks("t.base", "t.middle")) {
+	node := func(name string) *Node { return g.Node(find(g, name)) }
+	if got := node("t.top").Plan.Dependencies; !slices.Equal(got, blocks("t.base", "t.middle")) {
 		t.Errorf("t.top depends on %v", got)
 	}
-	if !plan("t.base").CreateBeforeDestroy || plan("t.other").CreateBeforeDestroy {
+	if !node("t.base").CreateBeforeDestroy || node("t.other").CreateBeforeDestroy {
 		t.Error("create_before_destroy must spread to dependencies, and only to them")
 	}
 }

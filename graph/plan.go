@@ -48,10 +48,9 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 	b.attachReferences()
 	b.connectReferences()
 
-	b.recordDependencies()
-	b.forceCreateBeforeDestroy(func(plan *BlockPlan) { plan.CreateBeforeDestroyUntargeted = true })
 	b.keepTargeted(nil)
-	b.forceCreateBeforeDestroy(func(plan *BlockPlan) { plan.CreateBeforeDestroy = true })
+	b.recordDependencies()
+	b.forceCreateBeforeDestroy()
 	b.addCloses()
 	return b.build(nil, nil)
 }
@@ -69,7 +68,7 @@ func WorstCase(modules []Module, plan *Graph) *ApplyBuilder {
 		switch {
 		case node.Resource.Mode == addrs.Data:
 			change.Ops = []Kind{Read}
-		case node.Plan.CreateBeforeDestroy:
+		case node.CreateBeforeDestroy:
 			change.Ops = []Kind{Create, Delete}
 		}
 		apply.Changes = append(apply.Changes, change)

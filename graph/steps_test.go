@@ -11,7 +11,7 @@ import (
 func TestStepOrder(t *testing.T) {
 	normal := strings.Fields(`Diff OrphanOutput AttachResourceConfig AttachState DestroyEdge CBDEdge
 		MissingProvider Provider DisableProvider ParentProvider AttachProviderConfig MissingProvisioner Provisioner
-		RootVariable Local Output ModuleVariable Check Module AttachSchema Reference DeleteLast WeakEdge
+		RootVariable Local Output ModuleVariable Check Module AttachSchema Reference ForcedCBD DeleteLast WeakEdge
 		CountBoundary Targets CloseProvider Root TransitiveReduction`)
 	destroy := strings.Fields(`Diff OrphanOutput AttachResourceConfig AttachState DestroyEdge
 		MissingProvider Provider DisableProvider ParentProvider AttachProviderConfig
@@ -97,6 +97,7 @@ func TestEachStepDoesItsWork(t *testing.T) {
 		"Module":              order("t.b (update)", "module.m.t.inner (create)", "module.m (close)"),
 		"AttachSchema":        order("t.a (create)", "t.b (update)"),
 		"Reference":           order("t.a (create)", "t.b (update)"),
+		"ForcedCBD":           func(g *Graph) bool { return g.Node(find(g, "t.first (create)")).CreateBeforeDestroy },
 		"DeleteLast":          order("t.b (update)", "t.last (destroy)"),
 		"WeakEdge":            func(g *Graph) bool { return g.shortestCycle() == nil },
 		"CountBoundary":       order("t.last (destroy)", "count boundary"),

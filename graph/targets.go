@@ -38,7 +38,7 @@ func (b *builder) keepTargeted(deletedOutputs []string) {
 		}
 	}
 	for id, node := range b.Nodes() {
-		if node.Kind == Output && node.Module.IsRoot() && (origins[id] == fromKept || origins[id] == fromNoBlock && len(b.targets) == 0) {
+		if node.Kind == Output && node.Module.IsRoot() && origins[id] == fromKept {
 			b.markAncestors(id, keep)
 		}
 	}
@@ -81,10 +81,8 @@ func (b *builder) selectedBlocks() []bool {
 			}
 		}
 	}
-	for id, node := range b.Nodes() {
-		// Within a module that is excluded in part, each instance is judged by its own address.
-		inPart := slices.ContainsFunc(b.excludes, func(t addrs.Target) bool { return t.IsModule() && t.Touches(node.Addr()) })
-		selected[id] = selected[id] && (!ruledOut[id] || inPart)
+	for id := range selected {
+		selected[id] = selected[id] && !ruledOut[id]
 	}
 	return selected
 }

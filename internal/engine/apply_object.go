@@ -44,9 +44,9 @@ func (a *applier) operate(ctx context.Context, node *graph.Node, change *plan.Ch
 	case node.Kind == graph.Read:
 		return a.applyRead(ctx, i, k)
 	case node.Kind == graph.Create:
-		return a.createOrUpdate(ctx, i, k, change, absent(k.schema))
+		return a.createOrUpdate(ctx, i, k, node, absent(k.schema))
 	default:
-		return a.createOrUpdate(ctx, i, k, change, a.existing(k, change, ""))
+		return a.createOrUpdate(ctx, i, k, node, a.existing(k, change, ""))
 	}
 }
 
@@ -95,7 +95,8 @@ func (i *instance) requireKnown(c configuration, earlier hcl.Diagnostics) hcl.Di
 }
 
 // createOrUpdate plans the instance again, now that all its values are known, and has the provider make the change.
-func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, change *plan.Change, prior *object) hcl.Diagnostics {
+func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, node *graph.Node, prior *object) hcl.Diagnostics {
+	change := a.changes[node.Change]
 	c, diags := a.evaluate(ctx, i, k)
 	if diags = append(diags, i.requireKnown(c, diags)...); diags.HasErrors() {
 		return diags
@@ -107,7 +108,7 @@ func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, chan
 	if diags = append(diags, k.checkFinalPlan(i, change.After, planned)...); diags.HasErrors() {
 		return diags
 	}
-	planned.standing = standing{dependencies: change.Dependencies, createBeforeDestroy: change.CreateBeforeDestroy, skipDestroy: prior.skipDestroy}
+	planned.standing = standing{dependencies: change.Dependencies, createBeforeDestroy: node.CreateBeforeDestroy, skipDestroy: prior.skipDestroy}
 
 	var result *object
 	if sameValue(planned.Value, prior.Value) {

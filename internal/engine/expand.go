@@ -86,7 +86,7 @@ func (r *run) expandBlock(node *graph.Node) ([]*instance, hcl.Diagnostics) {
 		iterations, more := r.iterate(expansionKey{module: module.Addr, resource: node.Resource}, block.Config.Repetition, scope, block.Broken)
 		diags = append(diags, more...)
 		if r.purpose != validating {
-			module.DeclareResource(node.Resource, block.Config.KeyKind())
+			module.DeclareResource(node.Resource, block.Config.KeyKind(), block.Schema.Type)
 		}
 		for _, iteration := range iterations {
 			addr := addrs.AbsResourceInstance{Module: module.Addr, Resource: node.Resource, Key: iteration.Key}

@@ -66,17 +66,17 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 			if node.Resource.Mode == addrs.Data {
 				return p.planRead(ctx, i, k, node.Plan, pending.affect(i.addr.Module))
 			}
-			return p.planInstance(ctx, i, k, node.Plan, imports[i.addr])
+			return p.planInstance(ctx, i, k, node, imports[i.addr])
 		})
 	}
 	return append(tasks, orphans...), diags
 }
 
 // planInstance brings one configured instance of a managed resource up to date, and plans its change.
-func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block *graph.BlockPlan, imp *importRequest) hcl.Diagnostics {
+func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *graph.Node, imp *importRequest) hcl.Diagnostics {
 	stored := p.previous.Object(i.addr, "")
 	change := p.newChange(i.addr, "", k.config)
-	change.Dependencies, change.CreateBeforeDestroy = block.Dependencies, block.CreateBeforeDestroyUntargeted || p.createsFirst(change)
+	change.Dependencies, change.CreateBeforeDestroy = node.Plan.Dependencies, node.CreateBeforeDestroy || p.createsFirst(change)
 
 	var prior *object
 	var diags hcl.Diagnostics
@@ -97,10 +97,9 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block 
 		return diags
 	}
 	if p.request.adopt == nil || imp != nil {
-		// As in Terraform, a dependent that is not targeted counts only for an object that the apply changes.
-		prior.createBeforeDestroy = block.CreateBeforeDestroy || p.createsFirst(change)
+		prior.createBeforeDestroy = change.CreateBeforeDestroy
 		if !p.request.SkipRefresh {
-			prior.dependencies = mergeDependencies(prior.dependencies, block.Dependencies)
+			prior.dependencies = mergeDependencies(prior.dependencies, change.Dependencies)
 		}
 	}
 
@@ -109,9 +108,9 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, block 
 		diags = append(diags, p.preconditions(i)...)
 	} else {
 		var more hcl.Diagnostics
-		after, more = p.planChange(ctx, i, k, block, prior, change)
+		after, more = p.planChange(ctx, i, k, node, prior, change)
 		if diags = append(diags, more...); after != nil && len(change.Ops) == 0 {
-			prior.dependencies = block.Dependencies
+			prior.dependencies = change.Dependencies
 		}
 	}
 	if stored != nil || imp != nil {

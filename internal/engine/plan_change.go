@@ -20,7 +20,7 @@ import (
 )
 
 // planChange fills in and records the change of a configured instance, and gives the planned object.
-func (p *planner) planChange(ctx context.Context, i *instance, k *kind, block *graph.BlockPlan, prior *object, change *plan.Change) (*object, hcl.Diagnostics) {
+func (p *planner) planChange(ctx context.Context, i *instance, k *kind, node *graph.Node, prior *object, change *plan.Change) (*object, hcl.Diagnostics) {
 	if i.block.Config.Body == nil {
 		var diags hcl.Diagnostics
 		if i, diags = p.generateConfig(ctx, i, k, prior, change); diags.HasErrors() {
@@ -56,7 +56,7 @@ func (p *planner) planChange(ctx context.Context, i *instance, k *kind, block *g
 	case prior.Value.IsNull():
 		change.Ops = []plan.Op{plan.Create}
 	case change.Reason != "":
-		p.orderReplacement(change, prior, block)
+		p.orderReplacement(change, prior, node.CreateBeforeDestroy)
 		if !prior.tainted {
 			if planned, more = k.proposeSuccessor(ctx, i, planned, c); more.HasErrors() {
 				return nil, append(diags, more...)

@@ -106,7 +106,7 @@ func (r *run) publishStored(node *graph.Node, state *statefile.State) {
 		if resource == nil {
 			continue
 		}
-		module.DeclareResource(node.Resource, block.Config.KeyKind())
+		module.DeclareResource(node.Resource, block.Config.KeyKind(), block.Schema.Type)
 		for key, stored := range resource.Objects {
 			if key.Deposed == "" && key.Instance.Kind() == block.Config.KeyKind() {
 				module.SetInstance(node.Resource, key.Instance, storedValue(stored, block.Schema))

@@ -126,7 +126,7 @@ func (p *planner) replaceOnChanges(change *plan.Change, prior *object, planned *
 }
 
 // orderReplacement gives a replacement its operations.
-func (p *planner) orderReplacement(change *plan.Change, prior *object, block *graph.BlockPlan) {
+func (p *planner) orderReplacement(change *plan.Change, prior *object, createBeforeDestroy bool) {
 	settings := p.settingsOf(change)
 	change.Ops = []plan.Op{plan.Create, plan.Delete}
 	switch dependent, forced := p.createFirst[change.Addr.Config()]; {
@@ -136,7 +136,7 @@ func (p *planner) orderReplacement(change *plan.Change, prior *object, block *gr
 	case settings.CreateBeforeReplace:
 		change.DeleteLast = true
 		change.Policies = append(change.Policies, "create_before_replace: the new object is made first. "+deletedLast)
-	case block.CreateBeforeDestroy:
+	case createBeforeDestroy:
 	case forced:
 		change.Policies = append(change.Policies,
 			fmt.Sprintf("create_before_replace of %s, which depends on this: the new object is made first, and the old one outlives that one's.", dependent))

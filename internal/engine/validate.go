@@ -96,6 +96,6 @@ func (i *instance) declareUnknown() {
 	if i.addr.Resource.Mode == addrs.Ephemeral {
 		value = value.Mark(marks.Ephemeral)
 	}
-	i.module.DeclareResource(i.addr.Resource, addrs.KindNone)
+	i.module.DeclareResource(i.addr.Resource, addrs.KindNone, value.Type())
 	i.publish(value)
 }

@@ -32,6 +32,7 @@ type Module struct {
 
 type resourceValues struct {
 	kind      addrs.KeyKind
+	ty        cty.Type
 	instances map[addrs.InstanceKey]cty.Value
 	// whole is built when it is first needed, and shared until an instance changes.
 	whole cty.Value
@@ -83,8 +84,8 @@ func (m *Module) SetLocal(name string, value cty.Value) { store(m, &m.locals, na
 func (m *Module) SetOutput(name string, value cty.Value) { store(m, &m.outputs, name, value) }
 
 // DeclareResource says that a resource's instances are known. It has none until they are set.
-func (m *Module) DeclareResource(resource addrs.Resource, kind addrs.KeyKind) {
-	store(m, &m.resources, resource, &resourceValues{kind: kind, instances: map[addrs.InstanceKey]cty.Value{}})
+func (m *Module) DeclareResource(resource addrs.Resource, kind addrs.KeyKind, ty cty.Type) {
+	store(m, &m.resources, resource, &resourceValues{kind: kind, ty: ty, instances: map[addrs.InstanceKey]cty.Value{}})
 }
 
 // SetInstance sets the value of one instance of a declared resource.
@@ -113,7 +114,7 @@ func (m *Module) resourceValue(resource addrs.Resource, keys []addrs.InstanceKey
 		if some, ok := values.only(keys); ok {
 			return some
 		}
-		values.whole = collect(values.kind, values.instances)
+		values.whole = collect(values.kind, values.instances, values.ty)
 	}
 	return values.whole
 }
@@ -136,7 +137,7 @@ func (r *resourceValues) only(keys []addrs.InstanceKey) (cty.Value, bool) {
 }
 
 // collect makes one value of a block's instances. A gap, which targeting can leave, is unknown.
-func collect(kind addrs.KeyKind, instances map[addrs.InstanceKey]cty.Value) cty.Value {
+func collect(kind addrs.KeyKind, instances map[addrs.InstanceKey]cty.Value, ty cty.Type) cty.Value {
 	switch kind {
 	case addrs.KindInt:
 		length := 0
@@ -146,7 +147,9 @@ func collect(kind addrs.KeyKind, instances map[addrs.InstanceKey]cty.Value) cty.
 		}
 		elements := make([]cty.Value, length)
 		for i := range elements {
-			elements[i] = orUnknown(instances[addrs.IntKey(i)])
+			if elements[i] = instances[addrs.IntKey(i)]; elements[i] == cty.NilVal {
+				elements[i] = cty.UnknownVal(ty)
+			}
 		}
 		return cty.TupleVal(elements)
 	case addrs.KindString:
@@ -185,7 +188,7 @@ func (m *Module) callValue(name string, outputs []string) cty.Value {
 	value := instances[addrs.InstanceKey{}]
 	if kind := child.Call.KeyKind(); kind != addrs.KindNone {
 		if value == cty.NilVal {
-			value = uniform(collect(kind, instances), child.Module, outputs)
+			value = uniform(collect(kind, instances, cty.DynamicPseudoType), child.Module, outputs)
 		} else if kind == addrs.KindInt {
 			value = cty.UnknownVal(cty.List(value.Type()))
 		} else {

@@ -145,8 +145,11 @@ func TestRefreshSchemas(t *testing.T) {
 	first.expect("start schema")
 
 	same := newRun(t, dir, "h1:a", "6.0.0")
-	if same.hasNested(); same.RefreshSchemas(t.Context()) || same.RefreshSchemas(t.Context()) {
-		t.Error("the same schema changed")
+	same.hasNested()
+	for range 2 {
+		if same.RefreshSchemas(t.Context()) {
+			t.Error("the same schema changed")
+		}
 	}
 	same.expect("start schema")
 

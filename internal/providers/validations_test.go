@@ -42,9 +42,9 @@ func TestOnlyAFlawlessSlowValidationOfTheSameInputIsKept(t *testing.T) {
 	} {
 		provider := new(judge)
 		r := remembering{provider, Options{CacheDir: t.TempDir(), Env: []string{"REGION=a"}}, "h1:a", c.slow}
-		r.ValidateProviderConfig(t.Context(), cty.StringVal(c.first))
+		_ = r.ValidateProviderConfig(t.Context(), cty.StringVal(c.first))
 		c.change(&r)
-		r.ValidateProviderConfig(t.Context(), cty.StringVal(c.second))
+		_ = r.ValidateProviderConfig(t.Context(), cty.StringVal(c.second))
 		if provider.asked != c.asked {
 			t.Errorf("%s: the provider was asked %d times, want %d", name, provider.asked, c.asked)
 		}

@@ -91,7 +91,7 @@ func (s *server) complete(planned, config, module cty.Value) cty.Value {
 
 func breakApply(response *tfprotov6.ApplyResourceChangeResponse, prior, applied cty.Value) {
 	t, object := prior.Type(), either(applied, prior)
-	response.UnsafeToUseLegacyTypeSystem = object.GetAttr("legacy").RawEquals(cty.True)
+	response.UnsafeToUseLegacyTypeSystem = object.GetAttr("legacy").RawEquals(cty.True) //nolint:staticcheck // It plays the old SDK.
 	switch breaks := text(object, "breaks"); {
 	case applied.IsNull() && breaks == "delete-remains":
 		applied = prior

@@ -50,7 +50,7 @@ func (s *server) PlanResourceChange(_ context.Context, request *tfprotov6.PlanRe
 	}
 	planned = rules.NullWriteOnly(schema.Block, planned)
 	if request.TypeName == "test_legacy" {
-		planned, response.UnsafeToUseLegacyTypeSystem = normalizedAsOfOld(planned), true
+		planned, response.UnsafeToUseLegacyTypeSystem = normalizedAsOfOld(planned), true //nolint:staticcheck // It plays the old SDK.
 	}
 	if !planned.RawEquals(prior) {
 		planned = with(rules.UnknownComputed(schema.Block, planned), "length", cty.UnknownVal(cty.String))
@@ -92,7 +92,7 @@ func normalizedAsOfOld(object cty.Value) cty.Value {
 // breakPlan spoils the answer in the way that the object's breaks argument names.
 func breakPlan(response *tfprotov6.PlanResourceChangeResponse, planned cty.Value) {
 	t := planned.Type()
-	response.UnsafeToUseLegacyTypeSystem = planned.GetAttr("legacy").RawEquals(cty.True)
+	response.UnsafeToUseLegacyTypeSystem = planned.GetAttr("legacy").RawEquals(cty.True) //nolint:staticcheck // It plays the old SDK.
 	switch text(planned, "breaks") {
 	case "plan-value":
 		planned = with(planned, "value", cty.StringVal("other"))

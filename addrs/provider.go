@@ -65,8 +65,13 @@ func ParseProviderIn(registry, source string) (Provider, error) {
 		return parseLegacySource(registry, source, parts)
 	}
 	parsed, err := tfaddr.ParseProviderSource(source)
-	if err == nil && !utf8.ValidString(source) {
-		err = errors.New("it is not valid UTF-8")
+	if err == nil && strings.ContainsFunc(source, func(r rune) bool { return r >= utf8.RuneSelf || r == '-' }) {
+		// Names are normalized as in DNS, which can give one that is not valid itself.
+		again, againErr := tfaddr.ParseProviderSource(parsed.Hostname.ForDisplay() + "/" + defaultNamespace + "/" + parsed.Type)
+		namespace, namespaceErr := tfaddr.ParseProviderPart(parsed.Namespace)
+		if againErr != nil || again.Type != parsed.Type || again.Hostname != parsed.Hostname || len(parts) > 1 && (namespaceErr != nil || namespace != parsed.Namespace) {
+			err = errors.New("it has characters that no address can hold")
+		}
 	}
 	if err != nil {
 		if parserErr, ok := errors.AsType[*tfaddr.ParserError](err); ok {

@@ -62,6 +62,9 @@ func convertFunc() function.Function {
 				value = defaults.Apply(value)
 			}
 			value, err := convert.Convert(value, want)
+			if err == nil && !value.IsKnown() {
+				value = cty.UnknownVal(value.Type())
+			}
 			return value, blameFirst(err)
 		},
 	})

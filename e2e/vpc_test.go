@@ -2,7 +2,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -28,6 +31,9 @@ func TestLargeModulePlansAsInTerraform(t *testing.T) {
 			t.Fatal(err)
 		}
 		delete(document, "timestamp")
+		// Terraform lists these in no fixed order.
+		relevant, _ := document["relevant_attributes"].([]any)
+		slices.SortFunc(relevant, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 		return document
 	}
 	want, got := planWith(terraform), planWith(testenv.Tfhost(t))

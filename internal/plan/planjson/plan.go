@@ -2,6 +2,8 @@ package planjson
 
 import (
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -102,11 +104,17 @@ func (in Input) variables() map[string]variable {
 }
 
 func (in Input) plannedValues() *values {
-	all := modules{}
+	kept := make(map[string]*plan.Change, len(in.Plan.Changes))
 	for _, c := range in.Plan.Changes {
 		if c.Deposed == "" && c.Action() != plan.DeleteAction {
-			all.add(c.Addr.Module, func() (*object, error) { return in.plannedObject(c) })
+			kept[c.Addr.String()] = c
 		}
+	}
+	// Here alone Terraform sorts addresses as text, so that [10] comes before [2].
+	all := modules{}
+	for _, address := range slices.Sorted(maps.Keys(kept)) {
+		c := kept[address]
+		all.add(c.Addr.Module, func() (*object, error) { return in.plannedObject(c) })
 	}
 	planned := &values{Outputs: map[string]output{}, RootModule: all.root()}
 	for _, o := range in.Plan.Outputs {

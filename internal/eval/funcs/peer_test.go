@@ -135,9 +135,16 @@ func (p peer) results(exprs []string, wantsType func(string) bool) map[string]re
 		  sensitive = true
 		}`, indexes))
 	testenv.Run(p.t, p.dir, p.env, p.program, "plan", "-json", "-out=plan")
-	var plan tfjson.Plan
-	plan.UseJSONNumber(true)
-	if err := json.Unmarshal([]byte(testenv.Run(p.t, p.dir, p.env, p.program, "show", "-json", "plan")), &plan); err != nil {
+	// tfjson.Plan would read the outputs' numbers as float64, for which some are too large.
+	var plan struct {
+		ResourceChanges []tfjson.ResourceChange `json:"resource_changes"`
+		PlannedValues   struct {
+			Outputs map[string]struct{ Type cty.Type }
+		} `json:"planned_values"`
+	}
+	decoder := json.NewDecoder(strings.NewReader(testenv.Run(p.t, p.dir, p.env, p.program, "show", "-json", "plan")))
+	decoder.UseNumber()
+	if err := decoder.Decode(&plan); err != nil {
 		p.t.Fatal(err)
 	}
 	change := plan.ResourceChanges[0].Change

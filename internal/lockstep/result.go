@@ -111,7 +111,22 @@ func (r result) view(s step) (resultView, error) {
 	if object, ok := view.JSON.(map[string]any); ok && s.command == "show" {
 		delete(object, "terraform_version")
 	}
+	if object, ok := view.JSON.(map[string]any); ok && s.command == "providers" {
+		schemas, _ := object["provider_schemas"].(map[string]any)
+		blankProse(schemas["terraform.io/builtin/terraform"])
+	}
 	return view, err
+}
+
+// blankProse empties the documentation in a schema. That of the built-in provider is each tool's own.
+func blankProse(schema tree) {
+	object, _ := schema.(map[string]any)
+	for key, member := range object {
+		if _, isText := member.(string); isText && (key == "description" || key == "summary") {
+			object[key] = ""
+		}
+		blankProse(member)
+	}
 }
 
 // tree is a decoded JSON value, whose numbers keep every digit.

@@ -71,8 +71,8 @@ func (b *builder) connectReferences() {
 // referents gives the nodes that a reference waits for.
 func (b *builder) referents(module addrs.Module, reference *Reference) []ID {
 	key := namedKey{reference.Kind, module, reference.Name}
-	switch {
-	case reference.Kind == Block:
+	switch reference.Kind {
+	case Block:
 		nodes := b.blocks[addrs.ConfigResource{Module: module, Resource: reference.Resource}]
 		if nodes == nil {
 			return nil
@@ -81,7 +81,7 @@ func (b *builder) referents(module addrs.Module, reference *Reference) []ID {
 			return instances
 		}
 		return []ID{nodes.done}
-	case reference.Kind == ModuleClose:
+	case ModuleClose:
 		key = namedKey{ModuleClose, module.Child(reference.Name), ""}
 		if id, ok := b.named[namedKey{Output, key.module, reference.Output}]; ok {
 			return []ID{id}

@@ -151,7 +151,7 @@ func TestEveryFaultAfterACrashLosesNothing(t *testing.T) {
 		"apply": func(t *testing.T, d *faultyDisk) outcome { return runApply(t, d, before) },
 		"recover": func(t *testing.T, d *faultyDisk) outcome {
 			session := openWith(t, options(d, d.dir))
-			session.Recover(t.Context())
+			_, _ = session.Recover(t.Context()) // It is meant to fail; what it leaves is checked.
 			return outcome{reported: before, actual: before}
 		},
 	} {

@@ -74,7 +74,11 @@ func (r *run) providedFunction(ctx context.Context, addr addrs.Provider, name st
 	}
 	spec.Impl = func(args []cty.Value, result cty.Type) (cty.Value, error) {
 		for i, arg := range args {
-			if !arg.IsWhollyKnown() && !(i < len(spec.Params) && spec.Params[i].AllowUnknown || i >= len(spec.Params) && spec.VarParam.AllowUnknown) {
+			taken := spec.VarParam
+			if i < len(spec.Params) {
+				taken = &spec.Params[i]
+			}
+			if !taken.AllowUnknown && !arg.IsWhollyKnown() {
 				return cty.UnknownVal(result), nil
 			}
 		}

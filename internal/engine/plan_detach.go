@@ -102,8 +102,10 @@ func (k *kind) proposeDetached(ctx context.Context, i *instance, prior *object, 
 	if !diags.HasErrors() {
 		detached, diags = k.propose(ctx, i, prior, asConfiguration(config, prior.sensitive), ignore.Rule{})
 	}
-	if diags.HasErrors() {
-		return nil, changed, "its provider refuses that (" + diags.Errs()[0].(*hcl.Diagnostic).Summary + ")"
+	for _, d := range diags {
+		if d.Severity == hcl.DiagError {
+			return nil, changed, "its provider refuses that (" + d.Summary + ")"
+		}
 	}
 	return detached, detached.replacePaths, why
 }

@@ -167,6 +167,8 @@ func BenchmarkDecode(b *testing.B) {
 	}
 	decoder, content, scope := body.NewDecoder(block), parse(b, `name = "a";list { key = "b" };rules { port = 1 }`), scope()
 	for b.Loop() {
-		decoder.Decode(content, scope)
+		if _, diags := decoder.Decode(content, scope); diags.HasErrors() {
+			b.Fatal(diags)
+		}
 	}
 }

@@ -39,7 +39,7 @@ func (w *writer) printf(format string, args ...any) { fmt.Fprintf(w, format, arg
 
 func (w *writer) body(schema *tfproto.Block, object cty.Value) {
 	for _, name := range slices.Sorted(maps.Keys(schema.Attributes)) {
-		if attribute := schema.Attributes[name]; !attribute.Deprecated && !(attribute.Computed && object.GetAttr(name).IsNull()) {
+		if attribute := schema.Attributes[name]; !attribute.Deprecated && (!attribute.Computed || !object.GetAttr(name).IsNull()) {
 			w.attribute(name, attribute, object.GetAttr(name))
 		}
 	}

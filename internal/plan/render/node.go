@@ -105,7 +105,7 @@ func (c pair) attribute(name string) pair {
 }
 
 // has reports whether one side of the pair is there.
-func (c pair) has(side *tree.Value) bool { return side != nil && !(c.nullIsAbsent && side.IsNull()) }
+func (c pair) has(side *tree.Value) bool { return side != nil && (!c.nullIsAbsent || !side.IsNull()) }
 
 // bothNull reports whether there is no value on either side.
 func (c pair) bothNull() bool { return c.before.IsNull() && c.after.IsNull() }

@@ -118,7 +118,8 @@ func (l list) print(p *printer, n node, depth int, m mode) {
 	p.forces(n)
 	hidden := 0
 	for i, item := range l.items {
-		if item.edit == kept && !m.unfold && !(l.context && (l.changed(i-1) || l.changed(i+1))) {
+		isContext := l.context && (l.changed(i-1) || l.changed(i+1))
+		if item.edit == kept && !m.unfold && !isContext {
 			hidden++
 			continue
 		}
@@ -189,7 +190,7 @@ func (g blockGroup) print(p *printer, depth int, m mode, gap bool) (hidden int) 
 		item.forces = item.forces || g.forces
 		p.begin(item.node, depth)
 		p.write(attributeLabel(g.name), " ")
-		if _, isUnknown := item.shape.(unknown); g.labelled && !(isUnknown && item.name == "") {
+		if _, isUnknown := item.shape.(unknown); g.labelled && (!isUnknown || item.name != "") {
 			p.write(strconv.Quote(item.name), " ")
 		}
 		p.node(item.node, depth, m)

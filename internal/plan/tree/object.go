@@ -101,7 +101,9 @@ func (v *Value) UnflagEmpty(schema *tfproto.Block) {
 	for i, name := range v.Keys {
 		item, nested := &v.Items[i], schema.Blocks[name]
 		if attribute := schema.Attributes[name]; attribute != nil {
-			item.Sensitive = item.Sensitive && !(attribute.Sensitive && (item.Unknown || item.IsNull()))
+			if attribute.Sensitive && (item.Unknown || item.IsNull()) {
+				item.Sensitive = false
+			}
 			nested = attribute.Nested
 		}
 		for _, object := range item.objects(nested) {

@@ -24,6 +24,7 @@ func dataSchema() *tfproto.Schema {
 	})
 	// Terraform declares this identity too, and stores none.
 	identity := newSchema(attributes{"id": required(cty.String)})
+	identity.Block.Attributes["id"].Text = "The object's id attribute."
 	schema.Identity = &tfproto.Identity{Block: identity.Block, Type: identity.Type}
 	return schema
 }

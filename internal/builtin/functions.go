@@ -15,7 +15,10 @@ import (
 
 func functionSignatures() map[string]*tfproto.Function {
 	signature := func(parameter string, in, out cty.Type, summary string) *tfproto.Function {
-		return &tfproto.Function{Parameters: []tfproto.Parameter{{Name: parameter, Type: in}}, Return: out, Summary: summary}
+		return &tfproto.Function{
+			Parameters: []tfproto.Parameter{{Name: parameter, Type: in}}, Return: out,
+			Summary: summary, Description: tfproto.Description{Text: summary + "."},
+		}
 	}
 	return map[string]*tfproto.Function{
 		"decode_tfvars": signature("src", cty.String, cty.DynamicPseudoType, "Reads the text of a .tfvars file as an object"),

@@ -26,21 +26,23 @@ func planDocument(text string) (tree, error) {
 		change, _ := resource["change"].(map[string]any)
 		sortList(change, "replace_paths")
 	}
-	sortReferences(document["configuration"])
+	// The references of attributes that are written as blocks come in any order, and so do nested modules.
+	sortLists(document["configuration"], "references")
+	sortLists(document["planned_values"], "child_modules")
 	return document, nil
 }
 
-// sortReferences is for attributes that are written as blocks, whose references come in any order.
-func sortReferences(value tree) {
+// sortLists sorts every list with that key, at any depth.
+func sortLists(value tree, key string) {
 	switch value := value.(type) {
 	case map[string]any:
-		sortList(value, "references")
 		for _, child := range value {
-			sortReferences(child)
+			sortLists(child, key)
 		}
+		sortList(value, key)
 	case []any:
 		for _, child := range value {
-			sortReferences(child)
+			sortLists(child, key)
 		}
 	}
 }

@@ -87,7 +87,9 @@ func (p *printer) heredoc(n node, depth int, m mode, body func()) {
 
 func (p *printer) textLine(depth int, e edit, text string) {
 	p.line(depth, e)
-	p.write(style.Clean(strings.TrimSuffix(text, "\r")))
+	// The carriage return of a CRLF stays, as in Terraform: before a line feed it overwrites nothing.
+	visible := strings.TrimSuffix(text, "\r")
+	p.write(style.Clean(visible) + text[len(visible):])
 }
 
 func (p *printer) lineDiff(before, after []string, depth int) {

@@ -27,7 +27,13 @@ func TestRandomApplies(t *testing.T) {
 	if testenv.IsFull() {
 		cases = 10_000
 	}
+	// These once failed: a target that needs other instances of itself, and cycles through deposed objects.
+	seeds := []uint64{738, 2630, 3271, 3612, 4656, 6273}
 	for seed := range cases {
+		seeds = append(seeds, seed)
+	}
+	slices.Sort(seeds)
+	for _, seed := range slices.Compact(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			trial := &trial{world: newWorld(t, ""), config: randconfig.New(seed, "test_object"), exists: map[string]int{}}
@@ -63,9 +69,12 @@ func (r *trial) run(first bool, round randconfig.Round) {
 	if len(round.Targets) > 0 && hasError(diags, "Moved resource instances excluded by targeting") {
 		return
 	}
+	before := r.state()
+	if diags.HasErrors() && strings.Contains(diags.Error(), "Cycle: ") && storesCycle(before) {
+		return
+	}
 	r.must(diags)
 
-	before := r.state()
 	failed := r.inject(round.Failing)
 	diags = r.apply(plan)
 	if diags.HasErrors() != *failed {

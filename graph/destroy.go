@@ -225,7 +225,7 @@ func (b *builder) deleteOrder(dependent, dependency *Node, stored bool) strength
 		return configuredOnly
 	case dependent.Provider != dependency.Provider:
 		return acrossProviders
-	case slices.Contains(b.destroy.configured[dependency.Addr()], dependent.Addr()):
+	case dependent.Change.Deposed != "" || slices.Contains(b.destroy.configured[dependency.Addr()], dependent.Addr()):
 		return reversed
 	default:
 		return firm

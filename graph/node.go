@@ -83,6 +83,8 @@ type BlockPlan struct {
 	Dependencies []addrs.ConfigResource
 	// Awaited are the blocks whose pending changes put off the read of a data source.
 	Awaited []addrs.ConfigResource
+	// Needed says that a block which no target names depends on it, and so on all its instances.
+	Needed bool
 }
 
 // Addr is the block of a node that is about a resource.

@@ -25,6 +25,7 @@ func (b *builder) keepTargeted(deletedOutputs []string) {
 			b.markAncestors(id, keep)
 		}
 	}
+	b.markNeeded(selected, keep)
 	origins := make([]origin, len(b.nodes))
 	for _, id := range b.Order() {
 		if b.nodes[id].Kind == Block {
@@ -43,6 +44,20 @@ func (b *builder) keepTargeted(deletedOutputs []string) {
 		}
 	}
 	b.keepOnly(keep)
+}
+
+func (b *builder) markNeeded(selected, kept []bool) {
+	needed := make([]bool, len(b.nodes))
+	for id, node := range b.Nodes() {
+		if node.Kind == Block && kept[id] && !selected[id] {
+			b.markAncestors(id, needed)
+		}
+	}
+	for id, node := range b.Nodes() {
+		if node.Plan != nil {
+			node.Plan.Needed = needed[id]
+		}
+	}
 }
 
 // origin says which blocks a value is computed from.

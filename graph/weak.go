@@ -12,8 +12,8 @@ type strength uint8
 const (
 	// firm edges never give way: a cycle of them is an error.
 	firm strength = iota
-	// reversed orders deletes by a stored dependency that the configuration has turned round,
-	// and holds a delete until its object has been let go of.
+	// reversed orders deletes by a stored dependency that the configuration has turned round, or
+	// by that of a deposed object, which may be as stale. It also holds a delete until its object has been let go of.
 	reversed
 	// acrossProviders orders deletes of two provider configurations. It lies on a cycle whenever
 	// a provider is configured from a resource that is being replaced.

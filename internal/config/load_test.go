@@ -90,9 +90,9 @@ func TestOverlayReplacesAddsAndHides(t *testing.T) {
 func TestModulesOutsideTheRootAndBehindLinks(t *testing.T) {
 	top := t.TempDir()
 	for name, content := range (files{
-		"root/main.tf":         `module "a" { source = "./link" }` + "\n" + `module "b" { source = "../shared/real/" }`,
-		"shared/real/main.tf":  `module "next" { source = "../other" }`,
-		"shared/other/main.tf": "",
+		"root/main.tf":         `module "a" { source = "./link" }` + "\n" + `module "b" { source = "../common/real/" }`,
+		"common/real/main.tf":  `module "next" { source = "../other" }`,
+		"common/other/main.tf": "",
 	}) {
 		name = filepath.Join(top, name)
 		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
@@ -102,14 +102,14 @@ func TestModulesOutsideTheRootAndBehindLinks(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := os.Symlink("../shared/real", filepath.Join(top, "root/link")); err != nil {
+	if err := os.Symlink("../common/real", filepath.Join(top, "root/link")); err != nil {
 		t.Skip(err)
 	}
 	cfg := mustLoad(t, config.LoadOptions{Dir: workdir.Dir{Path: filepath.Join(top, "root")}})
 	if cfg.Children["a"].Module != cfg.Children["b"].Module {
 		t.Error("one directory was parsed twice")
 	}
-	if got := cfg.Descendant(addrs.NewModule("a", "next")).Module.Dir; got != "../shared/other" {
+	if got := cfg.Descendant(addrs.NewModule("a", "next")).Module.Dir; got != "../common/other" {
 		t.Errorf("path.module is %q", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/moves"
 	"github.com/tfhost/tfhost/statefile"
@@ -46,11 +47,10 @@ func (s selection) names(c candidate) bool {
 	return (len(s.targets) == 0 || slices.ContainsFunc(s.targets, c.in)) && !slices.ContainsFunc(s.excludes, c.in)
 }
 
-// admits reports whether an object of a block in the graph is planned. A block that is there
-// only because a target depends on it has all its instances planned.
-func (s selection) admits(c candidate) bool {
-	block := c.addr.Config()
-	return s.names(c) || len(s.targets) > 0 && !slices.ContainsFunc(s.targets, func(t addrs.Target) bool { return t.Touches(block) })
+// admits reports whether an object of a node in the plan graph is planned. A block that a target
+// depends on has all its instances planned.
+func (s selection) admits(node *graph.Node, c candidate) bool {
+	return s.names(c) || node.Plan != nil && node.Plan.Needed
 }
 
 // sparesModule reports whether a module instance that has left the configuration is left

@@ -139,7 +139,7 @@ func (r *runner) observeTerraform(ctx context.Context, s step, before string) (o
 		return observation{}, nil, err
 	}
 	want, err := ref.observe(result, r.work)
-	if err == nil && s.mayFail {
+	if err == nil && s.mayFail && s.applies() {
 		err = knownFault(want.Result, result.output)
 	}
 	return want, ref, err

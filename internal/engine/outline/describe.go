@@ -71,19 +71,21 @@ func describe(module *config.Module, m *Module) graph.Module {
 
 func describeResource(r *Resource) graph.Resource {
 	block := r.Config
+	// A block may name itself in depends_on, and in a provisioner, which runs after the create.
+	others := func(references []eval.Reference) []graph.Reference {
+		return slices.DeleteFunc(edgesOf(references), func(r graph.Reference) bool { return r.Resource == block.Addr })
+	}
 	described := graph.Resource{
 		Addr:       block.Addr,
 		Provider:   graph.ProviderName{Provider: block.Provider, Alias: block.ProviderRef.Alias},
-		References: edgesOf(r.References), DependsOn: edgesOf(r.DependsOn),
+		References: edgesOf(r.References), DependsOn: others(r.DependsOn),
 		CreateBeforeDestroy: block.CreateBeforeDestroy,
 		InCheck:             block.Check != "",
 		Conditions:          len(block.Preconditions)+len(block.Postconditions) > 0,
 		Place:               placeOf(block.Range),
 	}
 	for _, provisioner := range r.Provisioners {
-		// A provisioner may name its own resource, as it runs after the create.
-		others := slices.DeleteFunc(edgesOf(provisioner.References), func(r graph.Reference) bool { return r.Resource == block.Addr })
-		described.References = append(described.References, others...)
+		described.References = append(described.References, others(provisioner.References)...)
 		if !provisioner.Config.OnDestroy {
 			described.Provisioners = append(described.Provisioners, provisioner.Config.Type)
 		}

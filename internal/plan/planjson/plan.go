@@ -122,7 +122,7 @@ func (in Input) plannedValues() *values {
 			continue
 		}
 		item := output{Sensitive: o.Sensitive()}
-		if after := tree.From(o.After); after.IsNull() {
+		if after := tree.From(o.After); after.IsNull() && o.Op == 0 {
 			item.Value, item.Type = after.JSON(), new(cty.DynamicPseudoType)
 		} else if after.WhollyKnown() {
 			item.Value, item.Type = after.JSON(), new(o.After.Type())

@@ -124,8 +124,7 @@ func (b *builder) forceCreateBeforeDestroy() {
 		}
 	}
 	for id, node := range b.Nodes() {
-		replacesFirst := node.Kind == Create && len(node.Change.Ops) > 1 && node.Change.Ops[0] == Create && node.Change.Ops[1] == Delete
-		if replacesFirst || node.block != nil && node.block.CreateBeforeDestroy {
+		if node.block != nil && node.block.CreateBeforeDestroy {
 			force(id)
 		}
 	}

@@ -39,6 +39,8 @@ func TestStepOrder(t *testing.T) {
 func everything() *ApplyBuilder {
 	provisioned, probe := resource("t.a", "var.v", "local.l"), resource("data.t.probe")
 	provisioned.Provisioners, probe.InCheck = []string{"local-exec"}, true
+	first := resource("t.first")
+	first.CreateBeforeDestroy = true
 	named := func(kind string) ProviderName { return ProviderName{Provider: providerOf(kind + ".x").Provider} }
 	last := change("t.last", nil, Create, Delete)
 	last.DeleteLast = true
@@ -49,7 +51,7 @@ func everything() *ApplyBuilder {
 				Outputs: []Value{{Name: "kept", References: refs("t.a")}, {Name: "deleted"}},
 				Checks:  []Value{{Name: "c", References: refs("data.t.probe")}},
 				Resources: []Resource{
-					provisioned, probe, resource("t.b", "t.a"), resource("t.first"), resource("t.last"), resource("u.x"), resource("t.idle"),
+					provisioned, probe, resource("t.b", "t.a"), first, resource("t.last"), resource("u.x"), resource("t.idle"),
 				},
 				Providers: []Provider{{Name: named("u"), References: refs("t.a")}, {Name: named("unused")}},
 			},

@@ -27,6 +27,10 @@ func (p *planner) planDestroy(ctx context.Context, result *plan.Plan) hcl.Diagno
 		change := p.newChange(entry.Addr, entry.Deposed, entry.Provider)
 		change.Dependencies, change.CreateBeforeDestroy = entry.Object.Dependencies, entry.Object.CreateBeforeDestroy
 		p.orderRemoval(change, entry.Object)
+		if !p.request.SkipRefresh {
+			// As in Terraform, a move belongs to the refresh before the destroy.
+			change.PrevAddr = change.Addr
+		}
 		if stored := p.previous.Object(entry.Addr, entry.Deposed); stored != nil {
 			change.StoredDependencies = stored.Dependencies
 		}

@@ -151,8 +151,10 @@ func knownFault(did resultView, output string) error {
 		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
 	}
 	for _, change := range did.Plan.Changes {
-		if did.Exit == 0 && slices.Contains(change.Change.Actions, "delete") && !slices.Contains(did.Operations, "apply_complete delete:"+change.Address) {
-			return fmt.Errorf("%w: it plans a delete and does not make it", ErrKnownFault)
+		for _, action := range []string{"create", "delete"} {
+			if did.Exit == 0 && slices.Contains(change.Change.Actions, action) && !slices.Contains(did.Operations, "apply_complete "+action+":"+change.Address) {
+				return fmt.Errorf("%w: it plans a %s and does not make it", ErrKnownFault, action)
+			}
 		}
 	}
 	return nil

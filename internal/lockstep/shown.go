@@ -2,6 +2,7 @@ package lockstep
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -29,7 +30,25 @@ func planDocument(text string) (tree, error) {
 	// The references of attributes that are written as blocks come in any order, and so do nested modules.
 	sortLists(document["configuration"], "references")
 	sortLists(document["planned_values"], "child_modules")
+	dropEmptyModules(document["prior_state"])
 	return document, nil
+}
+
+// dropEmptyModules leaves out the modules with no objects, which Terraform lists once a move has emptied them.
+func dropEmptyModules(value tree) {
+	object, _ := value.(map[string]any)
+	for _, child := range object {
+		dropEmptyModules(child)
+	}
+	modules, _ := object["child_modules"].([]any)
+	modules = slices.DeleteFunc(modules, func(module any) bool {
+		dropEmptyModules(module)
+		members, _ := module.(map[string]any)
+		return len(members) == 1
+	})
+	if delete(object, "child_modules"); len(modules) > 0 {
+		object["child_modules"] = modules
+	}
 }
 
 // sortLists sorts every list with that key, at any depth.

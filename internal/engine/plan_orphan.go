@@ -64,7 +64,7 @@ func (p *planner) orphansOf(node *graph.Node, instances []*instance) []statefile
 				continue
 			}
 			c := candidateOf(entry)
-			if p.selection.names(c) || p.selection.admits(node, c) && !p.selection.sparesModule(addr.Module) {
+			if p.selection.names(c) || !c.deposed && p.selection.admits(node, c) && !p.selection.sparesModule(addr.Module) {
 				orphans = append(orphans, entry)
 			}
 		}

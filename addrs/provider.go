@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	tfaddr "github.com/hashicorp/terraform-registry-address"
+	svchost "github.com/hashicorp/terraform-svchost"
+	"golang.org/x/net/idna"
 )
 
 // The registry hosts that an address without a hostname stands for.
@@ -64,6 +66,9 @@ func ParseProviderIn(registry, source string) (Provider, error) {
 	if len(parts) >= 2 && len(parts) <= 3 && parts[len(parts)-2] == legacyNamespace {
 		return parseLegacySource(registry, source, parts)
 	}
+	if len(parts) == 3 && panicsWhenShown(parts[0]) {
+		return Provider{}, fmt.Errorf("invalid provider address %q: its hostname has characters that no hostname can hold", source)
+	}
 	parsed, err := tfaddr.ParseProviderSource(source)
 	if err == nil && strings.ContainsFunc(source, func(r rune) bool { return r >= utf8.RuneSelf || r == '-' }) {
 		// Names are normalized as in DNS, which can give one that is not valid itself.
@@ -86,6 +91,17 @@ func ParseProviderIn(registry, source string) (Provider, error) {
 		return Provider{Hostname: registry, Namespace: parsed.Namespace, Type: parsed.Type}, nil
 	}
 	return Provider{Hostname: parsed.Hostname.ForDisplay(), Namespace: parsed.Namespace, Type: parsed.Type}, nil
+}
+
+// panicsWhenShown finds the hostnames that svchost accepts and then cannot turn back into text.
+func panicsWhenShown(hostname string) bool {
+	host, err := svchost.ForComparison(hostname)
+	if err != nil {
+		return false
+	}
+	name, _, _ := strings.Cut(host.String(), ":")
+	_, err = idna.Lookup.ToUnicode(name)
+	return err != nil
 }
 
 // parseLegacySource accepts names that today's rules forbid, such as those with an underscore.

@@ -61,6 +61,13 @@ type osFile struct{ *os.File }
 
 func (f osFile) Sync() error { return syncData(f.File) }
 
+// Close gives up the lock itself. Closing alone would leave it with any child that
+// another goroutine has forked, until that child's exec.
+func (f osFile) Close() error {
+	unlock(f)
+	return f.File.Close()
+}
+
 // WriteParts writes the parts one after another from the start of the file, and gives their length.
 func WriteParts(file File, parts ...[]byte) (int64, error) {
 	var end int64

@@ -19,6 +19,10 @@ func TryLock(file File) (bool, error) {
 	return err == nil, err
 }
 
+func unlock(file File) {
+	_ = unix.FcntlFlock(file.Fd(), setLock, &unix.Flock_t{Type: unix.F_UNLCK})
+}
+
 func syncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {

@@ -119,24 +119,33 @@ const (
 	slots     = 10
 )
 
+// phase is how many calls wait in one walk of the graph: for an object that refers to none, and for one that does.
+type phase struct{ alone, linked int }
+
 // slow is three long chains among many single objects, of a provider that only waits.
 // It ends in the least time only if the chains never wait for a slot.
-func slow(scale float64) estate {
+func slow(phases ...phase) func(scale float64) estate {
 	const chains = 3
-	length, singles := scaled(50, scale), scaled(450, scale)
-	var text strings.Builder
-	fmt.Fprintf(&text, "resource \"test_object\" \"alone\" {\n  count = %d\n  name  = \"alone-${count.index}\"\n}\n", singles)
-	for chain := range chains {
-		previous := `""`
-		for link := range length {
-			name := fmt.Sprintf("chain%d_%d", chain, link)
-			fmt.Fprintf(&text, "resource \"test_object\" %q {\n  name  = %[1]q\n  value = %s\n}\n", name, previous)
-			previous = "test_object." + name + ".id"
+	return func(scale float64) estate {
+		length, singles := scaled(50, scale), scaled(450, scale)
+		var text strings.Builder
+		fmt.Fprintf(&text, "resource \"test_object\" \"alone\" {\n  count = %d\n  name  = \"alone-${count.index}\"\n}\n", singles)
+		for chain := range chains {
+			previous := `""`
+			for link := range length {
+				name := fmt.Sprintf("chain%d_%d", chain, link)
+				fmt.Fprintf(&text, "resource \"test_object\" %q {\n  name  = %[1]q\n  value = %s\n}\n", name, previous)
+				previous = "test_object." + name + ".id"
+			}
 		}
+		e := configuration(singles+chains*length, text.String())
+		for _, calls := range phases {
+			inChain := calls.alone + (length-1)*calls.linked
+			inAll := singles*calls.alone + chains*inChain
+			e.waiting += callDelay * time.Duration(max(inChain, (inAll+slots-1)/slots))
+		}
+		return e
 	}
-	e := configuration(singles+chains*length, text.String())
-	e.waiting = callDelay * time.Duration(max(length, (e.objects+slots-1)/slots))
-	return e
 }
 
 // roles is real objects on a real PostgreSQL server, which the environment names.

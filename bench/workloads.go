@@ -65,8 +65,12 @@ func workloads() []workload {
 		{"wide-apply", wide, apply, nil},
 		{"layers-apply", layers, apply, nil},
 		{"modules-apply", modules, apply, nil},
-		{"slow-replan", slow, replan, (*bench).slowProvider},
-		{"slow-apply", slow, apply, (*bench).slowProvider},
+		// Upgrade, read, validate and plan.
+		{"slow-replan", slow(phase{4, 4}), replan, (*bench).slowProvider},
+		// Validate and plan; then plan and create, after validating again what was unknown.
+		{"slow-apply", slow(phase{2, 2}, phase{2, 3}), apply, (*bench).slowProvider},
+		{"remote-replan", slow(phase{1, 1}), replan, (*bench).remoteProvider},
+		{"remote-apply", slow(phase{1, 1}), apply, (*bench).remoteProvider},
 		{"postgres-replan", roles, replan, (*bench).postgres},
 		{"state-list", bigState, list, nil},
 		{"state-mv", bigState, move, nil},
@@ -106,8 +110,15 @@ func storedBut(gone string) func(dir, output string) int {
 	}
 }
 
-// slowProvider builds the test provider, and makes each of its reads and changes wait.
+// slowProvider makes every call about an object wait.
 func (b *bench) slowProvider(ctx context.Context) (surroundings, error) {
+	s, err := b.remoteProvider(ctx)
+	s.env = append(s.env, "TESTPROVIDER_DELAY_ALL=1")
+	return s, err
+}
+
+// remoteProvider builds the test provider, and makes each of its reads and changes wait.
+func (b *bench) remoteProvider(ctx context.Context) (surroundings, error) {
 	s := surroundings{mirror: filepath.Join(b.root, "mirror"), env: []string{fmt.Sprint("TESTPROVIDER_DELAY=", callDelay)}}
 	binary, err := b.build(ctx, testprovider.Main)
 	for _, registry := range []string{addrs.TerraformRegistry, addrs.OpenTofuRegistry} {

@@ -49,7 +49,14 @@ func (o *object) marked() cty.Value { return marks.Sensitive.Apply(o.Value, o.se
 
 // markSensitive makes the given paths and the schema's the sensitive ones, as far as the value has them.
 func (o *object) markSensitive(schema *tfproto.Schema, paths []cty.Path) {
-	if o.sensitive = slices.Concat(paths, rules.SensitivePaths(schema.Block, o.Value)); len(o.sensitive) > 0 {
+	if o.Value.IsNull() || !o.Value.IsKnown() {
+		o.sensitive = nil
+	} else if o.sensitive = rules.SensitivePaths(schema.Block, o.Value); samePaths(paths, o.sensitive) {
+		return
+	}
+	// Marking rebuilds the whole value, which the schema's own paths do not need.
+	if len(paths) > 0 {
+		o.sensitive = append(o.sensitive, paths...)
 		_, o.sensitive = marks.Split(o.marked())
 		slices.SortFunc(o.sensitive, comparePaths)
 	}

@@ -61,10 +61,11 @@ func Faults(list string) (func(Call) Fault, error) {
 }
 
 // FromEnv reads TESTPROVIDER_CLOUD (a directory), TESTPROVIDER_DELAY (such as "50ms"),
-// TESTPROVIDER_FAULTS (see Faults) and TESTPROVIDER_NEEDS_SCHEMA_CALL.
+// TESTPROVIDER_DELAY_ALL, TESTPROVIDER_FAULTS (see Faults) and TESTPROVIDER_NEEDS_SCHEMA_CALL.
 func FromEnv(env environ.Env) (options Options, err error) {
 	options.Cloud = Cloud(env.Get("TESTPROVIDER_CLOUD"))
 	options.NeedsSchemaCall = env.Get("TESTPROVIDER_NEEDS_SCHEMA_CALL") != ""
+	options.DelayAll = env.Get("TESTPROVIDER_DELAY_ALL") != ""
 	if delay := env.Get("TESTPROVIDER_DELAY"); delay != "" {
 		if options.Delay, err = time.ParseDuration(delay); err != nil {
 			return options, err
@@ -103,7 +104,8 @@ func (o Options) enter(call Call, stopped <-chan struct{}) (failAfter bool, err 
 	case Freeze:
 		time.Sleep(24 * time.Hour)
 	}
-	if slices.Contains([]string{"read", "data", "create", "update", "delete"}, call.Op) {
+	if slices.Contains([]string{"read", "data", "create", "update", "delete"}, call.Op) ||
+		o.DelayAll && slices.Contains([]string{"validate", "upgrade", "plan"}, call.Op) {
 		time.Sleep(o.Delay)
 	}
 	return fault == FailAfter, nil

@@ -30,6 +30,8 @@ type Options struct {
 	Cloud Cloud
 	// Delay is added to each call that would reach a network: read, data, create, update and delete.
 	Delay time.Duration
+	// DelayAll adds it to the other calls about an object too: validate, upgrade and plan.
+	DelayAll bool
 	// NeedsSchemaCall copies a fault of terraform-plugin-framework 1.4.0: the provider says that it can
 	// do without the schema call, and if it is asked about an object first, never finds test_object.
 	NeedsSchemaCall bool

@@ -145,7 +145,7 @@ func acceptedParsesBack[A address](t *testing.T, text string, parse func(string)
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`module.a[0].module.b["x\n$${y}\u00e9"].data.t.n["k"].tainted`, `resource.module.3tier[12]`, `example.com:8443/acme/thing`, `-/null`,
-		`module.a.provider["registry.terraform.io/-/aws"].west`, `module.a.provider.null.eu.west`,
+		`module.a.provider["registry.terraform.io/-/aws"].west`, `module.a.provider.null.eu.west`, "\u13ab",
 	} {
 		f.Add(seed)
 	}

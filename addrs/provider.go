@@ -84,10 +84,13 @@ func ParseProviderIn(registry, source string) (Provider, error) {
 		}
 		return Provider{}, fmt.Errorf("invalid provider address %q: %w", source, err)
 	}
-	switch len(parts) {
-	case 1:
-		return ImpliedProvider(registry, parsed.Type), nil
-	case 2:
+	switch {
+	case len(parts) == 1 && parsed.Type == builtinType:
+		return BuiltinProvider(), nil
+	case len(parts) == 1:
+		// Not ImpliedProvider: in a few scripts the normal form is the upper case.
+		return Provider{Hostname: registry, Namespace: defaultNamespace, Type: parsed.Type}, nil
+	case len(parts) == 2:
 		return Provider{Hostname: registry, Namespace: parsed.Namespace, Type: parsed.Type}, nil
 	}
 	return Provider{Hostname: parsed.Hostname.ForDisplay(), Namespace: parsed.Namespace, Type: parsed.Type}, nil

@@ -80,7 +80,11 @@ func (w *Workspace) pairWorkspaces(ctx context.Context, from, to backend.Backend
 		if diags = checkWorkspaceName(name); diags.HasErrors() {
 			return nil, nil, diags
 		}
-		switch _, err := to.Store(names[len(names)-1]); {
+	}
+	// The last name is not the default one, unless that is the only one.
+	_, err := to.Store(names[len(names)-1])
+	for _, name := range names {
+		switch {
 		case !errors.Is(err, backend.ErrNoWorkspaces):
 			pairs = append(pairs, stateCopy{from: name, to: name})
 		case name == current:

@@ -14,31 +14,31 @@ import (
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
-// Comparison is how tfhost's plan differs from another tool's.
-type Comparison struct {
+// PlanComparison is how tfhost's plan differs from another tool's.
+type PlanComparison struct {
 	// Objects is the number of objects in the other tool's plan.
 	Objects int
 	// Unsupported are the features in use that tfhost lacks. With any, there may be no plan to compare.
 	Unsupported hcl.Diagnostics
 	// Failures are the other errors that tfhost met while it planned.
 	Failures    hcl.Diagnostics
-	Differences []Difference
+	Differences []PlanDifference
 }
 
-// Difference is one thing that two plans say differently. It holds no sensitive value.
-type Difference struct {
+// PlanDifference is one thing that two plans say differently. It holds no sensitive value.
+type PlanDifference struct {
 	// Subject is an object, an output or a check, and Aspect the part of what is said about it.
 	Subject, Aspect string
 	Theirs, Ours    string
 }
 
 // Same reports whether tfhost would do just what the other tool would.
-func (c *Comparison) Same() bool { return len(c.Unsupported)+len(c.Differences) == 0 }
+func (c *PlanComparison) Same() bool { return len(c.Unsupported)+len(c.Differences) == 0 }
 
-// Compare plans, and compares the result with a file that holds `show -json` of a plan that Terraform
+// ComparePlan plans, and compares the result with a file that holds `show -json` of a plan that Terraform
 // or OpenTofu made of the same directory. It changes nothing. The variables and the requests to
 // replace are taken from that plan, before those of the options; the mode and the targets must be given.
-func (w *Workspace) Compare(ctx context.Context, path string, options PlanOptions) (*Comparison, hcl.Diagnostics) {
+func (w *Workspace) ComparePlan(ctx context.Context, path string, options PlanOptions) (*PlanComparison, hcl.Diagnostics) {
 	theirs, diags := w.readPlanJSON(path)
 	if diags.HasErrors() {
 		return nil, diags
@@ -51,7 +51,7 @@ func (w *Workspace) Compare(ctx context.Context, path string, options PlanOption
 	options.GenerateConfigOut, options.WillApply = "", false
 	p, planDiags := w.Plan(ctx, options)
 
-	result := &Comparison{Objects: len(theirs.Changes)}
+	result := &PlanComparison{Objects: len(theirs.Changes)}
 	for _, feature := range theirs.Unsupported() {
 		result.Unsupported = result.Unsupported.Extend(diag.Errorf(unsupportedSummary, "%s", feature))
 	}
@@ -88,7 +88,7 @@ func (w *Workspace) readPlanJSON(path string) (*compare.Document, hcl.Diagnostic
 	}
 	if err != nil {
 		return nil, diag.Errorf("Cannot read the other plan", "%s cannot be used: %s.\n\n"+
-			"Make it with `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`.", path, withoutPath(err))
+			"Make it with `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`.", path, workdir.Cause(err))
 	}
 	return document, nil
 }
@@ -107,7 +107,7 @@ func (w *Workspace) variablesOf(ctx context.Context, theirs *compare.Document) [
 	return variables
 }
 
-func (p *Plan) differences(theirs *compare.Document) ([]Difference, error) {
+func (p *Plan) differences(theirs *compare.Document) ([]PlanDifference, error) {
 	var text bytes.Buffer
 	if err := p.WriteJSON(&text); err != nil {
 		return nil, err
@@ -116,9 +116,9 @@ func (p *Plan) differences(theirs *compare.Document) ([]Difference, error) {
 	if err != nil {
 		return nil, err
 	}
-	var differences []Difference
+	var differences []PlanDifference
 	for _, d := range compare.Plans(theirs, ours) {
-		differences = append(differences, Difference(d))
+		differences = append(differences, PlanDifference(d))
 	}
 	return differences, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/upgrade/configup"
@@ -71,12 +70,7 @@ type Todo struct {
 
 // Due reports whether a file or a state was not current.
 func (m *Migration) Due() bool {
-	for _, state := range m.States {
-		if state.Due {
-			return true
-		}
-	}
-	return len(m.Files) > 0
+	return len(m.Files) > 0 || slices.ContainsFunc(m.States, func(state StateUpgrade) bool { return state.Due })
 }
 
 // UpgradeConfig rewrites the root module, its local modules, templates and variables files, from Terraform
@@ -141,7 +135,7 @@ func (m *migration) run(ctx context.Context) {
 
 func (m *migration) load(context.Context) (diags hcl.Diagnostics) {
 	const summary = "Cannot upgrade the configuration"
-	options := configup.Options{Dir: m.files(), Registry: m.defaultRegistry(), Sources: map[string]addrs.Provider{}}
+	options := configup.Options{Dir: m.files(), Registry: m.defaultRegistry()}
 	var known bool
 	if options.From, known = map[string]configup.Dialect{"": configup.Unknown, "0.11": configup.Old, "0.12": configup.Modern}[m.options.From]; !known {
 		return diag.Errorf(summary, "The language to upgrade from is 0.11 or 0.12, not %q.", m.options.From)
@@ -154,12 +148,8 @@ func (m *migration) load(context.Context) (diags hcl.Diagnostics) {
 	} else if last != nil && !last.Finished {
 		return diag.Errorf(summary, "An earlier migration was interrupted while it wrote. Run \"tfhost migrate -undo\", and then this again.")
 	}
-	for name, source := range m.options.Sources {
-		provider, err := addrs.ParseProviderIn(options.Registry, source)
-		if err != nil {
-			return diag.Errorf("Invalid provider source", "%s.", err)
-		}
-		options.Sources[name] = provider
+	if options.Sources, diags = parseSources(options.Registry, m.options.Sources); diags.HasErrors() {
+		return diags
 	}
 	m.tree, diags = configup.Load(options)
 	return diags

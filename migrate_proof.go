@@ -31,7 +31,7 @@ func (m *migration) prove(ctx context.Context) {
 // remembering asks for each variable only once.
 func remembering(inputs Inputs) Inputs {
 	if ask, answers := inputs.Ask, map[string]string{}; ask != nil {
-		inputs.Ask = func(ctx context.Context, question Question) (answer string, err error) {
+		inputs.Ask = func(ctx context.Context, question VariableQuestion) (answer string, err error) {
 			answer, known := answers[question.Name]
 			if !known {
 				answer, err = ask(ctx, question)

@@ -14,16 +14,16 @@ import (
 	"github.com/tfhost/tfhost/internal/install/modules"
 )
 
-// GetOptions say how to install modules.
-type GetOptions struct {
+// InstallModulesOptions say how to install modules.
+type InstallModulesOptions struct {
 	// Variables matter only to a module whose source or version depends on one.
 	Variables []Variable
 	// Upgrade downloads every module again, at its newest allowed version.
 	Upgrade bool
 }
 
-// Get installs the modules that the configuration calls. Init does so too.
-func (w *Workspace) Get(ctx context.Context, options GetOptions) hcl.Diagnostics {
+// InstallModules installs the modules that the configuration calls. Init does so too.
+func (w *Workspace) InstallModules(ctx context.Context, options InstallModulesOptions) hcl.Diagnostics {
 	session, diags := w.connect()
 	if diags.HasErrors() {
 		return diags

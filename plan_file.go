@@ -2,12 +2,8 @@ package tfhost
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +11,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/atomicfile"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/internal/plan/planfile"
 	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/internal/workdir"
@@ -33,7 +30,7 @@ func (w *Workspace) SavePlan(ctx context.Context, p *Plan, path string) hcl.Diag
 		err = atomicfile.Write(w.path(path), data, 0o600)
 	}
 	if err != nil {
-		return diag.Errorf("Cannot save the plan", "%s was not written: %s.", path, withoutPath(err))
+		return diag.Errorf("Cannot save the plan", "%s was not written: %s.", path, workdir.Cause(err))
 	}
 	return diags
 }
@@ -71,23 +68,11 @@ func (w *Workspace) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagn
 		return nil, diags
 	}
 	defer pool.Close()
-	schemas, diags := fetchSchemas(ctx, pool)
+	schemas, diags := engine.LoadSchemas(ctx, pool, pool.Providers())
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	return &Plan{data: file.Plan, config: cfg, schemas: schemas, origin: &file.Origin}, diags
-}
-
-// IsPlanFile reports whether a file is meant as a saved plan, whether or not LoadPlan can use it.
-func (w *Workspace) IsPlanFile(path string) bool {
-	file, err := os.Open(w.path(path))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	// A failed read is reported by whatever reads the file next.
-	start, _ := io.ReadAll(io.LimitReader(file, 64))
-	return planfile.IsPlan(start)
 }
 
 func (w *Workspace) readPlan(path string) (*planfile.File, hcl.Diagnostics) {
@@ -98,15 +83,7 @@ func (w *Workspace) readPlan(path string) (*planfile.File, hcl.Diagnostics) {
 			return file, nil
 		}
 	}
-	return nil, diag.Errorf("Cannot read the plan", "%s cannot be used: %s.\n\nMake a plan with `tfhost plan -out=FILE`.", path, withoutPath(err))
-}
-
-// withoutPath is for a message that already names the file as the user did.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	return nil, diag.Errorf("Cannot read the plan", "%s cannot be used: %s.\n\nMake a plan with `tfhost plan -out=FILE`.", path, workdir.Cause(err))
 }
 
 func (w *Workspace) lockedProviders() (map[string]planfile.Provider, hcl.Diagnostics) {

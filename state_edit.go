@@ -3,9 +3,6 @@ package tfhost
 import (
 	"context"
 	"errors"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -14,20 +11,6 @@ import (
 	"github.com/tfhost/tfhost/internal/stateops"
 	"github.com/tfhost/tfhost/statefile"
 )
-
-// stateError makes a sentence of an error, if there is one.
-func stateError(summary string, err error) hcl.Diagnostics {
-	if err == nil {
-		return nil
-	}
-	text := err.Error()
-	// An address or a path at the start keeps its case.
-	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, `./\:`) {
-		first, size := utf8.DecodeRuneInString(text)
-		text = string(unicode.ToUpper(first)) + text[size:]
-	}
-	return diag.Errorf(summary, "%s.", strings.TrimSuffix(text, "."))
-}
 
 // editState runs edit on the state, under its lock, and saves the state if edit says so.
 func (w *Workspace) editState(ctx context.Context, request stateRequest, edit func(*statefile.State) (save bool, diags hcl.Diagnostics)) (diags hcl.Diagnostics) {
@@ -87,13 +70,6 @@ func (w *Workspace) RemoveFromState(ctx context.Context, options RemoveStateOpti
 		return nil, diags
 	}
 	return removed, diags
-}
-
-func asWarnings(diags hcl.Diagnostics) hcl.Diagnostics {
-	for _, d := range diags {
-		d.Severity = hcl.DiagWarning
-	}
-	return diags
 }
 
 // ReplaceProviderOptions say which provider takes the place of which.

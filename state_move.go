@@ -10,27 +10,12 @@ import (
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/stateops"
-	"github.com/tfhost/tfhost/internal/textfile"
 	"github.com/tfhost/tfhost/statefile"
 )
 
 // MoveRule gives a module, a resource or an instance another address. A * in From stands for any
 // part of a name or a key, and each * in To takes what the one in the same order matched.
 type MoveRule struct{ From, To string }
-
-// ParseMoveRules reads a text file with a source and a destination on each line. A # starts a comment.
-func ParseMoveRules(data []byte) ([]MoveRule, error) {
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	pairs, err := stateops.ParseMoves(string(text))
-	rules := make([]MoveRule, len(pairs))
-	for i, pair := range pairs {
-		rules[i] = MoveRule{pair[0], pair[1]}
-	}
-	return rules, err
-}
 
 // MoveStateOptions say what to move.
 type MoveStateOptions struct {

@@ -33,11 +33,6 @@ func (w *Workspace) PullState(ctx context.Context) (*statefile.State, hcl.Diagno
 
 func hasState(session *backend.Session) bool { return len(session.Stored()) > 0 || session.Behind() }
 
-func noStateError() hcl.Diagnostics {
-	return diag.Errorf("No state was found", "This command works on a state, and this workspace has none yet. "+
-		"Run it where an apply has run, or name a state file with -state.")
-}
-
 // existingState is PullState for what cannot do without a state.
 func (w *Workspace) existingState(ctx context.Context) (*statefile.State, hcl.Diagnostics) {
 	state, diags := w.PullState(ctx)

@@ -2,17 +2,13 @@ package tfhost
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/backend/local"
@@ -58,14 +54,10 @@ type stateTools struct {
 
 func (t *stateTools) close() { t.pool.Close() }
 
-func (w *Workspace) openStateTools(ctx context.Context, given StateProviders, states ...*statefile.State) (*stateTools, hcl.Diagnostics) {
-	tools := &stateTools{Options: stateup.Options{Registry: w.defaultRegistry(), Sources: map[string]addrs.Provider{}}}
-	for name, source := range given.Sources {
-		provider, err := addrs.ParseProviderIn(tools.Registry, source)
-		if err != nil {
-			return nil, stateError("Invalid provider source", err)
-		}
-		tools.Sources[strings.ToLower(name)] = provider
+func (w *Workspace) openStateTools(ctx context.Context, given StateProviders, states ...*statefile.State) (tools *stateTools, diags hcl.Diagnostics) {
+	tools = &stateTools{Options: stateup.Options{Registry: w.defaultRegistry()}}
+	if tools.Sources, diags = parseSources(tools.Registry, given.Sources); diags.HasErrors() {
+		return nil, diags
 	}
 	if w.options.FS != nil || hasConfiguration(w.dir) {
 		tools.Config = w.configIfLoadable(ctx)
@@ -75,12 +67,24 @@ func (w *Workspace) openStateTools(ctx context.Context, given StateProviders, st
 	for _, state := range states {
 		wanted = append(wanted, stateup.RequiredProviders(state, tools.Options)...)
 	}
-	var diags hcl.Diagnostics
 	if tools.pool, tools.Versions, diags = w.offlinePool(ctx, tools.Config, given.PluginDirs, wanted); diags.HasErrors() {
 		return nil, diags
 	}
 	tools.Providers, tools.Versions = tools.pool, versionsIn(tools.pool, tools.Versions)
 	return tools, diags
+}
+
+// parseSources reads the source address for each bare name.
+func parseSources(registry string, given map[string]string) (map[string]addrs.Provider, hcl.Diagnostics) {
+	sources := make(map[string]addrs.Provider, len(given))
+	for name, source := range given {
+		provider, err := addrs.ParseProviderIn(registry, source)
+		if err != nil {
+			return nil, stateError("Invalid provider source", err)
+		}
+		sources[strings.ToLower(name)] = provider
+	}
+	return sources, nil
 }
 
 // configIfLoadable gives the whole configuration, or else its root module, or else nil.
@@ -119,88 +123,4 @@ func (w *Workspace) homeOf(file string, given StateProviders) (*Workspace, State
 	options := w.options
 	options.FS, options.Events = nil, nil
 	return &Workspace{dir: dir, env: w.env, options: options}, given
-}
-
-// FindStates gives the files that paths stand for, each once: a file itself, and for a
-// directory every *.tfstate below it that is not in a .terraform directory.
-func (w *Workspace) FindStates(paths ...string) ([]string, hcl.Diagnostics) {
-	var files []string
-	seen := map[string]bool{}
-	for _, path := range paths {
-		found, err := w.statesAt(path)
-		if err != nil {
-			return nil, stateError("Cannot find the states", err)
-		}
-		for _, file := range found {
-			target, err := filepath.EvalSymlinks(w.path(file))
-			if err != nil || !seen[target] {
-				seen[target], files = true, append(files, file)
-			}
-		}
-	}
-	return files, nil
-}
-
-func (w *Workspace) statesAt(path string) (files []string, err error) {
-	if info, err := os.Stat(w.path(path)); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file or directory %s", path)
-	} else if err != nil || !info.IsDir() {
-		return []string{path}, err
-	}
-	err = fs.WalkDir(os.DirFS(w.path(path)), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return fmt.Errorf("in %s: %w", path, err)
-		case entry.IsDir() && (entry.Name() == ".terraform" || w.path(filepath.Join(path, name)) == w.dataDir()):
-			return fs.SkipDir
-		case !entry.IsDir() && strings.HasSuffix(name, ".tfstate"):
-			files = append(files, filepath.Join(path, name))
-		}
-		return nil
-	})
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("there is no *.tfstate file below %s", path)
-	}
-	return files, err
-}
-
-// readStateFile reads a local file, with what its journal adds, or the workspace's state if the name is empty.
-func (w *Workspace) readStateFile(ctx context.Context, file string) (*statefile.State, hcl.Diagnostics) {
-	if file == "" {
-		return w.existingState(ctx)
-	}
-	session, diags := w.openState(ctx, stateRequest{file: file})
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	if !hasState(session) {
-		diags = append(diags, w.noStateIn(file)...)
-	}
-	return session.State(), append(diags, session.Close(ctx)...)
-}
-
-func (w *Workspace) noStateIn(file string) hcl.Diagnostics {
-	if file == "" {
-		return noStateError()
-	}
-	problem := "is empty"
-	if _, err := os.Stat(w.path(file)); err != nil {
-		problem = "does not exist"
-	}
-	return stateError("No state was found", fmt.Errorf("the file %s %s", file, problem))
-}
-
-// sideBySide runs work on each input, as many at a time as there are processors.
-func sideBySide[In, Out any](inputs []In, work func(In) Out) []Out {
-	results := make([]Out, len(inputs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, input := range inputs {
-		group.Go(func() error {
-			results[i] = work(input)
-			return nil
-		})
-	}
-	_ = group.Wait() // Failures are in the results.
-	return results
 }

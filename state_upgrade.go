@@ -3,7 +3,6 @@ package tfhost
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
@@ -177,23 +176,4 @@ func (w *Workspace) writeUpgraded(ctx context.Context, file string, state *state
 func stampUpgraded(state *statefile.State) {
 	state.Serial++
 	state.TerraformVersion, state.Lineage = compat.TerraformVersion, cmp.Or(state.Lineage, uuid.NewString())
-}
-
-// writeStateFile writes a local file under its lock, and gives the backup of the state that it held, if any.
-// It does not overwrite a file that holds anything else.
-func (w *Workspace) writeStateFile(ctx context.Context, file string, data []byte) (backup string, diags hcl.Diagnostics) {
-	session, diags := w.openState(ctx, stateRequest{operation: "state-write", file: file, backup: local.NoBackup, replacing: true})
-	if diags.HasErrors() {
-		return "", diags
-	}
-	diags = append(diags, session.Overwrite(ctx, data)...)
-	return w.shortPath(session.Original()), append(diags, session.Close(ctx)...)
-}
-
-// shortPath gives a path from the workspace's directory, if it lies below that.
-func (w *Workspace) shortPath(path string) string {
-	if relative, err := filepath.Rel(w.dir, path); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return path
 }

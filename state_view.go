@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/planjson"
 	"github.com/tfhost/tfhost/internal/plan/render"
@@ -51,7 +52,7 @@ func (w *Workspace) ViewState(ctx context.Context, path string) (*StateView, hcl
 	if diags = w.normalizeState(ctx, state, cfg, pool); diags.HasErrors() {
 		return nil, diags
 	}
-	if view.schemas, diags = fetchSchemas(ctx, pool); diags.HasErrors() {
+	if view.schemas, diags = engine.LoadSchemas(ctx, pool, pool.Providers()); diags.HasErrors() {
 		return nil, diags
 	}
 	return view, diags

@@ -56,39 +56,6 @@ type stateRequest struct {
 	replacing bool
 }
 
-type heldState struct {
-	session   *backend.Session
-	workspace string
-}
-
-// Lock takes the state's lock and keeps it until Unlock or Close, so that no other run comes
-// between two operations, such as a plan and its apply. Without it each operation locks for
-// itself. The operation, such as "apply", is shown to those who are kept out.
-func (w *Workspace) Lock(ctx context.Context, operation string) hcl.Diagnostics {
-	if w.held != nil {
-		return nil
-	}
-	name, diags := w.WorkspaceName()
-	if diags.HasErrors() {
-		return diags
-	}
-	session, diags := w.newSession(ctx, stateRequest{operation: cmp.Or(operation, "apply"), workspace: name})
-	if !diags.HasErrors() {
-		w.held = &heldState{session, name}
-	}
-	return diags
-}
-
-// Unlock releases what Lock took, even if the context is cancelled.
-func (w *Workspace) Unlock(ctx context.Context) hcl.Diagnostics {
-	held := w.held
-	if held == nil {
-		return nil
-	}
-	w.held = nil
-	return held.session.Close(ctx)
-}
-
 // openState gives a session that the caller must close, unless there are errors.
 // For an operation, the diagnostics tell of what earlier runs left unfinished.
 func (w *Workspace) openState(ctx context.Context, request stateRequest) (session *backend.Session, diags hcl.Diagnostics) {
@@ -109,19 +76,6 @@ func (w *Workspace) openState(ctx context.Context, request stateRequest) (sessio
 		diags = append(diags, session.Warnings()...)
 	}
 	return session, diags
-}
-
-// checkHeldBackend refuses a saved plan of another backend than the one whose lock is held.
-func (w *Workspace) checkHeldBackend(request stateRequest) hcl.Diagnostics {
-	if len(request.recorded) == 0 || w.options.State.Store != nil {
-		return nil
-	}
-	recorded, diags := w.settingsFor(request)
-	held, more := w.backendSettings()
-	if diags = append(diags, more...); !diags.HasErrors() && !recorded.Equal(held) {
-		return diag.Errorf("The plan is for another backend", "It was saved with other settings than those of the state that is locked.")
-	}
-	return diags
 }
 
 func (w *Workspace) newSession(ctx context.Context, request stateRequest) (*backend.Session, hcl.Diagnostics) {

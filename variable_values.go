@@ -32,7 +32,7 @@ func (in Inputs) ask(ctx context.Context, variable *config.Variable) (cty.Value,
 		return cty.DynamicVal, nil
 	}
 	if in.Ask != nil {
-		question := Question{Name: variable.Name, Description: variable.Description, Secret: variable.Sensitive || variable.Ephemeral}
+		question := VariableQuestion{Name: variable.Name, Description: variable.Description, Secret: variable.Sensitive || variable.Ephemeral}
 		if text, err := in.Ask(ctx, question); err == nil {
 			return variable.ParseText(text)
 		}

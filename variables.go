@@ -22,8 +22,8 @@ func VarText(name, text string) Variable { return Variable{name: name, text: tex
 // VarFile sets variables from a file, as -var-file does.
 func VarFile(path string) Variable { return Variable{file: path} }
 
-// Question asks for the value of a required variable that nothing has set.
-type Question struct {
+// VariableQuestion asks for the value of a required variable that nothing has set.
+type VariableQuestion struct {
 	Name, Description string
 	// Secret answers should not be echoed.
 	Secret bool
@@ -33,7 +33,7 @@ type Question struct {
 type Inputs struct {
 	Variables []Variable
 	// Ask answers with text, as for VarText. If it is nil, a missing value is an error.
-	Ask func(context.Context, Question) (string, error)
+	Ask func(context.Context, VariableQuestion) (string, error)
 
 	// unsetIsUnknown takes the place of that error.
 	unsetIsUnknown bool

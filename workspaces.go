@@ -180,23 +180,6 @@ func checkDeletable(session *backend.Session, name string, force bool) hcl.Diagn
 	}
 }
 
-// ForceUnlock releases the lock with that ID, which a run that died has left on the current workspace's state.
-func (w *Workspace) ForceUnlock(ctx context.Context, lockID string) hcl.Diagnostics {
-	name, diags := w.WorkspaceName()
-	if diags.HasErrors() {
-		return diags
-	}
-	place, diags := w.openBackend(ctx)
-	if diags.HasErrors() {
-		return diags
-	}
-	defer place.Close()
-	if err := place.ForceUnlock(ctx, name, lockID); err != nil {
-		return diag.Errorf("Cannot unlock the state", "%s", backend.Sentence(err))
-	}
-	return nil
-}
-
 func (w *Workspace) checkSelectable(name string) hcl.Diagnostics {
 	if forced := w.forcedWorkspace(); forced != "" && forced != name {
 		return diag.Errorf("The workspace is overridden", "TF_WORKSPACE, or the options, name the workspace %q, so selecting %q would have no effect.", forced, name)

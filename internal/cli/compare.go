@@ -20,7 +20,7 @@ func compareCommand() command {
 			return func(ctx context.Context, in *invocation, args []string) int {
 				stop := in.showProgress()
 				p.options.Inputs, p.options.SkipRefresh = in.inputs(), !p.refresh
-				result, diags := in.workspace.Compare(ctx, args[0], p.options)
+				result, diags := in.workspace.ComparePlan(ctx, args[0], p.options)
 				stop()
 				if in.failed(diags) {
 					return exitError
@@ -31,7 +31,7 @@ func compareCommand() command {
 	}
 }
 
-func reportComparison(in *invocation, result *tfhost.Comparison) int {
+func reportComparison(in *invocation, result *tfhost.PlanComparison) int {
 	in.report(result.Unsupported.Extend(result.Failures))
 	in.out.Comparison(result)
 	if result.Same() {

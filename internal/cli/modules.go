@@ -17,7 +17,7 @@ func getCommand() command {
 			f.ignoredValue("test-directory")
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				in.onEvent = in.out.Installation().ModuleEvent
-				return in.report(in.workspace.Get(ctx, tfhost.GetOptions{Variables: f.vars, Upgrade: *update}))
+				return in.report(in.workspace.InstallModules(ctx, tfhost.InstallModulesOptions{Variables: f.vars, Upgrade: *update}))
 			}
 		},
 	}

@@ -26,7 +26,7 @@ func (in *invocation) confirm(ctx context.Context, question, detail string) (boo
 	return answer == "yes", err
 }
 
-func (in *invocation) askVariable(ctx context.Context, q tfhost.Question) (string, error) {
+func (in *invocation) askVariable(ctx context.Context, q tfhost.VariableQuestion) (string, error) {
 	return in.ask(ctx, "var."+q.Name, q.Description, q.Secret)
 }
 

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/plan/planfile"
 )
 
 // showable is a plan or a state.
@@ -26,7 +28,7 @@ func showCommand() command {
 			format := f.String("format", "text", "Print in this `FORMAT`: text, json, or for a plan markdown.")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				path := append(args, "")[0]
-				isPlan := path != "" && in.workspace.IsPlanFile(path)
+				isPlan := path != "" && isPlanFile(in.path(path))
 				switch {
 				case *asJSON && f.given("format") && *format != "json":
 					return in.usageError(in.command, errors.New("-json and -format ask for different formats"))
@@ -44,6 +46,18 @@ func showCommand() command {
 			}
 		},
 	}
+}
+
+// isPlanFile reports whether a file is meant as a saved plan, whether or not it can be used.
+func isPlanFile(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	// A failed read is reported by whatever reads the file next.
+	start, _ := io.ReadAll(io.LimitReader(file, 64))
+	return planfile.IsPlan(start)
 }
 
 func show(ctx context.Context, in *invocation, path string, isPlan bool, format string) int {

@@ -28,7 +28,7 @@ func stateRoundtripCommand() command {
 				case len(args) > 0 && *all:
 					diags = diag.Errorf("Invalid command line", "-all-workspaces cannot go with files or directories.")
 				case len(args) > 0:
-					options.Files, diags = in.workspace.FindStates(args...)
+					options.Files, diags = in.workspace.FindStates(ctx, args...)
 				case *all:
 					options.Workspaces, diags = in.workspace.Workspaces(ctx)
 				default:

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/stateops"
+	"github.com/tfhost/tfhost/internal/textfile"
 	"github.com/tfhost/tfhost/internal/ui"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -76,9 +78,17 @@ func (in *invocation) moveRules(ctx context.Context, file string, args []string)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := tfhost.ParseMoveRules(data)
+	text, err := textfile.Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	pairs, err := stateops.ParseMoves(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	rules := make([]tfhost.MoveRule, len(pairs))
+	for i, pair := range pairs {
+		rules[i] = tfhost.MoveRule{From: pair[0], To: pair[1]}
 	}
 	return rules, nil
 }

@@ -86,7 +86,7 @@ func stateUpgradeCommand() command {
 }
 
 func (r *stateUpgradeRun) upgrade(ctx context.Context, in *invocation, args []string) (_ []tfhost.StateUpgrade, diags hcl.Diagnostics) {
-	if r.options.Files, diags = in.workspace.FindStates(args...); diags.HasErrors() {
+	if r.options.Files, diags = in.workspace.FindStates(ctx, args...); diags.HasErrors() {
 		return nil, diags
 	}
 	isDir := func(path string) bool {

@@ -14,7 +14,7 @@ type differenceJSON struct {
 }
 
 // Comparison lists the differences between two plans, and sums them up.
-func (p *Printer) Comparison(c *tfhost.Comparison) {
+func (p *Printer) Comparison(c *tfhost.PlanComparison) {
 	verdict := fmt.Sprintf("The plans differ: %s, %s.", Count(len(c.Differences), "difference"), Count(len(c.Unsupported), "unsupported feature"))
 	look := BoldRed
 	if c.Same() {

@@ -33,6 +33,8 @@ type ApplyResult struct {
 // way are asked to stop and waited for, and all that happened is in the state.
 func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (result *ApplyResult, diags hcl.Diagnostics) {
 	switch {
+	case p == nil:
+		return nil, diag.Errorf("No plan to apply", "The plan is nil, as it is after Plan or LoadPlan has failed.")
 	case p.Errored():
 		return nil, diag.Errorf("Cannot apply an incomplete plan", "Planning failed, so the plan is only for looking at. Fix the errors and plan again.")
 	case options.Parallelism < 0:
@@ -48,9 +50,9 @@ func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (r
 	}
 	defer pool.Close()
 
-	request := stateRequest{operation: "apply"}
+	request := stateRequest{operation: "apply", workspace: p.workspace}
 	if p.origin != nil {
-		request.workspace, request.recorded = p.origin.Workspace, p.origin.Backend
+		request.recorded = p.origin.Backend
 	}
 	session, more := w.openState(ctx, request)
 	if diags = append(diags, more...); diags.HasErrors() {

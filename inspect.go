@@ -34,11 +34,11 @@ func (w *Workspace) Inspect(ctx context.Context, options InspectOptions) (*Inspe
 	var planned *plan.Plan
 	var more hcl.Diagnostics
 	if options.Planned {
-		planned, _, more = op.Plan(ctx, engine.PlanRequest{State: op.session.State(), Variables: op.variables})
+		planned, _, more = op.Plan(ctx, engine.PlanRequest{State: op.state, Variables: op.variables})
 		diags = append(diags, more...)
 	}
 	if !diags.HasErrors() {
-		inspector.inspection, more = op.Inspect(ctx, op.session.State(), planned, op.variables)
+		inspector.inspection, more = op.Inspect(ctx, op.state, planned, op.variables)
 		diags = append(diags, more...)
 	}
 	if diags.HasErrors() {

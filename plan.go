@@ -41,6 +41,8 @@ type Plan struct {
 	data    *plan.Plan
 	config  *config.Config
 	schemas map[addrs.Provider]*tfproto.ProviderSchema
+	// workspace names the state that the plan is of, whichever is selected by the time it is saved or applied.
+	workspace string
 	// origin is set if the plan was read from a file.
 	origin *planfile.Origin
 
@@ -66,7 +68,7 @@ func (w *Workspace) Plan(ctx context.Context, options PlanOptions) (p *Plan, dia
 	}
 	defer func() { diags = append(diags, op.close(ctx)...) }()
 	op.Parallelism = options.Parallelism
-	p = &Plan{config: op.Config, variables: op.variables}
+	p = &Plan{config: op.Config, workspace: op.Workspace, variables: op.variables}
 	if options.WillApply {
 		p.accepted = &engine.Accepted{}
 		w.warmUp(ctx, p, op)

@@ -39,11 +39,10 @@ func (w *Workspace) originOf(p *Plan) (*planfile.Origin, hcl.Diagnostics) {
 	if p.origin != nil {
 		return p.origin, nil
 	}
-	name, diags := w.WorkspaceName()
-	locked, lockDiags := w.lockedProviders()
+	locked, diags := w.lockedProviders()
 	backend, backendDiags := w.backendRecord()
-	origin := &planfile.Origin{Config: *p.config.Snapshot(), Providers: locked, Workspace: name, Backend: backend}
-	return origin, slices.Concat(diags, lockDiags, backendDiags)
+	origin := &planfile.Origin{Config: *p.config.Snapshot(), Providers: locked, Workspace: p.workspace, Backend: backend}
+	return origin, append(diags, backendDiags...)
 }
 
 // LoadPlan reads what SavePlan wrote. The plan has its own copy of the configuration,
@@ -72,7 +71,7 @@ func (w *Workspace) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagn
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return &Plan{data: file.Plan, config: cfg, schemas: schemas, origin: &file.Origin}, diags
+	return &Plan{data: file.Plan, config: cfg, schemas: schemas, workspace: file.Workspace, origin: &file.Origin}, diags
 }
 
 func (w *Workspace) readPlan(path string) (*planfile.File, hcl.Diagnostics) {

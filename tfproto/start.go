@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -51,9 +52,9 @@ const shutdownGrace = 2 * time.Second
 func Start(ctx context.Context, command Command) (Provider, error) {
 	launch := func(ctx context.Context) (*connection, error) {
 		// Windows has no private socket, but loopback TCP.
-		conn, err := command.launch(ctx, runtime.GOOS == "windows")
+		conn, err := command.launchWhenFree(ctx, runtime.GOOS == "windows")
 		if errors.Is(err, errExposedSocket) {
-			return command.launch(ctx, true)
+			return command.launchWhenFree(ctx, true)
 		}
 		return conn, err
 	}
@@ -62,6 +63,22 @@ func Start(ctx context.Context, command Command) (Provider, error) {
 		return nil, fmt.Errorf("provider %s (%s) did not start: %w", command.Provider.ForDisplay(), command.Path, err)
 	}
 	return newClient(ctx, command, conn, launch)
+}
+
+// launchWhenFree waits out "text file busy", for some four seconds. A child that was forked while this
+// process wrote the binary keeps it open for writing until its own exec, and any goroutine may fork.
+func (c Command) launchWhenFree(ctx context.Context, useTLS bool) (*connection, error) {
+	for pause := time.Millisecond; ; pause *= 2 {
+		conn, err := c.launch(ctx, useTLS)
+		if !errors.Is(err, syscall.ETXTBSY) || pause > 4*time.Second {
+			return conn, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
 }
 
 func (c Command) launch(ctx context.Context, useTLS bool) (*connection, error) {

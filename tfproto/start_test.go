@@ -91,6 +91,16 @@ func TestHangAtStart(t *testing.T) {
 	requireEnded(t, c)
 }
 
+func TestStartWaitsForABinaryThatIsOpenForWriting(t *testing.T) {
+	c := script(t, `exec "$REAL"`, "REAL="+command(t, "6").Path)
+	writer, err := os.OpenFile(c.Path, os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	time.AfterFunc(100*time.Millisecond, func() { writer.Close() })
+	start(t, c)
+}
+
 func TestDeathInACall(t *testing.T) {
 	for fault, want := range map[string][]string{"panic": {"panic: injected panic", "goroutine"}, "exit": {"exit status 7", "injected exit"}} {
 		s := start(t, command(t, "5", "TESTPROVIDER_FAULTS=create:a="+fault))

@@ -144,7 +144,7 @@ func (i *Installer) selectVersion(ctx context.Context, provider addrs.Provider, 
 		diags = diag.Warningf("Notice from the registry", "About %s: %s", provider.ForDisplay(), strings.Join(listing.Warnings, "\n"))
 	}
 	switch {
-	case errors.Is(err, errNotFound):
+	case errors.Is(err, errNotFound), err == nil && len(listing.Versions) == 0:
 		return entry, diags.Extend(diag.Errorf(summary, "The provider %s was not found in %s.\n\n"+
 			"Check its source in required_providers. \"tfhost providers\" shows which modules need it.", provider, i.Source.Describe(provider)))
 	case err != nil:

@@ -129,3 +129,17 @@ func TestBadFilesAreExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestAHelperMayLeaveAProcessRunning(t *testing.T) {
+	_, env := home(t, map[string]string{
+		".terraformrc": `credentials_helper "agent" {}`,
+		// The agent lasts as long as the test's directory.
+		".terraform.d/plugins/terraform-credentials-agent": `#!/bin/sh
+while [ -e "$0" ]; do sleep 1; done &
+echo '{"token": "given"}'`,
+	})
+	config := load(t, env.With("PATH="+os.Getenv("PATH")), addrs.TerraformRegistry)
+	if token, err := config.Token(t.Context(), "example.com"); token != "given" || err != nil {
+		t.Errorf("got %q, %v", token, err)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	hcl1 "github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
@@ -80,9 +81,10 @@ func (c *Config) askHelper(ctx context.Context, host svchost.Hostname) (string, 
 	}
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, slices.Concat(c.helper.args, []string{"get", host.String()})...)
-	cmd.Dir, cmd.Env, cmd.Stderr = c.dir, c.env, &complaint
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = c.dir, c.env, &complaint, time.Second
 	output, err := cmd.Output()
-	if err != nil {
+	// A helper may leave an agent running, which holds its output open.
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", fmt.Errorf("%w: %s", err, bytes.TrimSpace(complaint.Bytes()))
 	}
 	var answer struct{ Token string }

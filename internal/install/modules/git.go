@@ -99,7 +99,8 @@ func (g *gitCommand) run(ctx context.Context, dir string, args []string) error {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, g.env.With("PWD="+dir), time.Second
 	output, err := cmd.CombinedOutput()
-	if err == nil {
+	// Git has succeeded though something still holds its output, as a shared SSH connection can.
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}
 	complaint := strings.TrimSpace(string(output))

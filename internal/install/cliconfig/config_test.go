@@ -143,3 +143,17 @@ echo '{"token": "given"}'`,
 		t.Errorf("got %q, %v", token, err)
 	}
 }
+
+func TestAHelperIsNeverTakenFromTheWorkingDirectory(t *testing.T) {
+	dir, _ := home(t, map[string]string{
+		"cli.tfrc":                            `credentials_helper "stray" {}`,
+		"plugins/terraform-credentials-stray": "#!/bin/sh\necho {}",
+	})
+	config, diags := Load(environ.Env{"TF_CLI_CONFIG_FILE=cli.tfrc"}, dir, addrs.TerraformRegistry)
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	if _, err := config.Token(t.Context(), "example.com"); err == nil || !strings.Contains(err.Error(), "no home directory") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -95,6 +95,9 @@ func (c *Config) askHelper(ctx context.Context, host svchost.Hostname) (string, 
 }
 
 func (c *Config) findHelper() (string, error) {
+	if c.userDir() == "" {
+		return "", errors.New("the environment names no home directory to find it in")
+	}
 	name, plugins := "terraform-credentials-"+c.helper.name, filepath.Join(c.userDir(), "plugins")
 	for _, dir := range []string{plugins, filepath.Join(plugins, runtime.GOOS+"_"+runtime.GOARCH)} {
 		entries, _ := os.ReadDir(c.abs(dir))

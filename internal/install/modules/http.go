@@ -84,6 +84,9 @@ func (f *Fetcher) withLogin(address url.URL) (*url.URL, error) {
 	if runtime.GOOS == "windows" {
 		name = "_netrc"
 	}
+	if f.env.Get("NETRC") == "" && f.env.Home() == "" {
+		return &address, nil
+	}
 	name = cmp.Or(f.env.Get("NETRC"), filepath.Join(f.env.Home(), name))
 	data, err := os.ReadFile(name)
 	if address.User != nil || err != nil {

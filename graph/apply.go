@@ -29,7 +29,8 @@ type ApplyBuilder struct {
 // Steps names the steps of Build, in order.
 func (a *ApplyBuilder) Steps() []string { return stepNames(a.steps()) }
 
-// Build gives the graph. With a *CycleError or a *MissingProviderError it is fit only to be drawn.
+// Build gives the graph. An error joins a [*MissingProviderError] for each such configuration, and at most
+// one [*CycleError]. The graph comes with it, but is then fit only to be drawn.
 func (a *ApplyBuilder) Build() (*Graph, error) {
 	return newBuilder(a.Modules, a.Targets, a.Excludes).build(a.steps(), a.Report)
 }

@@ -27,8 +27,10 @@ const (
 	Block
 	// Orphans are the objects of a block that has left the configuration.
 	Orphans
+	// EphemeralClose closes an ephemeral resource after its last user.
 	EphemeralClose
 
+	// ProviderOpen starts and configures a provider, and ProviderClose ends it after its last user.
 	ProviderOpen
 	// ProviderInherited stands, in a module, for a configuration that the parent hands down. It has no work to do.
 	ProviderInherited
@@ -42,7 +44,9 @@ const (
 	Read
 	Update
 	Delete
+	// Forget drops an object from the state, and leaves it be.
 	Forget
+	// Detach is an update that takes out the references to objects about to be replaced.
 	Detach
 	// Verify checks the conditions of an unchanged object.
 	Verify

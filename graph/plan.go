@@ -21,7 +21,8 @@ type Orphan struct {
 	Provider addrs.AbsProviderConfig
 }
 
-// Build gives the graph. With a *CycleError or a *MissingProviderError it is fit only to be drawn.
+// Build gives the graph. An error joins a [*MissingProviderError] for each such configuration, and at most
+// one [*CycleError]. The graph comes with it, but is then fit only to be drawn.
 func (p *PlanBuilder) Build() (*Graph, error) {
 	b := newBuilder(p.Modules, p.Targets, p.Excludes)
 	b.addBlocks()
@@ -56,7 +57,7 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 }
 
 // WorstCase is the apply that replaces every resource of a plan graph, and so has every
-// edge that an apply of that configuration can have.
+// edge that an apply of that configuration can have. The graph must be a [PlanBuilder]'s, of the same modules.
 func WorstCase(modules []Module, plan *Graph) *ApplyBuilder {
 	apply := &ApplyBuilder{Modules: modules}
 	for _, node := range plan.Nodes() {

@@ -13,16 +13,22 @@ import (
 // Provider is one running provider, whichever protocol it speaks. Calls may be concurrent.
 //
 // Values carry no marks in either direction, and every value returned conforms to the
-// schema's type. A diagnostic about one attribute has an AttributePath as its Extra.
+// schema's type. A diagnostic about one attribute has an [AttributePath] as its Extra.
+//
+// The interface gains methods as the protocol gains calls. An implementation
+// outside this module should embed it, so that it still compiles then.
 type Provider interface {
+	// Schema makes no call: the schema is known from the start.
 	Schema(ctx context.Context) (*ProviderSchema, hcl.Diagnostics)
 	ValidateProviderConfig(ctx context.Context, config cty.Value) hcl.Diagnostics
 	ValidateResourceConfig(ctx context.Context, mode addrs.ResourceMode, typeName string, config cty.Value) hcl.Diagnostics
+	// CallFunction gives a function.ArgError if the provider blames one argument.
 	CallFunction(ctx context.Context, name string, args []cty.Value) (cty.Value, error)
 
 	// Configure is called at most once, and before any of the calls below.
 	Configure(ctx context.Context, config cty.Value) hcl.Diagnostics
 
+	// UpgradeState and UpgradeIdentity give a stored value in the shape of the current schema.
 	UpgradeState(ctx context.Context, typeName string, stored StoredValue) (cty.Value, hcl.Diagnostics)
 	UpgradeIdentity(ctx context.Context, typeName string, stored StoredValue) (cty.Value, hcl.Diagnostics)
 	// Read gives an object with a null value if the real one is gone.
@@ -42,7 +48,7 @@ type Provider interface {
 
 	// Stop asks the provider to end the calls under way soon. They still return what they did.
 	Stop(ctx context.Context) error
-	// Close ends the provider's process.
+	// Close ends the connection, and the provider too unless it came from Attach.
 	Close() error
 }
 

@@ -2,7 +2,6 @@ package tfproto
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"runtime/debug"
@@ -66,7 +65,7 @@ func contained(sink context.Context) grpc.UnaryServerInterceptor {
 	return func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = errors.New(fmt.Sprint("panic: ", cause, "\n\n", string(debug.Stack())))
+				err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
 			}
 		}()
 		return handler(withValues{ctx, sink}, request)

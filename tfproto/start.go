@@ -27,7 +27,8 @@ import (
 type Command struct {
 	// Provider names the provider in errors and logs.
 	Provider addrs.Provider
-	Path     string
+	// Path is the binary's. If it is relative, then to Dir; a bare name is sought in this process's PATH.
+	Path string
 	// Dir is the working directory, and Env the whole environment, as NAME=VALUE entries.
 	Dir string
 	Env []string

@@ -111,10 +111,10 @@ func (s *Session) initInstaller(request Request) (*Installer, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	source, err := Directories(dirs...), error(nil)
+	source, err := directories(dirs), error(nil)
 	if len(dirs) > 0 {
 		err = s.recordPluginDirs(request.PluginDirs)
-	} else if source, err = Configured(s.Config, s.Client); s.Config.MissingFile != "" {
+	} else if source, err = configuredSource(s.Config, s.Client); s.Config.MissingFile != "" {
 		diags = diag.Warningf("No CLI configuration file", "The environment names %s, which does not exist.", s.Config.MissingFile)
 	}
 	if err != nil {

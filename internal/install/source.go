@@ -92,10 +92,8 @@ type routes []route
 
 func everyProvider(addrs.Provider) bool { return true }
 
-// Directories is the source that consists of filesystem mirrors alone.
-func Directories(dirs ...string) Source { return directoryRoutes(dirs) }
-
-func directoryRoutes(dirs []string) routes {
+// directories is the source that consists of filesystem mirrors alone.
+func directories(dirs []string) Source {
 	all := make(routes, len(dirs))
 	for i, dir := range dirs {
 		all[i] = route{Directory(dir), everyProvider}
@@ -103,8 +101,8 @@ func directoryRoutes(dirs []string) routes {
 	return all
 }
 
-// Configured is the source that the CLI configuration describes.
-func Configured(config *cliconfig.Config, client *remote.Client) (Source, error) {
+// configuredSource is the source that the CLI configuration describes.
+func configuredSource(config *cliconfig.Config, client *remote.Client) (Source, error) {
 	if config.Methods == nil {
 		return implied(config.ImpliedMirrors(), client), nil
 	}

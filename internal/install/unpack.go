@@ -59,15 +59,13 @@ func (i *Installer) fetch(ctx context.Context, release Release, scratch string) 
 		return u, err
 	}
 	if !u.matches(pkg.promised) {
-		return u, errBrokenPromise()
+		return u, errBrokenPromise
 	}
 	_, err = Executable(u.dir, release.Provider)
 	return u, err
 }
 
-func errBrokenPromise() error {
-	return errors.New("the package does not have the checksum that its source gives for it: it is damaged, or was tampered with")
-}
+var errBrokenPromise = errors.New("the package does not have the checksum that its source gives for it: it is damaged, or was tampered with")
 
 func (u *unpacked) unpack(ctx context.Context, dir string, promised []string) (err error) {
 	if u.archiveHash, err = checksum.Archive(ctx, u.archive); err != nil {
@@ -75,7 +73,7 @@ func (u *unpacked) unpack(ctx context.Context, dir string, promised []string) (e
 	}
 	// An archive that can be told to be wrong is not even opened.
 	if !u.matches(promised) && !hasScheme(promised, checksum.FilesScheme) {
-		return errBrokenPromise()
+		return errBrokenPromise
 	}
 	u.dir = dir
 	return unzip(u.archive, dir)

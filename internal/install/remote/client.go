@@ -87,19 +87,19 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// StatusError is an answer that is not a success.
-type StatusError struct {
+// statusError is an answer that is not a success.
+type statusError struct {
 	Code       int
 	retryAfter time.Duration
 }
 
-func (e *StatusError) Error() string {
+func (e *statusError) Error() string {
 	return fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
 }
 
 // IsNotFound reports whether the server said that there is no such thing.
 func IsNotFound(err error) bool {
-	status, ok := errors.AsType[*StatusError](err)
+	status, ok := errors.AsType[*statusError](err)
 	return ok && status.Code == http.StatusNotFound
 }
 
@@ -129,7 +129,7 @@ func (c *Client) send(ctx context.Context, location *url.URL, token string) (*ht
 	if response.StatusCode/100 != 2 {
 		response.Body.Close()
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		return nil, &StatusError{Code: response.StatusCode, retryAfter: time.Duration(seconds) * time.Second}
+		return nil, &statusError{Code: response.StatusCode, retryAfter: time.Duration(seconds) * time.Second}
 	}
 	return response, nil
 }
@@ -148,7 +148,7 @@ func (c *Client) retry(ctx context.Context, location *url.URL, attempt func() er
 		case tries > c.retries:
 			return fmt.Errorf("%s: %w (attempt %d of %[3]d)", Redact(location), err, tries)
 		}
-		if status, ok := errors.AsType[*StatusError](err); ok {
+		if status, ok := errors.AsType[*statusError](err); ok {
 			delay = max(delay, min(status.retryAfter, longestDelay))
 		}
 		if err := backend.Pause(ctx, delay); err != nil {
@@ -158,7 +158,7 @@ func (c *Client) retry(ctx context.Context, location *url.URL, attempt func() er
 }
 
 func transient(err error) bool {
-	if status, ok := errors.AsType[*StatusError](err); ok {
+	if status, ok := errors.AsType[*statusError](err); ok {
 		return status.Code == http.StatusTooManyRequests || status.Code >= 500 && status.Code != http.StatusNotImplemented
 	}
 	_, isPermanent := errors.AsType[permanent](err)

@@ -93,7 +93,7 @@ func (c *Client) GetAs(ctx context.Context, name svchost.Hostname, location *url
 		return Document{}, err
 	}
 	doc, err := c.get(ctx, location, token)
-	if status, ok := errors.AsType[*StatusError](err); ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden) {
+	if status, ok := errors.AsType[*statusError](err); ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden) {
 		if token != "" {
 			return doc, fmt.Errorf("%w: check that the token for %s is valid and has access", err, name.ForDisplay())
 		}

@@ -82,7 +82,7 @@ func (v *Value) flagPath(path cty.Path) {
 		if v == nil || v.Set {
 			break
 		}
-		switch key := StepKey(step); key.Kind {
+		switch key := stepKey(step); key.Kind {
 		case String:
 			v = v.Get(key.Text)
 		case Number:

@@ -6,8 +6,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// StepKey gives the name or the key that one step of a path selects.
-func StepKey(step cty.PathStep) *Value {
+// stepKey gives the name or the key that one step of a path selects.
+func stepKey(step cty.PathStep) *Value {
 	if attribute, ok := step.(cty.GetAttrStep); ok {
 		return &Value{Kind: String, Text: attribute.Name}
 	}
@@ -18,7 +18,7 @@ func StepKey(step cty.PathStep) *Value {
 func FromPath(path cty.Path) *Value {
 	v := &Value{Kind: List, Items: make([]Value, len(path))}
 	for i, step := range path {
-		v.Items[i] = *StepKey(step)
+		v.Items[i] = *stepKey(step)
 	}
 	return v
 }

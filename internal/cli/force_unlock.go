@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tfhost/tfhost/internal/ui"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 func forceUnlockCommand() command {
@@ -27,7 +27,7 @@ func forceUnlockCommand() command {
 				if in.failed(in.workspace.ForceUnlock(ctx, args[0])) {
 					return exitError
 				}
-				in.out.Styledf(ui.BoldGreen, "The state has been successfully unlocked.\n")
+				in.out.Styledf(style.BoldGreen, "The state has been successfully unlocked.\n")
 				return exitOK
 			}
 		},

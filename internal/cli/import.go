@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/ui"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 func importCommand() command {
@@ -37,7 +37,7 @@ func importCommand() command {
 				if stop(); in.failed(diags) {
 					return exitError
 				}
-				in.out.Styledf(ui.BoldGreen, "\nImport successful! %s is now in the state.\n", addr)
+				in.out.Styledf(style.BoldGreen, "\nImport successful! %s is now in the state.\n", addr)
 				return exitOK
 			}
 		},

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/ui"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 // interactive reports whether -input, -json and TF_INPUT allow questions.
@@ -35,11 +35,11 @@ func (in *invocation) ask(ctx context.Context, question, detail string, secret b
 	if !in.interactive() {
 		return "", errors.New("an answer is needed, but -input=false, -json or TF_INPUT forbids questions")
 	}
-	in.out.Styledf(ui.Bold, "%s\n", question)
+	in.out.Styledf(style.Bold, "%s\n", question)
 	if detail != "" {
 		in.out.Printf("  %s\n\n", strings.ReplaceAll(strings.TrimSpace(detail), "\n", "\n  "))
 	}
-	in.out.Styledf(ui.Bold, "  Enter a value: ")
+	in.out.Styledf(style.Bold, "  Enter a value: ")
 	defer in.out.Println("")
 
 	read := in.readLine

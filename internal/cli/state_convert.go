@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/internal/ui"
 )
 
@@ -70,7 +71,7 @@ func stateConvertCommand() command {
 				}
 				conversion, diags := in.workspace.ConvertState(ctx, options)
 				if conversion != nil && !*asJSON {
-					in.out.Styledf(ui.BoldGreen, "Wrote %s for %s.\n", options.Out, options.To)
+					in.out.Styledf(style.BoldGreen, "Wrote %s for %s.\n", options.Out, options.To)
 					if in.out.StateNotes(conversion.Notes); conversion.Backup != "" {
 						in.out.Printf("  What it held before is kept in %s.\n", conversion.Backup)
 					}

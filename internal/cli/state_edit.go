@@ -9,6 +9,7 @@ import (
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/stateops"
+	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/internal/textfile"
 	"github.com/tfhost/tfhost/internal/ui"
 	"github.com/tfhost/tfhost/statefile"
@@ -136,7 +137,7 @@ func stateReplaceProviderCommand() command {
 			autoApprove := f.Bool("auto-approve", false, "Do not ask first.")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				approve := func(from, to addrs.Provider, resources []addrs.AbsResource) (bool, error) {
-					in.out.Styledf(ui.Bold, "The provider of %s changes from %s to %s:\n", ui.Count(len(resources), "resource"), from, to)
+					in.out.Styledf(style.Bold, "The provider of %s changes from %s to %s:\n", ui.Count(len(resources), "resource"), from, to)
 					for _, resource := range resources {
 						in.out.Printf("  %s\n", resource)
 					}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/internal/ui"
 )
 
@@ -113,7 +114,7 @@ func (r *stateUpgradeRun) upgrade(ctx context.Context, in *invocation, args []st
 
 func (r *stateUpgradeRun) approve(ctx context.Context, in *invocation) error {
 	if r.plain {
-		in.out.Styledf(ui.Bold, "Found %s:\n", ui.Count(len(r.options.Files), "state"))
+		in.out.Styledf(style.Bold, "Found %s:\n", ui.Count(len(r.options.Files), "state"))
 		in.out.Printf("  %s\n\n", strings.Join(r.options.Files, "\n  "))
 	}
 	if r.autoApprove {

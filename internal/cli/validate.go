@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/tfhost/tfhost/internal/ui"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 func validateCommand() command {
@@ -30,9 +30,9 @@ func validateCommand() command {
 					return exitError
 				}
 				if len(diags) > 0 {
-					in.out.Styledf(ui.BoldGreen, "\nSuccess! The configuration is valid, but see the warnings above.\n")
+					in.out.Styledf(style.BoldGreen, "\nSuccess! The configuration is valid, but see the warnings above.\n")
 				} else {
-					in.out.Styledf(ui.BoldGreen, "Success! The configuration is valid.\n")
+					in.out.Styledf(style.BoldGreen, "Success! The configuration is valid.\n")
 				}
 				return exitOK
 			}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tfhost/tfhost/internal/ui"
+	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -76,7 +76,7 @@ func (in *invocation) newWorkspace(ctx context.Context, name string, initial *st
 	if in.failed(in.workspace.NewWorkspace(ctx, name, initial)) {
 		return exitError
 	}
-	in.out.Styledf(ui.BoldGreen, "Created and switched to workspace %q!\n", name)
+	in.out.Styledf(style.BoldGreen, "Created and switched to workspace %q!\n", name)
 	return exitOK
 }
 
@@ -98,7 +98,7 @@ func workspaceSelectCommand() command {
 				if in.failed(in.workspace.SelectWorkspace(ctx, args[0])) {
 					return exitError
 				}
-				in.out.Styledf(ui.BoldGreen, "Switched to workspace %q.\n", args[0])
+				in.out.Styledf(style.BoldGreen, "Switched to workspace %q.\n", args[0])
 				return exitOK
 			}
 		},
@@ -115,7 +115,7 @@ func workspaceDeleteCommand() command {
 				if in.failed(in.workspace.DeleteWorkspace(ctx, args[0], *force)) {
 					return exitError
 				}
-				in.out.Styledf(ui.BoldGreen, "Deleted workspace %q!\n", args[0])
+				in.out.Styledf(style.BoldGreen, "Deleted workspace %q!\n", args[0])
 				return exitOK
 			}
 		},

@@ -28,6 +28,15 @@ type snippet struct {
 	FunctionCall *functionCall `json:"function_call,omitempty"`
 }
 
+// describeAll never gives nil, which a document would have as null.
+func describeAll(diags hcl.Diagnostics, sources Sources) []diagnostic {
+	described := []diagnostic{}
+	for _, d := range arrange(diags) {
+		described = append(described, describe(d, sources))
+	}
+	return described
+}
+
 func describe(d *hcl.Diagnostic, sources Sources) diagnostic {
 	described := diagnostic{
 		Severity: tfjson.DiagnosticSeverityError, Summary: d.Summary, Detail: d.Detail, Address: diag.Address(d),
@@ -86,12 +95,12 @@ func (p *Printer) Diagnostics(diags hcl.Diagnostics, sources Sources) {
 		return
 	}
 	for _, d := range arrange(diags) {
-		header := NewHeader("diagnostic", "Error: "+d.Summary)
+		header := newHeader("diagnostic", "Error: "+d.Summary)
 		header.Level = "error"
 		if d.Severity == hcl.DiagWarning {
 			header.Level, header.Message = "warn", "Warning: "+d.Summary
 		}
-		p.Emit(struct {
+		p.emit(struct {
 			Header
 			Diagnostic diagnostic `json:"diagnostic"`
 		}{header, describe(d, sources)})
@@ -111,14 +120,13 @@ func (p *Printer) Validation(diags hcl.Diagnostics, sources Sources) error {
 		ErrorCount    int          `json:"error_count"`
 		WarningCount  int          `json:"warning_count"`
 		Diagnostics   []diagnostic `json:"diagnostics"`
-	}{FormatVersion: "1.0", Valid: !diags.HasErrors(), Diagnostics: []diagnostic{}}
-	for _, d := range arrange(diags) {
-		if d.Severity == hcl.DiagWarning {
+	}{FormatVersion: "1.0", Valid: !diags.HasErrors(), Diagnostics: describeAll(diags, sources)}
+	for _, d := range document.Diagnostics {
+		if d.Severity == tfjson.DiagnosticSeverityWarning {
 			document.WarningCount++
 		} else {
 			document.ErrorCount++
 		}
-		document.Diagnostics = append(document.Diagnostics, describe(d, sources))
 	}
 	return p.Document(document)
 }

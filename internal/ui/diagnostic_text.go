@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 // A generated file may be one line of megabytes, of which a person is shown a part.
@@ -38,7 +40,7 @@ func (p *Printer) printDiagnostics(diags hcl.Diagnostics, sources Sources, aside
 }
 
 func (p *Printer) printCompact(groups []similar) {
-	p.Styledf(BoldYellow, "\nWarnings:\n\n")
+	p.Styledf(style.BoldYellow, "\nWarnings:\n\n")
 	for _, group := range groups {
 		p.Printf("- %s\n", group.Summary)
 		if at := group.Subject; at != nil && group.others > 0 {
@@ -59,15 +61,15 @@ func Count(n int, noun string) string {
 }
 
 // text wraps the detail only on a terminal, so that a log can be searched for it.
-func (d diagnostic) text(colors Palette, columns int) string {
-	label, bold, rule := "Error: ", BoldRed, Red
+func (d diagnostic) text(colors style.Palette, columns int) string {
+	label, bold, rule := "Error: ", style.BoldRed, style.Red
 	if d.Severity == tfjson.DiagnosticSeverityWarning {
-		label, bold, rule = "Warning: ", BoldYellow, Yellow
+		label, bold, rule = "Warning: ", style.BoldYellow, style.Yellow
 	}
 	var b strings.Builder
-	b.WriteString(colors.Paint(bold, label) + colors.Paint(Bold, Clean(d.Summary)) + "\n\n")
+	b.WriteString(colors.Paint(bold, label) + colors.Paint(style.Bold, style.Clean(d.Summary)) + "\n\n")
 	d.writePlace(&b, colors)
-	for line := range strings.Lines(Clean(d.Detail)) {
+	for line := range strings.Lines(style.Clean(d.Detail)) {
 		if columns > 20 && !strings.HasPrefix(line, " ") {
 			line = wordwrap.WrapString(line, uint(columns-3))
 		}
@@ -84,15 +86,15 @@ func (d diagnostic) text(colors Palette, columns int) string {
 	return colors.Paint(rule, "╷") + "\n" + b.String() + colors.Paint(rule, "╵") + "\n"
 }
 
-func (d diagnostic) writePlace(b *strings.Builder, colors Palette) {
+func (d diagnostic) writePlace(b *strings.Builder, colors style.Palette) {
 	if d.Address != "" {
-		fmt.Fprintf(b, "  with %s,\n", Clean(d.Address))
+		fmt.Fprintf(b, "  with %s,\n", style.Clean(d.Address))
 	}
 	if d.Range != nil {
-		fmt.Fprintf(b, "  on %s line %d", Clean(d.Range.Filename), d.Range.Start.Line)
+		fmt.Fprintf(b, "  on %s line %d", style.Clean(d.Range.Filename), d.Range.Start.Line)
 		if d.Snippet != nil {
 			if d.Snippet.Context != nil {
-				b.WriteString(", in " + Clean(*d.Snippet.Context))
+				b.WriteString(", in " + style.Clean(*d.Snippet.Context))
 			}
 			b.WriteString(":\n")
 			d.Snippet.writeCode(b, colors)
@@ -106,7 +108,7 @@ func (d diagnostic) writePlace(b *strings.Builder, colors Palette) {
 	}
 }
 
-func (s *snippet) writeCode(b *strings.Builder, colors Palette) {
+func (s *snippet) writeCode(b *strings.Builder, colors style.Palette) {
 	lines, offset := strings.Split(s.Code, "\n"), 0
 	first := max(0, strings.Count(s.Code[:s.HighlightStartOffset], "\n")-maxQuotedLines/2)
 	for i, line := range lines[:min(len(lines), first+maxQuotedLines)] {
@@ -121,8 +123,8 @@ func (s *snippet) writeCode(b *strings.Builder, colors Palette) {
 		if len(before) > maxQuotedBytes {
 			before = "..." + before[len(before)-maxQuotedBytes:]
 		}
-		fmt.Fprintf(b, "%4d: %s%s%s\n", s.StartLine+i, Clean(before),
-			colors.Paint(Underline, Clean(shorten(line[from:to]))), Clean(shorten(line[to:])))
+		fmt.Fprintf(b, "%4d: %s%s%s\n", s.StartLine+i, style.Clean(before),
+			colors.Paint(style.Underline, style.Clean(shorten(line[from:to]))), style.Clean(shorten(line[to:])))
 	}
 }
 
@@ -133,16 +135,16 @@ func shorten(text string) string {
 	return text
 }
 
-func (s *snippet) writeValues(b *strings.Builder, colors Palette) {
+func (s *snippet) writeValues(b *strings.Builder, colors style.Palette) {
 	if len(s.Values) == 0 && s.FunctionCall == nil {
 		return
 	}
-	bar := "    " + colors.Paint(Gray, "│") + " "
-	b.WriteString("    " + colors.Paint(Gray, "├────────────────") + "\n")
+	bar := "    " + colors.Paint(style.Gray, "│") + " "
+	b.WriteString("    " + colors.Paint(style.Gray, "├────────────────") + "\n")
 	if s.FunctionCall != nil {
-		b.WriteString(bar + "while calling " + colors.Paint(Bold, Clean(s.FunctionCall.String())) + "\n")
+		b.WriteString(bar + "while calling " + colors.Paint(style.Bold, style.Clean(s.FunctionCall.String())) + "\n")
 	}
 	for _, value := range s.Values {
-		b.WriteString(bar + colors.Paint(Bold, Clean(value.Traversal)) + " " + Clean(value.Statement) + "\n")
+		b.WriteString(bar + colors.Paint(style.Bold, style.Clean(value.Traversal)) + " " + style.Clean(value.Statement) + "\n")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 // Installation shows the progress of getting modules and providers.
@@ -56,13 +57,13 @@ func (v *Installation) ModuleEvent(event tfhost.Event) {
 func (v *Installation) phase(phase tfhost.InitPhase) {
 	switch phase {
 	case tfhost.InitCopy:
-		v.say(Bold, "copying_configuration_message", "Copying the module...")
+		v.say(style.Bold, "copying_configuration_message", "Copying the module...")
 	case tfhost.InitModules:
-		v.say(Bold, "initializing_modules_message", "Initializing modules...")
+		v.say(style.Bold, "initializing_modules_message", "Initializing modules...")
 	case tfhost.InitBackend:
-		v.say(Bold, "initializing_backend_message", "Initializing the backend...")
+		v.say(style.Bold, "initializing_backend_message", "Initializing the backend...")
 	case tfhost.InitProviders:
-		v.say(Bold, "initializing_provider_plugin_from_config_message", "Initializing provider plugins...")
+		v.say(style.Bold, "initializing_provider_plugin_from_config_message", "Initializing provider plugins...")
 	}
 }
 
@@ -116,39 +117,39 @@ func (v *Installation) End() {
 func (v *Installation) Initialized(result tfhost.InitResult) {
 	switch {
 	case result.Empty:
-		v.say(Bold, "output_init_empty_message", "tfhost initialized in an empty directory! It has no configuration files yet.")
+		v.say(style.Bold, "output_init_empty_message", "tfhost initialized in an empty directory! It has no configuration files yet.")
 		return
 	case result.LockFileCreated:
-		v.say(Plain, "lock_info", "The selected providers are now recorded in .terraform.lock.hcl. Commit it, so that every run gets the same.")
+		v.say(style.Plain, "lock_info", "The selected providers are now recorded in .terraform.lock.hcl. Commit it, so that every run gets the same.")
 	case result.LockFileChanged:
-		v.say(Plain, "dependencies_lock_changes_info", "The selections in .terraform.lock.hcl have changed. Review the change, and commit it.")
+		v.say(style.Plain, "dependencies_lock_changes_info", "The selections in .terraform.lock.hcl have changed. Review the change, and commit it.")
 	}
-	v.say(BoldGreen, "output_init_success_message", "tfhost has been successfully initialized!")
+	v.say(style.BoldGreen, "output_init_success_message", "tfhost has been successfully initialized!")
 }
 
 // Locked closes a successful providers lock.
 func (v *Installation) Locked(changed bool) {
 	if changed {
-		v.out.Styledf(BoldGreen, "\nSuccess! .terraform.lock.hcl has new checksums. Review the change, and commit it.\n")
+		v.out.Styledf(style.BoldGreen, "\nSuccess! .terraform.lock.hcl has new checksums. Review the change, and commit it.\n")
 	} else {
-		v.out.Styledf(BoldGreen, "\nSuccess! .terraform.lock.hcl already had these checksums.\n")
+		v.out.Styledf(style.BoldGreen, "\nSuccess! .terraform.lock.hcl already had these checksums.\n")
 	}
 }
 
 // say starts a paragraph. code names it in a JSON stream, as Terraform's does.
-func (v *Installation) say(style Style, code, text string) {
+func (v *Installation) say(look style.Style, code, text string) {
 	if v.out.Streaming() {
-		v.out.Emit(struct {
+		v.out.emit(struct {
 			Header
 			Code string `json:"message_code"`
-		}{NewHeader("init_output", text), code})
+		}{newHeader("init_output", text), code})
 		return
 	}
 	if v.started {
 		v.out.Println("")
 	}
 	v.started = true
-	v.out.Styledf(style, "%s\n", text)
+	v.out.Styledf(look, "%s\n", text)
 }
 
 func (v *Installation) item(format string, args ...any) {

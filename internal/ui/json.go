@@ -23,8 +23,8 @@ type Header struct {
 	Type      string `json:"type"`
 }
 
-// NewHeader gives the header of an informative message of the given type.
-func NewHeader(kind, text string) Header {
+// newHeader gives the header of an informative message of the given type.
+func newHeader(kind, text string) Header {
 	now := time.Now().Format("2006-01-02T15:04:05.000000Z07:00")
 	return Header{Level: "info", Message: text, Module: "terraform.ui", Timestamp: now, Type: kind}
 }
@@ -38,19 +38,19 @@ type Message interface{ message() }
 func (p *Printer) StartStream() {
 	p.DisableColor()
 	p.stream = true
-	p.Emit(struct {
+	p.emit(struct {
 		Header
 		Terraform string `json:"terraform"`
 		Tfhost    string `json:"tfhost"`
 		UI        string `json:"ui"`
-	}{NewHeader("version", "tfhost "+compat.Version), compat.TerraformVersion, compat.Version, "1.3"})
+	}{newHeader("version", "tfhost "+compat.Version), compat.TerraformVersion, compat.Version, "1.3"})
 }
 
 // Streaming reports whether StartStream was called.
 func (p *Printer) Streaming() bool { return p.stream }
 
-// Emit writes one message of the stream.
-func (p *Printer) Emit(message Message) {
+// emit writes one message of the stream.
+func (p *Printer) emit(message Message) {
 	if err := json.NewEncoder(p).Encode(message); err != nil {
 		p.Errorf("A message could not be written as JSON: %s\n", err)
 	}
@@ -59,7 +59,7 @@ func (p *Printer) Emit(message Message) {
 // Log tells the user something in passing: as a line of text, or as a message of the stream.
 func (p *Printer) Log(text string) {
 	if p.stream {
-		p.Emit(NewHeader("log", text))
+		p.emit(newHeader("log", text))
 	} else {
 		p.Println(text)
 	}

@@ -10,6 +10,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 // MigrationDocument is the outcome of config upgrade, of migrate, or of its undoing.
@@ -22,7 +23,7 @@ type MigrationDocument struct {
 // Migration tells what changed, what is left for a person, and what the plan would do.
 func (p *Printer) Migration(m MigrationDocument, failed bool) {
 	if m.Restored != nil {
-		p.Styledf(BoldGreen, "The migration is undone. These are as they were:\n")
+		p.Styledf(style.BoldGreen, "The migration is undone. These are as they were:\n")
 		p.Printf("  %s\n", strings.Join(m.Restored, "\n  "))
 	}
 	if m.Migration == nil {
@@ -42,13 +43,13 @@ func (p *Printer) Migration(m MigrationDocument, failed bool) {
 		p.Printf("\nThe originals are in %s. \"tfhost migrate -undo\" puts them back.\n", m.Originals)
 	}
 	if len(m.Todos) > 0 {
-		p.Styledf(BoldYellow, "\nLeft for you (each has a TODO(tfhost) comment):\n")
+		p.Styledf(style.BoldYellow, "\nLeft for you (each has a TODO(tfhost) comment):\n")
 	}
 	for _, todo := range m.Todos {
 		p.Printf("  %s:%d: %s\n", todo.Path, todo.Line, todo.Message)
 	}
 	if failed {
-		p.Styledf(BoldRed, "\nThere is no plan yet. Correct the errors above, and run \"tfhost migrate\" again.\n")
+		p.Styledf(style.BoldRed, "\nThere is no plan yet. Correct the errors above, and run \"tfhost migrate\" again.\n")
 	} else if m.Plan != nil {
 		p.proof(m.Plan)
 	}
@@ -65,14 +66,14 @@ func migrationDiff(file tfhost.UpgradedFile) string {
 func (p *Printer) migratedFiles(m *tfhost.Migration) {
 	switch {
 	case len(m.Files) == 0:
-		p.Styledf(BoldGreen, "The configuration is current.\n")
+		p.Styledf(style.BoldGreen, "The configuration is current.\n")
 	case m.Originals == "":
-		p.Styledf(Yellow, "The configuration needs an upgrade, in %s:\n", Count(len(m.Files), "file"))
+		p.Styledf(style.Yellow, "The configuration needs an upgrade, in %s:\n", Count(len(m.Files), "file"))
 	default:
-		p.Styledf(BoldGreen, "The configuration is upgraded, in %s:\n", Count(len(m.Files), "file"))
+		p.Styledf(style.BoldGreen, "The configuration is upgraded, in %s:\n", Count(len(m.Files), "file"))
 	}
 	for _, file := range m.Files {
-		if p.Styledf(Bold, "  %s", file.Path); file.Before == nil {
+		if p.Styledf(style.Bold, "  %s", file.Path); file.Before == nil {
 			p.Printf(" (new)")
 		}
 		p.Printf("\n    %s\n", strings.Join(file.Changes, "\n    "))
@@ -97,29 +98,29 @@ func destroys(c tfhost.Change) bool { return slices.Contains(c.Actions, tfjson.A
 func (p *Printer) proof(plan *tfhost.Plan) {
 	changes := provenChanges(plan)
 	if len(changes) == 0 {
-		p.Styledf(BoldGreen, "\nA plan without refresh changes no object.\n")
+		p.Styledf(style.BoldGreen, "\nA plan without refresh changes no object.\n")
 		return
 	}
-	p.Styledf(Bold, "\nA plan without refresh has these changes. Nothing was applied; \"tfhost plan\" shows why.\n")
+	p.Styledf(style.Bold, "\nA plan without refresh has these changes. Nothing was applied; \"tfhost plan\" shows why.\n")
 	for _, c := range changes {
-		style, verb, address := Plain, string(c.Actions[0]), c.Addr.String()
+		look, verb, address := style.Plain, string(c.Actions[0]), c.Addr.String()
 		if c.Actions.Replace() {
 			verb = "replace"
 		} else if c.Actions.Delete() {
 			verb = "destroy"
 		}
 		if destroys(c) {
-			style = Red
+			look = style.Red
 		}
 		if c.Deposed != "" {
 			address += " (deposed object " + string(c.Deposed) + ")"
 		} else if c.Reason == tfjson.ActionReasonReplaceBecauseTainted {
 			address += " (tainted)"
 		}
-		p.Styledf(style, "  %-7s %s\n", verb, address)
+		p.Styledf(look, "  %-7s %s\n", verb, address)
 	}
 	totals := plan.Totals()
-	p.Styledf(Bold, "Plan: %d to add, %d to change, %d to destroy.\n", totals.Add, totals.Change, totals.Destroy)
+	p.Styledf(style.Bold, "Plan: %d to add, %d to change, %d to destroy.\n", totals.Add, totals.Change, totals.Destroy)
 }
 
 type proofJSON struct {
@@ -145,10 +146,7 @@ func (p *Printer) MigrationDocument(m MigrationDocument, diags hcl.Diagnostics, 
 		Plan        *proofJSON   `json:"plan,omitempty"`
 		Restored    []string     `json:"restored,omitempty"`
 		Diagnostics []diagnostic `json:"diagnostics"`
-	}{FormatVersion: "1.0", Migration: m.Migration, Restored: m.Restored, Diagnostics: []diagnostic{}}
-	for _, d := range arrange(diags) {
-		document.Diagnostics = append(document.Diagnostics, describe(d, sources))
-	}
+	}{FormatVersion: "1.0", Migration: m.Migration, Restored: m.Restored, Diagnostics: describeAll(diags, sources)}
 	if m.Migration == nil {
 		return p.Document(document)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -73,16 +74,16 @@ func (p *Printer) NewOutputs(outputs map[string]statefile.Output) {
 	case p.stream:
 		p.emitOutputs(encodeOutputs(outputs, false))
 	case len(outputs) > 0:
-		p.Styledf(BoldGreen, "\nOutputs:\n\n")
+		p.Styledf(style.BoldGreen, "\nOutputs:\n\n")
 		p.Outputs(outputs)
 	}
 }
 
 func (p *Printer) emitOutputs(outputs map[string]outputJSON) {
-	p.Emit(struct {
+	p.emit(struct {
 		Header
 		Outputs map[string]outputJSON `json:"outputs"`
-	}{NewHeader("outputs", fmt.Sprintf("Outputs: %d", len(outputs))), outputs})
+	}{newHeader("outputs", fmt.Sprintf("Outputs: %d", len(outputs))), outputs})
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

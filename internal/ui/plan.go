@@ -7,6 +7,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 // Plan shows a new plan: as diffs, or as messages of the stream.
@@ -74,10 +75,10 @@ func (p *Printer) emitChange(kind, sentence string, c tfhost.Change) {
 			change.Action = "move"
 		}
 	}
-	p.Emit(struct {
+	p.emit(struct {
 		Header
 		Change changeJSON `json:"change"`
-	}{NewHeader(kind, fmt.Sprintf(sentence, c.Addr, change.Action)), change})
+	}{newHeader(kind, fmt.Sprintf(sentence, c.Addr, change.Action)), change})
 }
 
 // The stream spells actions and reasons otherwise than a plan's JSON does.
@@ -112,10 +113,10 @@ func (p *Printer) emitSummary(operation string, totals tfhost.Totals, text strin
 		Actions   int    `json:"action_invocation"`
 		Operation string `json:"operation"`
 	}
-	p.Emit(struct {
+	p.emit(struct {
 		Header
 		Changes changes `json:"changes"`
-	}{NewHeader("change_summary", text), changes{totals.Add, totals.Change, totals.Import, totals.Destroy, 0, operation}})
+	}{newHeader("change_summary", text), changes{totals.Add, totals.Change, totals.Import, totals.Destroy, 0, operation}})
 }
 
 // PlanNextStep tells a person what to do with a plan that has changes.
@@ -143,7 +144,7 @@ func (p *Printer) Applied(result *tfhost.ApplyResult, destroy bool) {
 	if p.stream {
 		p.emitSummary(operation, tfhost.Totals{Import: result.Imported, Add: result.Added, Change: result.Changed, Destroy: result.Destroyed}, text)
 	} else {
-		p.Styledf(BoldGreen, "\n%s\n", text)
+		p.Styledf(style.BoldGreen, "\n%s\n", text)
 	}
 	if !destroy {
 		p.NewOutputs(result.Outputs)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfhost/tfhost/internal/environ"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 const (
@@ -24,12 +25,12 @@ const (
 // the two in order. A failed write stops nothing: Flush reports it.
 type Printer struct {
 	// Colors are for standard output.
-	Colors Palette
+	Colors style.Palette
 	// CompactWarnings shortens warnings to their summaries, unless an error comes with them.
 	CompactWarnings bool
 
 	stdout, stderr io.Writer
-	errColors      Palette
+	errColors      style.Palette
 	// terminal is whether standard output can redraw a line.
 	terminal bool
 	stream   bool
@@ -51,7 +52,7 @@ func NewPrinter(stdout, stderr io.Writer, env environ.Env) *Printer {
 	}
 	p := &Printer{stdout: stdout, stderr: stderr, terminal: capable(stdout)}
 	if env.Get("NO_COLOR") == "" {
-		p.Colors, p.errColors = Palette(p.terminal), Palette(capable(stderr))
+		p.Colors, p.errColors = style.Palette(p.terminal), style.Palette(capable(stderr))
 	}
 	return p
 }
@@ -75,19 +76,19 @@ func (p *Printer) Write(data []byte) (int, error) {
 }
 
 // Printf writes to standard output, with control characters made harmless.
-func (p *Printer) Printf(format string, args ...any) { p.Styledf(Plain, format, args...) }
+func (p *Printer) Printf(format string, args ...any) { p.Styledf(style.Plain, format, args...) }
 
 // Println writes one line to standard output, with control characters made harmless.
-func (p *Printer) Println(line string) { p.print(Clean(line) + "\n") }
+func (p *Printer) Println(line string) { p.print(style.Clean(line) + "\n") }
 
 // Styledf is Printf in a style.
-func (p *Printer) Styledf(style Style, format string, args ...any) {
-	p.print(p.Colors.Paint(style, Clean(fmt.Sprintf(format, args...))))
+func (p *Printer) Styledf(look style.Style, format string, args ...any) {
+	p.print(p.Colors.Paint(look, style.Clean(fmt.Sprintf(format, args...))))
 }
 
 // Errorf writes to standard error, with control characters made harmless.
 func (p *Printer) Errorf(format string, args ...any) {
-	p.printError(Clean(fmt.Sprintf(format, args...)))
+	p.printError(style.Clean(fmt.Sprintf(format, args...)))
 }
 
 // Rescue writes to standard error, byte for byte, a document that could be saved nowhere else.
@@ -99,7 +100,7 @@ func (p *Printer) Stderr() io.Writer { return errorWriter{p} }
 type errorWriter struct{ p *Printer }
 
 func (w errorWriter) Write(data []byte) (int, error) {
-	w.p.printError(Clean(string(data)))
+	w.p.printError(style.Clean(string(data)))
 	return len(data), nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 // capture gives a printer whose two streams go to one text, and the way to read that.
@@ -33,7 +35,7 @@ func sameText(t *testing.T, got, want string) {
 
 func TestStreamsStayInOrderAndClean(t *testing.T) {
 	p, written := capture(t)
-	p.Styledf(Bold, "one %s\n", "\x1b[2J")
+	p.Styledf(style.Bold, "one %s\n", "\x1b[2J")
 	p.Errorf("two\u202e\r\n")
 	p.Println("three\r")
 	sameText(t, written(), "one \\u001b[2J\ntwo\\u202e\nthree\\u000d\n")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 const (
@@ -109,7 +110,7 @@ func (p *Progress) show(e tfhost.ObjectEvent) {
 	if p.out.stream {
 		p.out.emitHook(e)
 	} else if line := progressLine(e, p.work.Applying); line != "" {
-		p.out.print(p.out.Colors.Paint(Bold, Clean(line)) + "\n")
+		p.out.print(p.out.Colors.Paint(style.Bold, style.Clean(line)) + "\n")
 	}
 }
 
@@ -144,6 +145,6 @@ func (p *Progress) bar(running int, elapsed time.Duration, columns int) string {
 		return counts[1:max(1, min(len(counts), columns))]
 	}
 	full := cells * p.done / total
-	return label + p.out.Colors.Paint(Green, strings.Repeat("█", full)) +
-		p.out.Colors.Paint(Gray, strings.Repeat("░", cells-full)) + counts
+	return label + p.out.Colors.Paint(style.Green, strings.Repeat("█", full)) +
+		p.out.Colors.Paint(style.Gray, strings.Repeat("░", cells-full)) + counts
 }

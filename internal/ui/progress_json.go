@@ -88,8 +88,8 @@ func (p *Printer) emitHook(e tfhost.ObjectEvent) {
 	default:
 		hook.Action, hook.Elapsed = e.Action, new(e.Elapsed.Round(time.Second).Seconds())
 	}
-	p.Emit(struct {
+	p.emit(struct {
 		Header
 		Hook hookJSON `json:"hook"`
-	}{NewHeader(kind, sentence(e)), hook})
+	}{newHeader(kind, sentence(e)), hook})
 }

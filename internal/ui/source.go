@@ -1,11 +1,15 @@
 package ui
 
-import "github.com/aymanbagabas/go-udiff"
+import (
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/tfhost/tfhost/internal/style"
+)
 
 // Source writes text that must reach a file or a program unchanged. Only a terminal gets it cleaned.
 func (p *Printer) Source(text []byte) {
 	if p.Width() > 0 {
-		text = []byte(Clean(string(text)))
+		text = []byte(style.Clean(string(text)))
 	}
 	_, _ = p.Write(text)
 }

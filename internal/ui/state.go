@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/style"
 )
 
 // StateNotes lists the notes of a conversion, under a heading for each kind.
@@ -21,7 +22,7 @@ func (p *Printer) StateNotes(notes []tfhost.StateNote) {
 				continue
 			}
 			if !headed {
-				p.Styledf(Bold, "  %s:\n", section[1])
+				p.Styledf(style.Bold, "  %s:\n", section[1])
 				headed = true
 			}
 			p.Printf("    %s\n", labelled(note.Address, note.Detail))
@@ -42,10 +43,10 @@ func (p *Printer) StateUpgrade(progress string, u tfhost.StateUpgrade, out strin
 	if u.TerraformVersion != "" && u.TerraformVersion != "0.0.0" {
 		was += ", Terraform " + u.TerraformVersion
 	}
-	style, outcome := BoldGreen, "is current"
+	look, outcome := style.BoldGreen, "is current"
 	switch {
 	case u.Diagnostics.HasErrors():
-		p.Styledf(Red, "%s%s failed\n", progress, u.Location)
+		p.Styledf(style.Red, "%s%s failed\n", progress, u.Location)
 		return
 	case u.Format == 0 && u.Objects == 0:
 		p.Printf("%s%s has no state\n", progress, u.Location)
@@ -53,12 +54,12 @@ func (p *Printer) StateUpgrade(progress string, u tfhost.StateUpgrade, out strin
 	case u.Due && u.Written:
 		outcome = "is upgraded"
 	case u.Due:
-		style, outcome = Yellow, "needs an upgrade"
+		look, outcome = style.Yellow, "needs an upgrade"
 	}
 	if u.Written && out != "" {
 		outcome += " in " + out
 	}
-	p.Styledf(style, "%s%s (%s) %s: %s", progress, u.Location, was, outcome, Count(u.Objects, "object"))
+	p.Styledf(look, "%s%s (%s) %s: %s", progress, u.Location, was, outcome, Count(u.Objects, "object"))
 	if u.Shaped+u.Flat > 0 {
 		p.Printf(", %d from flatmap to JSON, %d still flat", u.Shaped, u.Flat)
 	}
@@ -82,7 +83,7 @@ func (p *Printer) StateUpgradeSummary(upgrades []tfhost.StateUpgrade) {
 			due++
 		}
 	}
-	p.Styledf(Bold, "\n%s: %d upgraded, %d due, %d current, %d failed.\n",
+	p.Styledf(style.Bold, "\n%s: %d upgraded, %d due, %d current, %d failed.\n",
 		Count(len(upgrades), "state"), upgraded, due, len(upgrades)-upgraded-due-failed, failed)
 }
 
@@ -92,15 +93,15 @@ func (p *Printer) StateDifferences(indent string, differences []tfhost.StateDiff
 		place := strings.TrimSpace(d.Address + " " + d.Path)
 		switch {
 		case d.Path == "" && d.Before == "":
-			p.Styledf(Green, "%s+ %s\n", indent, place)
+			p.Styledf(style.Green, "%s+ %s\n", indent, place)
 		case d.Path == "":
-			p.Styledf(Red, "%s- %s\n", indent, place)
+			p.Styledf(style.Red, "%s- %s\n", indent, place)
 		case d.Before == "":
-			p.Styledf(Green, "%s+ %s: %s\n", indent, place, d.After)
+			p.Styledf(style.Green, "%s+ %s: %s\n", indent, place, d.After)
 		case d.After == "":
-			p.Styledf(Red, "%s- %s: %s\n", indent, place, d.Before)
+			p.Styledf(style.Red, "%s- %s: %s\n", indent, place, d.Before)
 		default:
-			p.Styledf(Yellow, "%s~ %s: %s -> %s\n", indent, place, d.Before, d.After)
+			p.Styledf(style.Yellow, "%s~ %s: %s -> %s\n", indent, place, d.Before, d.After)
 		}
 	}
 }
@@ -109,12 +110,12 @@ func (p *Printer) StateDifferences(indent string, differences []tfhost.StateDiff
 func (p *Printer) StateRoundTrips(trips []tfhost.StateRoundTrip) {
 	failed := 0
 	for _, trip := range trips {
-		style, verdict := Green, "ok  "
+		look, verdict := style.Green, "ok  "
 		if !trip.OK() {
-			style, verdict = Red, "FAIL"
+			look, verdict = style.Red, "FAIL"
 			failed++
 		}
-		if p.Styledf(style, "%s %s", verdict, trip.File); trip.Diagnostics.HasErrors() {
+		if p.Styledf(look, "%s %s", verdict, trip.File); trip.Diagnostics.HasErrors() {
 			p.Println("")
 			continue
 		}
@@ -126,7 +127,7 @@ func (p *Printer) StateRoundTrips(trips []tfhost.StateRoundTrip) {
 		p.StateNotes(trip.Notes)
 		p.StateDifferences("  ", trip.Differences)
 	}
-	p.Styledf(Bold, "\n%s: %d ok, %d failed.\n", Count(len(trips), "state"), len(trips)-failed, failed)
+	p.Styledf(style.Bold, "\n%s: %d ok, %d failed.\n", Count(len(trips), "state"), len(trips)-failed, failed)
 }
 
 // StateDocument is the -json output of the commands that convert and compare states. Each fills its own part.
@@ -154,15 +155,12 @@ func (p *Printer) StateDocument(result StateDocument, diags hcl.Diagnostics, sou
 		Conversion    *tfhost.StateConversion  `json:"conversion,omitzero"`
 		Differences   []tfhost.StateDifference `json:"differences,omitzero"`
 		Diagnostics   []diagnostic             `json:"diagnostics"`
-	}{FormatVersion: "1.0", Conversion: result.Conversion, Differences: result.Differences, Diagnostics: []diagnostic{}}
+	}{FormatVersion: "1.0", Conversion: result.Conversion, Differences: result.Differences, Diagnostics: describeAll(diags, sources)}
 	for _, u := range result.Upgrades {
 		document.Upgrades = append(document.Upgrades, upgrade{!u.Diagnostics.HasErrors(), u})
 	}
 	for _, trip := range result.RoundTrips {
 		document.RoundTrips = append(document.RoundTrips, roundTrip{trip.OK(), trip})
-	}
-	for _, d := range arrange(diags) {
-		document.Diagnostics = append(document.Diagnostics, describe(d, sources))
 	}
 	return p.Document(document)
 }

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -29,21 +31,15 @@ func TestLargeModulePlansAsInTerraform(t *testing.T) {
 			t.Fatal(err)
 		}
 		delete(document, "timestamp")
+		// Terraform lists these in no fixed order.
+		relevant, _ := document["relevant_attributes"].([]any)
+		slices.SortFunc(relevant, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 		return document
 	}
 	want, got := planWith(terraform), planWith(testenv.Tfhost(t))
 	if changes, _ := want["resource_changes"].([]any); len(changes) < 80 {
 		t.Errorf("the plan has only %d changes", len(changes))
 	}
-	// These have no fixed order, and tfhost also finds one in a module instance that has no objects.
-	ours, _ := got["relevant_attributes"].([]any)
-	for _, theirs := range want["relevant_attributes"].([]any) {
-		if !slices.ContainsFunc(ours, func(one any) bool { return cmp.Equal(one, theirs) }) {
-			t.Errorf("relevant_attributes lacks %v", theirs)
-		}
-	}
-	delete(want, "relevant_attributes")
-	delete(got, "relevant_attributes")
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("the plans differ (-Terraform +tfhost):\n%s", diff)
 	}

@@ -275,6 +275,9 @@ func (p *planner) result() *plan.Plan {
 	p.letGoEarly(result.Changes)
 	slices.SortFunc(result.Drift, compareChanges)
 	slices.SortFunc(result.Outputs, func(a, b *plan.OutputChange) int { return cmp.Compare(a.Name, b.Name) })
+	result.NullOutputs = slices.SortedFunc(slices.Values(p.nullOutputs), func(a, b plan.ModuleOutput) int {
+		return cmp.Or(cmp.Compare(a.Module.String(), b.Module.String()), cmp.Compare(a.Name, b.Name))
+	})
 	slices.SortFunc(result.Expansions, func(a, b plan.Expansion) int {
 		return cmp.Or(cmp.Compare(a.Module.String(), b.Module.String()), cmp.Compare(a.Call, b.Call), a.Resource.Compare(b.Resource))
 	})

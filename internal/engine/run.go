@@ -14,6 +14,7 @@ import (
 	"github.com/tfhost/tfhost/internal/engine/checks"
 	"github.com/tfhost/tfhost/internal/engine/walk"
 	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -50,11 +51,12 @@ type run struct {
 	checks *checks.Results
 	root   *eval.Module
 
-	mu         sync.Mutex
-	modules    map[addrs.Module][]*eval.Module
-	expansions map[expansionKey][]addrs.InstanceKey
-	configured map[addrs.AbsProviderConfig]tfproto.Provider
-	leases     map[addrs.ConfigResource][]*lease
+	mu          sync.Mutex
+	modules     map[addrs.Module][]*eval.Module
+	expansions  map[expansionKey][]addrs.InstanceKey
+	configured  map[addrs.AbsProviderConfig]tfproto.Provider
+	leases      map[addrs.ConfigResource][]*lease
+	nullOutputs []plan.ModuleOutput
 }
 
 // expansionKey names a module call or a resource block in one module instance.

@@ -13,6 +13,7 @@ import (
 	"github.com/tfhost/tfhost/internal/engine/outline"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/marks"
+	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -147,6 +148,11 @@ func (r *run) evaluateOutput(node *graph.Node, v visitor) hcl.Diagnostics {
 			v.rootOutput(node.Name, value)
 		case r.purpose != validating:
 			module.SetOutput(node.Name, value)
+			if r.purpose == planning && value.IsNull() {
+				r.mu.Lock()
+				r.nullOutputs = append(r.nullOutputs, plan.ModuleOutput{Module: module.Addr, Name: node.Name})
+				r.mu.Unlock()
+			}
 		case value.HasMark(marks.Ephemeral):
 			// A validation sees of a module no more than its outputs declare.
 			module.SetOutput(node.Name, cty.DynamicVal.Mark(marks.Ephemeral))

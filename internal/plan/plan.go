@@ -42,6 +42,8 @@ type Plan struct {
 	Outputs    []*OutputChange
 	Expansions []Expansion
 	Checks     []statefile.CheckResult
+	// NullOutputs are the outputs of called modules that have no value, in order. They count as unchanged.
+	NullOutputs []ModuleOutput
 	// FunctionResults maps the hash of a call of a provider or file function to the hash of its result.
 	FunctionResults map[string]string
 
@@ -139,6 +141,12 @@ type OutputChange struct {
 	Op                              Op
 	Before, After                   cty.Value
 	BeforeSensitive, AfterSensitive bool
+}
+
+// ModuleOutput names an output of one module instance.
+type ModuleOutput struct {
+	Module addrs.ModuleInstance
+	Name   string
 }
 
 // Expansion records the instances of one resource block or module call in one module instance.

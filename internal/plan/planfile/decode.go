@@ -64,7 +64,7 @@ func (d *decoder) plan(r *planRecord) *plan.Plan {
 		Variables: mappedValues(r.Variables, d.value), EphemeralVariables: r.EphemeralVariables,
 		Targets: mapped(r.Targets, parser(d, addrs.ParseTarget)), Excludes: mapped(r.Excludes, parser(d, addrs.ParseTarget)),
 		Changes: mapped(r.Changes, d.change), Drift: mapped(r.Drift, d.change), Outputs: mapped(r.Outputs, d.output),
-		Expansions: mapped(r.Expansions, d.expansion), Checks: r.Checks,
+		Expansions: mapped(r.Expansions, d.expansion), NullOutputs: mapped(r.NullOutputs, d.moduleOutput), Checks: r.Checks,
 		FunctionResults: r.FunctionResults, Lineage: r.Lineage, Serial: r.Serial,
 	}
 	var err error
@@ -116,6 +116,10 @@ func (d *decoder) output(r outputRecord) *plan.OutputChange {
 		Name: r.Name, Op: r.Op, Before: d.value(r.Before), After: d.value(r.After),
 		BeforeSensitive: r.BeforeSensitive, AfterSensitive: r.AfterSensitive,
 	}
+}
+
+func (d *decoder) moduleOutput(r moduleOutputRecord) plan.ModuleOutput {
+	return plan.ModuleOutput{Module: parser(d, addrs.ParseModuleInstance)(r.Module), Name: r.Name}
 }
 
 func (d *decoder) expansion(r expansionRecord) plan.Expansion {

@@ -40,7 +40,7 @@ func (e *encoder) plan(p *plan.Plan) planRecord {
 		Variables: mappedValues(p.Variables, e.value), EphemeralVariables: p.EphemeralVariables,
 		Targets: mapped(p.Targets, addrs.Target.String), Excludes: mapped(p.Excludes, addrs.Target.String),
 		Changes: mapped(p.Changes, e.change), Drift: mapped(p.Drift, e.change), Outputs: mapped(p.Outputs, e.output),
-		Expansions: mapped(p.Expansions, encodeExpansion), Checks: p.Checks,
+		Expansions: mapped(p.Expansions, encodeExpansion), NullOutputs: mapped(p.NullOutputs, encodeModuleOutput), Checks: p.Checks,
 		FunctionResults: p.FunctionResults, Lineage: p.Lineage, Serial: p.Serial,
 	}
 	record.Dependencies = e.dependencies
@@ -93,6 +93,10 @@ func (e *encoder) dependencyPlace(blocks []addrs.ConfigResource) int {
 
 func (e *encoder) output(o *plan.OutputChange) outputRecord {
 	return outputRecord{o.Name, o.Op, e.value(o.Before), e.value(o.After), o.BeforeSensitive, o.AfterSensitive}
+}
+
+func encodeModuleOutput(o plan.ModuleOutput) moduleOutputRecord {
+	return moduleOutputRecord{o.Module.String(), o.Name}
 }
 
 func encodeExpansion(x plan.Expansion) expansionRecord {

@@ -78,6 +78,7 @@ func fullFile() *File {
 				{Module: addr.Module, Resource: addr.Resource, Keys: []addrs.InstanceKey{{}, addrs.IntKey(0), addrs.StringKey("")}},
 				{Call: "m"},
 			},
+			NullOutputs: []plan.ModuleOutput{{Module: addr.Module, Name: "o"}},
 			Checks: []statefile.CheckResult{{Kind: statefile.CheckBlock, Address: "check.c", Status: statefile.CheckFail,
 				Objects: []statefile.CheckObject{{Address: "check.c", Status: statefile.CheckFail, Failures: []string{"no"}}}}},
 			FunctionResults: map[string]string{"a": "b"},

@@ -20,6 +20,7 @@ type planRecord struct {
 	Changes, Drift     []changeRecord
 	Outputs            []outputRecord
 	Expansions         []expansionRecord
+	NullOutputs        []moduleOutputRecord
 	Checks             []statefile.CheckResult
 	FunctionResults    map[string]string
 	Lineage            string
@@ -62,6 +63,8 @@ type outputRecord struct {
 	Before, After                   valueRecord
 	BeforeSensitive, AfterSensitive bool
 }
+
+type moduleOutputRecord struct{ Module, Name string }
 
 type expansionRecord struct {
 	Module, Call, Resource string

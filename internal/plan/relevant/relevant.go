@@ -69,12 +69,26 @@ func newFinder(cfg *config.Config, schemas plan.Schemas) *finder {
 }
 
 // unlistedChanges starts from what Terraform counts as changed though no plan shows it:
-// the outputs of called modules, which are never stored, and the data sources that a destroy drops.
+// the outputs of called modules, which are never stored, unless they are null; and the data sources that a destroy drops.
 func (f *finder) unlistedChanges(p *plan.Plan) {
+	null := map[plan.ModuleOutput]bool{}
+	for _, output := range p.NullOutputs {
+		null[output] = true
+	}
 	for _, x := range p.Expansions {
-		if x.Call != "" {
-			for _, key := range x.Keys {
-				f.output(x.Module.Child(x.Call, key), "")
+		if x.Call == "" {
+			continue
+		}
+		for _, key := range x.Keys {
+			module := x.Module.Child(x.Call, key)
+			called := f.config.Descendant(module.Module())
+			if called == nil {
+				break
+			}
+			for name := range called.Module.Outputs {
+				if !null[plan.ModuleOutput{Module: module, Name: name}] {
+					f.output(module, name)
+				}
 			}
 		}
 	}

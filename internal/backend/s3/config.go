@@ -116,8 +116,7 @@ func newRetryer(v backend.Values) (func() aws.Retryer, error) {
 	}
 	standard := func(o *retry.StandardOptions) {
 		o.MaxAttempts, o.MaxBackoff, o.RateLimiter = retries+1, maxBackoff, ratelimit.None
-		// S3 answers so to a conditional write that meets another under way.
-		o.Retryables = append(o.Retryables, retry.RetryableErrorCode{Codes: map[string]struct{}{"ConditionalRequestConflict": {}}})
+		o.Retryables = append(o.Retryables, retry.RetryableErrorCode{Codes: map[string]struct{}{writeUnderWay: {}}})
 	}
 	switch mode := v.Text("retry_mode", "AWS_RETRY_MODE"); aws.RetryMode(mode) {
 	case "", aws.RetryModeStandard:

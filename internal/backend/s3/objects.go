@@ -89,10 +89,13 @@ func (o *objects) delete(ctx context.Context, key string) error {
 	return err
 }
 
+// writeUnderWay is how S3 answers a conditional write that meets another.
+const writeUnderWay = "ConditionalRequestConflict"
+
 // conditionFailed reports whether a put met another version. If-Match on a deleted object gives NoSuchKey.
 func conditionFailed(err error) bool {
 	code := errorCode(err)
-	return statusOf(err) == http.StatusPreconditionFailed || code == "ConditionalRequestConflict" || code == "NoSuchKey"
+	return statusOf(err) == http.StatusPreconditionFailed || code == writeUnderWay || code == "NoSuchKey"
 }
 
 func errorCode(err error) string {

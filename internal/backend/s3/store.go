@@ -105,9 +105,12 @@ func (s *store) put(ctx context.Context, data []byte) error {
 		return err
 	case conditionFailed(err):
 		// The SDK's retry of a write whose answer was lost meets that very write.
-		current, err := s.catchUp(ctx)
-		if err != nil || bytes.Equal(current, data) {
-			return err
+		current, readErr := s.catchUp(ctx)
+		if readErr != nil || bytes.Equal(current, data) {
+			return readErr
+		}
+		if errorCode(err) == writeUnderWay {
+			return err // The other write may yet land, so the condition must stay.
 		}
 		// A server that refuses the version which it has just named does not understand the condition.
 		s.unconditional = s.version == tried

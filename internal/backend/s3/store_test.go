@@ -137,3 +137,26 @@ func TestS3(t *testing.T) {
 		storetest.Expect(t, store, storetest.State(1))
 	})
 }
+
+func TestAWriteUnderWayDoesNotTurnConditionsOff(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Method != http.MethodPut:
+			w.WriteHeader(http.StatusNotFound)
+			fmt.Fprint(w, "<Error><Code>NoSuchKey</Code></Error>")
+		case r.Header.Get("If-None-Match") == "":
+			t.Error("a write has no condition")
+		default:
+			w.WriteHeader(http.StatusConflict)
+			fmt.Fprint(w, "<Error><Code>ConditionalRequestConflict</Code></Error>")
+		}
+	}))
+	defer server.Close()
+	store := placeAt(t, server.Listener.Addr().String(), nil).Store(t)
+	storetest.Expect(t, store, nil)
+	for range 2 {
+		if err := store.Write(t.Context(), storetest.State(1)); err == nil || !strings.Contains(err.Error(), "ConditionalRequestConflict") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

@@ -137,16 +137,13 @@ func (s secrecy) inResource(resource block, attribute string) bool {
 	})
 }
 
-func hasSensitive(schema *tfproto.Block, only string) bool {
-	for name, attribute := range schema.Attributes {
-		if (only == "" || only == name) && (attribute.Sensitive || attribute.Nested != nil && hasSensitive(&attribute.Nested.Block, "")) {
-			return true
-		}
+func hasSensitive(schema *tfproto.Block, name string) bool {
+	switch attribute, nested := schema.Attributes[name], schema.Blocks[name]; {
+	case name == "":
+		return schema.HasSensitive()
+	case attribute != nil:
+		return attribute.Sensitive || attribute.Nested != nil && attribute.Nested.HasSensitive()
+	default:
+		return nested != nil && nested.HasSensitive()
 	}
-	for name, nested := range schema.Blocks {
-		if (only == "" || only == name) && hasSensitive(&nested.Block, "") {
-			return true
-		}
-	}
-	return false
 }

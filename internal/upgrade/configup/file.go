@@ -141,6 +141,9 @@ func (f *file) commit() hcl.Diagnostics {
 	next, diags := outline.Parse(f.Name, text)
 	if diags.HasErrors() {
 		line := strings.Split(text, "\n")[diags[0].Subject.Start.Line-1]
+		if strings.HasSuffix(strings.TrimSuffix(f.Name, ".json"), ".tfvars") {
+			line = fmt.Sprintf("(about line %d, which may hold a secret)", diags[0].Subject.Start.Line)
+		}
 		return diag.Errorf("Cannot upgrade file", "%s has something that cannot be written in today's syntax, at:\n\n%s\n\n%s: %s",
 			f.Name, line, diags[0].Summary, diags[0].Detail)
 	}

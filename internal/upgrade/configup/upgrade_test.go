@@ -166,3 +166,13 @@ func FuzzUpgrade(f *testing.F) {
 		}
 	})
 }
+
+func TestAnErrorShowsNoValueOfAVariablesFile(t *testing.T) {
+	_, diags := upgrade(fstest.MapFS{
+		"main.tf":          {Data: []byte(`variable "a" {}`)},
+		"terraform.tfvars": {Data: []byte(`"a b" = "hunter2"`)},
+	}, Old)
+	if !diags.HasErrors() || !strings.Contains(diags.Error(), "terraform.tfvars") || strings.Contains(diags.Error(), "hunter2") {
+		t.Errorf("got %v", diags)
+	}
+}

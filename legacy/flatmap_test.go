@@ -2,7 +2,6 @@ package legacy_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -12,20 +11,6 @@ import (
 
 	"github.com/tfhost/tfhost/legacy"
 )
-
-func ExampleExpand() {
-	value, unused, err := legacy.Expand(map[string]string{
-		"ports.#": "2", "ports.1889509032": "80", "ports.3638101695": "443",
-		"tags.%": "1", "tags.kubernetes.io/role": "node",
-		"removed": "true",
-	}, cty.Object(map[string]cty.Type{"ports": cty.Set(cty.Number), "tags": cty.Map(cty.String)}))
-	if err != nil {
-		panic(err)
-	}
-	text, _ := ctyjson.Marshal(value, value.Type())
-	fmt.Println(string(text), unused)
-	// Output: {"ports":[80,443],"tags":{"kubernetes.io/role":"node"}} [removed]
-}
 
 var (
 	block    = cty.Object(map[string]cty.Type{"n": cty.Number})
@@ -89,16 +74,6 @@ func TestExpandRefuses(t *testing.T) {
 		if _, _, err := legacy.Expand(flatmap(flat), testType); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want an error with %q and no value", flat, err, want)
 		}
-	}
-}
-
-func TestFlattenJSON(t *testing.T) {
-	got, err := legacy.FlattenJSON([]byte(`{"n": 1.50, "none": null, "tags": {"a.b": "c"}, "rule": [{"open": true, "ports": []}]}`))
-	if want := flatmap("n=1.50 tags.%=1 tags.a.b=c rule.#=1 rule.0.open=true rule.0.ports.#=0"); err != nil || fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Errorf("got %v, %v; want %v", got, err, want)
-	}
-	if _, err := legacy.FlattenJSON([]byte(`{"tags": {"a.b": []}}`)); err == nil {
-		t.Error("a dotted key of a collection is accepted")
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/tfhost/tfhost/internal/jsonscan"
 )
 
 // Flatten is the reverse of Expand. Nulls are left out, and the members of a set are numbered
@@ -20,7 +18,10 @@ func Flatten(object cty.Value) (map[string]string, error) {
 		return nil, errors.New("a flatmap holds an object that is known and has no marks")
 	}
 	flat := map[string]string{}
-	return flat, flattenMembers(flat, "", object)
+	if err := flattenMembers(flat, "", object); err != nil {
+		return nil, err
+	}
+	return flat, nil
 }
 
 func flatten(flat map[string]string, path string, value cty.Value) error {
@@ -54,66 +55,11 @@ func flattenMembers(flat map[string]string, prefix string, value cty.Value) erro
 	for key, member := range value.Elements() {
 		name := key.AsString()
 		if name == "%" || strings.Contains(name, ".") && !member.Type().IsPrimitiveType() {
-			return errKey(name, prefix)
+			return fmt.Errorf("a flatmap cannot hold the key %q of %q", name, strings.TrimSuffix(prefix, "."))
 		}
 		if err := flatten(flat, prefix+name, member); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// FlattenJSON is Flatten for attributes in JSON whose type is not known. An object in an array is
-// taken for a block, and any other for a map. After an error the result is complete but ambiguous.
-func FlattenJSON(attributes []byte) (map[string]string, error) {
-	if err := jsonscan.Check(attributes); err != nil {
-		return nil, err
-	}
-	f := jsonFlattener{Scanner: jsonscan.New(attributes), flat: map[string]string{}}
-	f.members("")
-	return f.flat, errors.Join(f.Err(), f.ambiguous)
-}
-
-type jsonFlattener struct {
-	*jsonscan.Scanner
-	flat      map[string]string
-	ambiguous error
-}
-
-func (f *jsonFlattener) members(prefix string) (count int) {
-	for name := range f.Members() {
-		if name == "%" || strings.Contains(name, ".") && (f.Peek() == '{' || f.Peek() == '[') {
-			f.ambiguous = errKey(name, prefix)
-		}
-		if !f.Null() {
-			f.value(prefix + name)
-			count++
-		}
-	}
-	return count
-}
-
-func (f *jsonFlattener) value(path string) {
-	switch f.Peek() {
-	case '{':
-		f.flat[path+".%"] = strconv.Itoa(f.members(path + "."))
-	case '[':
-		count := 0
-		for index := range f.Elements() {
-			if count++; f.Peek() == '{' {
-				f.members(path + "." + strconv.Itoa(index) + ".")
-			} else if !f.Null() {
-				f.value(path + "." + strconv.Itoa(index))
-			}
-		}
-		f.flat[path+".#"] = strconv.Itoa(count)
-	case '"':
-		f.flat[path] = f.Text()
-	default:
-		f.flat[path] = string(f.Raw())
-	}
-}
-
-func errKey(name, prefix string) error {
-	return fmt.Errorf("a flatmap cannot hold the key %q of %q", name, strings.TrimSuffix(prefix, "."))
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tfhost/tfhost/internal/jsonscan"
-	"github.com/tfhost/tfhost/legacy"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -33,7 +32,7 @@ func treeOf(object *statefile.Object) *node {
 	flat := object.Flat
 	if flat == nil {
 		// Keys that a flatmap cannot hold are still in the result, and are compared.
-		flat, _ = legacy.FlattenJSON(object.Attributes)
+		flat, _ = FlattenJSON(object.Attributes)
 	}
 	root := &node{}
 	for key, text := range flat {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/jsonscan"
+	"github.com/tfhost/tfhost/internal/statediff"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
 	"github.com/tfhost/tfhost/legacy"
 	"github.com/tfhost/tfhost/statefile"
@@ -86,7 +87,7 @@ func (l *legacyWriter) object(entry statefile.Entry) (legacy.Object, bool) {
 	object := legacy.Object{ID: entry.Object.ID(), Attributes: entry.Object.Flat, Tainted: entry.Object.Tainted}
 	if object.Attributes == nil {
 		var err error
-		object.Attributes, err = legacy.FlattenJSON(entry.Object.Attributes)
+		object.Attributes, err = statediff.FlattenJSON(entry.Object.Attributes)
 		object.ID = object.Attributes["id"]
 		switch isData := entry.Addr.Resource.Mode == addrs.Data; {
 		case isData && (err != nil || object.ID == ""):

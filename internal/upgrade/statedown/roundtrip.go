@@ -161,7 +161,7 @@ func (t *trip) flatten(entry statefile.Entry, was *statefile.Object, schema *tfp
 	if fits {
 		next.Flat, err = legacy.Flatten(value)
 	} else {
-		next.Flat, err = legacy.FlattenJSON(next.Attributes)
+		next.Flat, err = statediff.FlattenJSON(next.Attributes)
 	}
 	if err != nil {
 		return err

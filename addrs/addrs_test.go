@@ -88,6 +88,19 @@ func TestKeysAreHCLLiterals(t *testing.T) {
 	})
 }
 
+func TestKeyFromValue(t *testing.T) {
+	for _, key := range []addrs.InstanceKey{addrs.IntKey(0), addrs.IntKey(12), addrs.StringKey("-1")} {
+		if got, err := addrs.KeyFromValue(key.Value()); err != nil || got != key {
+			t.Errorf("%s becomes %s, %v", key, got, err)
+		}
+	}
+	for _, value := range []cty.Value{cty.NumberIntVal(-1), cty.NumberFloatVal(0.5), cty.True, cty.NullVal(cty.String), cty.UnknownVal(cty.Number)} {
+		if key, err := addrs.KeyFromValue(value); err == nil {
+			t.Errorf("%#v becomes the key %s", value, key)
+		}
+	}
+}
+
 func TestOrder(t *testing.T) {
 	want := []string{`data.z.z`, `a.b`, `a.b[2]`, `a.b[10]`, `a.b["10"]`, `a.b["9"]`, `module.a[2].a.b`, `module.a[10].a.b`, `module.b.a.b`, `module.a.module.a.a.b`}
 	var instances []addrs.AbsResourceInstance

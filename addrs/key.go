@@ -29,20 +29,20 @@ type InstanceKey struct {
 	name  string
 }
 
-// IntKey is the key of an instance of a block with count.
+// IntKey is the key of an instance of a block with count. The index is not negative.
 func IntKey(index int) InstanceKey { return InstanceKey{kind: KindInt, index: index} }
 
 // StringKey is the key of an instance of a block with for_each.
 func StringKey(name string) InstanceKey { return InstanceKey{kind: KindString, name: name} }
 
-// KeyFromValue converts a known string or whole number.
+// KeyFromValue converts a known string, or a whole number that is not negative.
 func KeyFromValue(value cty.Value) (InstanceKey, error) {
 	if value.IsKnown() && !value.IsNull() && !value.IsMarked() {
 		if value.Type() == cty.String {
 			return StringKey(value.AsString()), nil
 		}
 		if value.Type() == cty.Number {
-			if index, accuracy := value.AsBigFloat().Int64(); accuracy == big.Exact {
+			if index, accuracy := value.AsBigFloat().Int64(); accuracy == big.Exact && index >= 0 {
 				return IntKey(int(index)), nil
 			}
 		}

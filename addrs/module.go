@@ -33,6 +33,7 @@ func ParseModule(text string) (Module, error) {
 	})
 }
 
+// String gives "module.a.module.b", or nothing for the root module.
 func (m Module) String() string { return m.text }
 
 // IsRoot reports whether m is the root module.
@@ -93,6 +94,7 @@ func ParseModuleInstance(text string) (ModuleInstance, error) {
 	return parseWhole(text, "module instance address", (*scanner).module)
 }
 
+// String gives `module.a[0].module.b["x"]`, or nothing for the root module.
 func (m ModuleInstance) String() string { return m.text }
 
 // IsRoot reports whether m is the root module.

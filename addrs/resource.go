@@ -43,6 +43,7 @@ type Resource struct {
 	Name string
 }
 
+// String gives "TYPE.NAME", after "data." or "ephemeral." for those modes.
 func (r Resource) String() string {
 	switch {
 	case r.Mode != Managed:

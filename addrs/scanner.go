@@ -13,7 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-var errInvalidKey = errors.New("an instance key is a whole number or a quoted string")
+var errInvalidKey = errors.New("an instance key is a whole number from 0 up, or a quoted string")
 
 // scanner reads addresses. HCL's traversal parser is too slow for a state's hundreds
 // of thousands of them, and refuses names that Terraform 0.11 allowed, such as "3tier".

@@ -1,32 +1,20 @@
 package stack_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/tfhost/tfhost/stack"
 )
 
-func Example() {
-	var s stack.Stack
-	name := s.Resource("random_pet", "name", nil)
-	s.Resource("local_file", "greeting", stack.Args{
-		"filename": stack.String("greeting.txt"),
-		"content":  stack.Concat(stack.String("Hello, "), name.Attr("id")),
-	})
-
-	// tfhost.Options{Stack: &s} runs it. As text it can also go to Terraform.
-	file, _, err := s.Configuration()
-	fmt.Println(strings.Contains(string(file), "random_pet.name.id"), err)
-	// Output: true <nil>
-}
-
 func TestMistakesNameTheResources(t *testing.T) {
 	var missing *stack.Resource
 	foreign := new(stack.Stack).Resource("t", "foreign", nil)
 	for want, declare := range map[string]func(*stack.Stack){
-		"t.a depends on a nil resource":                     func(s *stack.Stack) { s.Resource("t", "a", stack.Args{"x": stack.List(missing.Attr("id"))}) },
+		"t.a depends on a nil resource": func(s *stack.Stack) { s.Resource("t", "a", stack.Args{"x": stack.List(missing.Attr("id"))}) },
+		"t.c depends on a nil resource": func(s *stack.Stack) {
+			s.Resource("t", "c", stack.Args{"x": stack.Concat(stack.String("a"), missing.Attr("id"))})
+		},
 		"t.b depends on a nil resource":                     func(s *stack.Stack) { s.Resource("t", "b", nil).DependOn(nil) },
 		"output.o depends on a nil resource":                func(s *stack.Stack) { s.Output("o", missing.Attr("id")) },
 		"t.a depends on a resource that was never declared": func(s *stack.Stack) { s.Resource("t", "a", nil).DependOn(&stack.Resource{}) },

@@ -29,7 +29,8 @@ var (
 	ErrInvalid     = errors.New("the state is not valid")
 )
 
-// ReadFile decodes the file at a path. Its errors name the file.
+// ReadFile decodes the file at a path. Its errors name the file. It takes no lock, and does not
+// look at what an interrupted apply has left beside the file: package tfhost does both.
 func ReadFile(path string) (*State, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > MaxSize {
 		return nil, fmt.Errorf("%s: %w", path, tooLarge())

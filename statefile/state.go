@@ -11,7 +11,7 @@ import (
 )
 
 // State is the record of what exists, whichever format it was read from.
-// It is not safe for concurrent change.
+// New and Decode make one. It is not safe for concurrent change.
 type State struct {
 	// TerraformVersion is the release that wrote the file.
 	TerraformVersion string

@@ -25,7 +25,7 @@ func TestOldReleasesPlanTheSameAfterAnUpgradeAndBack(t *testing.T) {
 		original := read(t, estate, "old", stateFile)
 		release := decode(t, original).TerraformVersion[:len("0.11")]
 		if release == "0.13" {
-			return // There is no target for it: it reads what Terraform reads.
+			t.Skip("0.13 is no target: it reads what Terraform reads")
 		}
 		dir, w := withState(t, original)
 		var names []string

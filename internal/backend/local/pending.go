@@ -84,7 +84,7 @@ func (p *pending) explains(file []byte) bool {
 	if len(file) < min(p.OldLength, p.Length) || len(file) > max(p.OldLength, p.Length) {
 		return false
 	}
-	padded := append(p.state[:p.Length:p.Length], padding(p.Length, p.OldLength)...)
+	padded := append(p.state[:p.Length:p.Length], padding(p.Length, len(file))...)
 	strays := 0
 	for at := 0; at < len(file); at += blockSize {
 		block := blockAt(file, at)

@@ -51,7 +51,7 @@ func (d *decoder) check(block *hcl.Block) {
 		if c.Data.KeyKind() != addrs.KindNone {
 			d.errorf(data.DefRange, "Repeated data source in a check block", "A data block inside a check block can have neither count nor for_each.")
 		}
-		if len(c.Data.Preconditions)+len(c.Data.Postconditions) > 0 {
+		if c.Data.HasConditions() {
 			d.errorf(data.DefRange, "Invalid lifecycle block", "A data block inside a check block cannot have conditions. Use assert blocks.")
 		}
 	}

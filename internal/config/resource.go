@@ -51,6 +51,9 @@ type Resource struct {
 	Range, TypeRange hcl.Range
 }
 
+// HasConditions reports whether the block has a precondition or a postcondition.
+func (r *Resource) HasConditions() bool { return len(r.Preconditions)+len(r.Postconditions) > 0 }
+
 func (d *decoder) repetition(content *hcl.BodyContent) Repetition {
 	r := Repetition{Count: expression(content, "count"), ForEach: expression(content, "for_each")}
 	if r.Count != nil && r.ForEach != nil {

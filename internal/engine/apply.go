@@ -184,7 +184,7 @@ func (a *applier) prepareBlock(node *graph.Node) hcl.Diagnostics {
 
 // verifyRead checks again the conditions of a data source that the plan has read.
 func (a *applier) verifyRead(i *instance) hcl.Diagnostics {
-	if i.addr.Resource.Mode != addrs.Data || a.plan.Mode != plan.Normal || !hasConditions(i.block.Config) {
+	if i.addr.Resource.Mode != addrs.Data || a.plan.Mode != plan.Normal || !i.block.Config.HasConditions() {
 		return nil
 	}
 	return a.verify(i, unmarked(storedValue(a.plan.PriorState.Object(i.addr, ""), i.block.Schema)))

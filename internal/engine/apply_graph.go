@@ -31,7 +31,7 @@ func (p *prepared) applyBuilder(planned *plan.Plan) *graph.ApplyBuilder {
 			ops = append(ops, kindOfOp(op))
 		}
 		if len(ops) == 0 {
-			if block := p.outline.Resource(change.Addr.Config()); block == nil || !hasConditions(block.Config) {
+			if block := p.outline.Resource(change.Addr.Config()); block == nil || !block.Config.HasConditions() {
 				continue
 			}
 			ops = []graph.Kind{graph.Verify}

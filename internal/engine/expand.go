@@ -20,10 +20,10 @@ func (r *run) iterate(key expansionKey, repetition config.Repetition, scope *hcl
 		if broken {
 			return standIn, nil
 		}
-		_, _, diags := eval.Expand(repetition, scope, true)
+		_, diags := eval.Expand(repetition, scope, true)
 		return standIn, diags
 	}
-	iterations, _, diags := eval.Expand(repetition, scope, r.tolerateUnknown)
+	iterations, diags := eval.Expand(repetition, scope, r.tolerateUnknown)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -100,7 +100,7 @@ func (r *run) expandBlock(node *graph.Node) ([]*instance, hcl.Diagnostics) {
 }
 
 func (r *run) registerInstances(node *graph.Node, instances []*instance) {
-	if !hasConditions(r.outline.Resource(node.Addr()).Config) {
+	if !r.outline.Resource(node.Addr()).Config.HasConditions() {
 		return
 	}
 	r.register(node.Addr().String(), func() []string {
@@ -110,10 +110,6 @@ func (r *run) registerInstances(node *graph.Node, instances []*instance) {
 		}
 		return names
 	})
-}
-
-func hasConditions(block *config.Resource) bool {
-	return len(block.Preconditions)+len(block.Postconditions) > 0
 }
 
 func (r *run) preconditions(i *instance) hcl.Diagnostics {

@@ -46,10 +46,10 @@ func (r *run) evaluateVariable(node *graph.Node) hcl.Diagnostics {
 		r.registerNamed(node, statefile.CheckVariable)
 	}
 	var diags hcl.Diagnostics
-	var argumentScopes map[*eval.Module]*hcl.EvalContext
+	argumentScopes := map[*eval.Module]*hcl.EvalContext{}
 	for _, module := range r.instancesOf(node.Module) {
 		variable := module.Config.Module.Variables[node.Name]
-		given, at, problems := r.givenValue(module, variable, &argumentScopes)
+		given, at, problems := r.givenValue(module, variable, argumentScopes)
 		value, more := acceptVariable(variable, given, at)
 		module.SetVariable(node.Name, value)
 		if problems = append(problems, more...); !problems.HasErrors() && !rules.Broken && len(variable.Validations) > 0 {
@@ -65,7 +65,7 @@ func (r *run) evaluateVariable(node *graph.Node) hcl.Diagnostics {
 
 // givenValue gives what a variable is set to, or cty.NilVal, and where. The scopes of the
 // parents' instances are kept, as all instances of a call share one.
-func (r *run) givenValue(module *eval.Module, variable *config.Variable, scopes *map[*eval.Module]*hcl.EvalContext) (cty.Value, hcl.Range, hcl.Diagnostics) {
+func (r *run) givenValue(module *eval.Module, variable *config.Variable, scopes map[*eval.Module]*hcl.EvalContext) (cty.Value, hcl.Range, hcl.Diagnostics) {
 	if module.Parent == nil {
 		if r.purpose == validating {
 			return cty.UnknownVal(variable.Type.WithoutOptionalAttributesDeep()), variable.Range, nil
@@ -78,13 +78,10 @@ func (r *run) givenValue(module *eval.Module, variable *config.Variable, scopes 
 		return cty.NilVal, variable.Range, nil
 	}
 	block := r.outline.Module(module.Parent.Config.Path).Calls[call.Name].Arguments[variable.Name]
-	if *scopes == nil {
-		*scopes = map[*eval.Module]*hcl.EvalContext{}
+	if scopes[module.Parent] == nil {
+		scopes[module.Parent] = module.Parent.Scope(block.References)
 	}
-	if (*scopes)[module.Parent] == nil {
-		(*scopes)[module.Parent] = module.Parent.Scope(block.References)
-	}
-	value, diags := valueOf(block.Expr, &block.Block, module.Iteration.Scope((*scopes)[module.Parent]))
+	value, diags := valueOf(block.Expr, &block.Block, module.Iteration.Scope(scopes[module.Parent]))
 	return value, argument.Expr.Range(), diags
 }
 

@@ -48,23 +48,23 @@ func (i Iteration) Scope(block *hcl.EvalContext) *hcl.EvalContext {
 var errUnknown = errors.New("not known")
 
 // Expand evaluates a block's count or for_each. Where that is not known yet it is an error,
-// or else, if tolerateUnknown is set, known is false.
-func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknown bool) (iterations []Iteration, known bool, diags hcl.Diagnostics) {
+// or else, if tolerateUnknown is set, there are no instances.
+func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknown bool) ([]Iteration, hcl.Diagnostics) {
 	name, expr, iterate := "count", repetition.Count, countIterations
 	if expr == nil {
 		name, expr, iterate = "for_each", repetition.ForEach, forEachIterations
 	}
 	if expr == nil {
-		return []Iteration{{}}, true, nil
+		return []Iteration{{}}, nil
 	}
 	value, diags := expr.Value(scope)
 	if diags.HasErrors() {
-		return nil, false, diags
+		return nil, diags
 	}
 	iterations, err := iterate(value)
 	if errors.Is(err, errUnknown) {
 		if tolerateUnknown {
-			return nil, false, diags
+			return nil, diags
 		}
 		err = errors.New("depends on values that are known only after the apply, so the instances cannot be planned. " +
 			"Take the number or the keys from the configuration itself, or first apply what they depend on with -target")
@@ -76,7 +76,7 @@ func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknow
 			Subject: expr.Range().Ptr(), Expression: expr, EvalContext: scope,
 		})
 	}
-	return iterations, err == nil, diags
+	return iterations, diags
 }
 
 var errEphemeral = errors.New("is ephemeral, and the instances must be the same in the plan and the apply")

@@ -73,7 +73,7 @@ func Parse(declarations []Declaration) (List, hcl.Diagnostics) {
 			RetainOnDelete: d.RetainOnDelete, CreateBeforeReplace: d.CreateBeforeReplace, DetachBeforeReplace: d.DetachBeforeReplace,
 		}}
 		for _, text := range d.ReplaceOnChanges {
-			pattern, err := ParsePattern(text)
+			pattern, err := parsePattern(text)
 			if err != nil {
 				diags = append(diags, diag.ErrorAt(d.Range, "Invalid replace_on_changes path", "%q of %s is not valid: %s.", text, target, err)...)
 			}

@@ -24,8 +24,8 @@ type patternStep struct {
 
 var errPattern = errors.New(`a path is written like size, tags.*, rule[0].port or tags["a.b"]`)
 
-// ParsePattern reads one entry of replace_on_changes.
-func ParsePattern(text string) (Pattern, error) {
+// parsePattern reads one entry of replace_on_changes.
+func parsePattern(text string) (Pattern, error) {
 	pattern := Pattern{text: text}
 	for rest := "." + text; rest != ""; {
 		var name string

@@ -81,7 +81,7 @@ func describeResource(r *Resource) graph.Resource {
 		References: edgesOf(r.References), DependsOn: others(r.DependsOn),
 		CreateBeforeDestroy: block.CreateBeforeDestroy,
 		InCheck:             block.Check != "",
-		Conditions:          len(block.Preconditions)+len(block.Postconditions) > 0,
+		Conditions:          block.HasConditions(),
 		Place:               placeOf(block.Range),
 	}
 	for _, provisioner := range r.Provisioners {

@@ -47,13 +47,6 @@ func (d *Decoder) Traversals(body hcl.Body) []hcl.Traversal {
 	return traversals
 }
 
-// Expressions gives every expression that Decode may evaluate.
-func (d *Decoder) Expressions(body hcl.Body) []hcl.Expression {
-	var exprs []hcl.Expression
-	d.form(body).walk(nil, func(expr hcl.Expression, _ []string) { exprs = append(exprs, expr) })
-	return exprs
-}
-
 func (d *Decoder) form(body hcl.Body) *form {
 	if body == nil || !reflect.ValueOf(body).Comparable() {
 		return d.root.match(cmp.Or(body, hcl.EmptyBody()))

@@ -21,7 +21,7 @@ func Locate(diags hcl.Diagnostics, body hcl.Body) hcl.Diagnostics {
 			continue
 		}
 		about, _ := hcl.DiagnosticExtra[tfproto.AttributePath](d)
-		if at := RangeOf(body, about.Path); at.Filename != "" {
+		if at := rangeOf(body, about.Path); at.Filename != "" {
 			placed := *d
 			placed.Subject = &at
 			diags[i] = &placed
@@ -30,8 +30,8 @@ func Locate(diags hcl.Diagnostics, body hcl.Body) hcl.Diagnostics {
 	return diags
 }
 
-// RangeOf gives where a part of the body's value is written, as nearly as that can be told.
-func RangeOf(body hcl.Body, steps cty.Path) hcl.Range {
+// rangeOf gives where a part of the body's value is written, as nearly as that can be told.
+func rangeOf(body hcl.Body, steps cty.Path) hcl.Range {
 	if len(steps) == 0 {
 		return body.MissingItemRange()
 	}
@@ -50,7 +50,7 @@ func RangeOf(body hcl.Body, steps cty.Path) hcl.Range {
 		}
 	}
 	if nested := nestedBody(body, step.Name, key); nested != nil {
-		return RangeOf(nested, rest)
+		return rangeOf(nested, rest)
 	}
 	return body.MissingItemRange()
 }

@@ -112,15 +112,34 @@ func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
 		if diags.HasErrors() {
 			return false, diags
 		}
-		changes := p.changesOf(addrs.AbsResource{Module: i.addr.Module, Resource: ref.Resource}, ref)
-		if len(changes) == 0 && (ref.Key.Kind() != addrs.KindNone || len(ref.Rest) > 0) {
-			return false, diag.ErrorAt(trigger.At, "Invalid replace_triggered_by reference", "There is no instance %s%s in this plan.", ref.Resource, ref.Key)
+		resource := addrs.AbsResource{Module: i.addr.Module, Resource: ref.Resource}
+		changes := p.changesOf(resource, ref)
+		if len(changes) == 0 {
+			if diags := p.checkIdleTrigger(resource, ref, trigger.At); diags.HasErrors() {
+				return false, diags
+			}
 		}
 		if slices.ContainsFunc(changes, func(c *plan.Change) bool { return changesAt(c, ref.Rest) }) {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// checkIdleTrigger refuses, as Terraform does, an entry that names nothing with a change in the plan.
+// A whole resource whose last objects are being deleted is still in it.
+func (p *planner) checkIdleTrigger(resource addrs.AbsResource, ref eval.Reference, at hcl.Range) hcl.Diagnostics {
+	const summary = "Invalid replace_triggered_by reference"
+	switch stored := p.previous.Resources[resource]; {
+	case ref.Resource.Mode != addrs.Managed:
+		return diag.ErrorAt(at, summary,
+			"%s is not a managed resource, so it has no change to follow. Make its value the input of a terraform_data, and name that.", ref.Resource)
+	case ref.Key.Kind() != addrs.KindNone || len(ref.Rest) > 0:
+		return diag.ErrorAt(at, summary, "There is no instance %s%s in this plan.", ref.Resource, ref.Key)
+	case stored == nil || len(stored.Objects) == 0:
+		return diag.ErrorAt(at, summary, "%s has no instance in this plan.", ref.Resource)
+	}
+	return nil
 }
 
 func triggerReference(trigger outline.Trigger, scope *hcl.EvalContext) (eval.Reference, hcl.Diagnostics) {

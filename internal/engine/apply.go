@@ -103,7 +103,7 @@ func (p *prepared) newApplier(ctx context.Context, request ApplyRequest, changes
 		run: p.newRun(ctx, settings{
 			purpose: applying, variables: request.Variables, planTime: planned.Timestamp,
 			results: &functionResults{hashes: planned.FunctionResults, fixed: true}, accepted: request.Accepted,
-			lenient: planned.Mode == plan.RefreshOnly, unchecked: planned.Mode == plan.Destroy,
+			unchecked: planned.Mode == plan.Destroy,
 		}),
 		plan: planned, changes: changes, journal: request.Session.BeginApply(ctx, planned.PriorState),
 		current: make(map[addrs.AbsResourceInstance]*plan.Change, len(planned.Changes)), outputs: map[string]*plan.OutputChange{},

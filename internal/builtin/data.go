@@ -22,7 +22,7 @@ func dataSchema() *tfproto.Schema {
 		"output":           computed(cty.DynamicPseudoType),
 		"triggers_replace": optional(cty.DynamicPseudoType),
 	})
-	// Terraform declares this identity too, and stores none.
+	// Terraform declares this identity too, and neither stores one nor imports by it.
 	identity := newSchema(attributes{"id": required(cty.String)})
 	identity.Block.Attributes["id"].Text = "The object's id attribute."
 	schema.Identity = &tfproto.Identity{Block: identity.Block, Type: identity.Type}
@@ -106,11 +106,8 @@ func (p *provider) Apply(_ context.Context, request tfproto.ApplyRequest) (tfpro
 }
 
 func (p *provider) Import(_ context.Context, request tfproto.ImportRequest) ([]tfproto.ImportedObject, hcl.Diagnostics) {
-	id := cty.StringVal(request.ID)
-	if request.ID == "" && request.Identity != cty.NilVal && !request.Identity.IsNull() {
-		id = request.Identity.GetAttr("id")
-	}
-	return []tfproto.ImportedObject{{TypeName: dataType, Object: tfproto.Object{Value: bareData(id, cty.NullVal(cty.DynamicPseudoType))}}}, nil
+	object := tfproto.Object{Value: bareData(cty.StringVal(request.ID), cty.NullVal(cty.DynamicPseudoType))}
+	return []tfproto.ImportedObject{{TypeName: dataType, Object: object}}, nil
 }
 
 func (p *provider) GenerateConfig(context.Context, string, cty.Value) (cty.Value, hcl.Diagnostics) {

@@ -67,6 +67,10 @@ func (p *planner) importObject(ctx context.Context, i *instance, k *kind, reques
 	if stub.Value.IsNull() {
 		return nil, append(diags, k.blame("Import returned null resource", i.addr, errors.New("it is null"))...)
 	}
+	if request.ID == "" && !isNull(request.Identity) && isNull(stub.Identity) {
+		return nil, append(diags, diag.ErrorAt(request.at, "Import returned no identity",
+			"The provider gave the object for %s no identity, so it cannot be imported by one. Import it by its id.", i.addr)...)
+	}
 	stub.markSensitive(k.schema, nil)
 	imported, more := p.read(ctx, k, i.addr, "", stub)
 	if diags = append(diags, more...); diags.HasErrors() {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,6 +51,7 @@ func (d *decoder) provider(block *hcl.Block) {
 	if !d.checkLocalName(p.Addr.LocalName, block.LabelRanges[0]) {
 		return
 	}
+	d.checkImpliedName(p.Addr.LocalName, p.Range, "Use one name in both places.")
 	_, unexpected := p.Body.Content(&hcl.BodySchema{})
 	p.Empty = !unexpected.HasErrors()
 	d.reserved(content, "lifecycle", "locals")
@@ -132,6 +134,43 @@ func (d *decoder) requiredProviders(block *hcl.Block) {
 			d.requirementDetail(required, pair)
 		}
 	}
+}
+
+// checkRequiredTwice warns of each provider that required_providers gives a second local name.
+func (d *decoder) checkRequiredTwice() {
+	for _, required := range d.module.requiredInOrder() {
+		if first := d.module.firstRequirement(required.Provider); first != required {
+			d.warnf(required.Range, duplicateRequirement, "%s is already required as %q, at %s. Keep one local name for it.",
+				required.Provider.ForDisplay(), first.Name, first.Range)
+		}
+	}
+}
+
+// checkImpliedName warns of a local name that is not declared, for a provider that is declared under another.
+func (d *decoder) checkImpliedName(name string, at hcl.Range, wayOut string) {
+	if d.module.RequiredProviders[name] != nil {
+		return
+	}
+	if declared := d.module.firstRequirement(d.module.ProviderFor(name)); declared != nil {
+		d.warnf(at, duplicateRequirement, "This block knows %s as %q, and required_providers as %q. %s",
+			declared.Provider.ForDisplay(), name, declared.Name, wayOut)
+	}
+}
+
+const duplicateRequirement = "Duplicate required provider"
+
+func (m *Module) requiredInOrder() []*RequiredProvider {
+	return slices.SortedFunc(maps.Values(m.RequiredProviders), func(a, b *RequiredProvider) int { return compareRanges(a.Range, b.Range) })
+}
+
+// firstRequirement gives the first entry of required_providers for a provider, or nil.
+func (m *Module) firstRequirement(provider addrs.Provider) *RequiredProvider {
+	for _, required := range m.requiredInOrder() {
+		if required.Provider == provider {
+			return required
+		}
+	}
+	return nil
 }
 
 func (d *decoder) requirementDetail(required *RequiredProvider, pair hcl.KeyValuePair) {

@@ -90,6 +90,9 @@ func (d *decoder) resource(mode addrs.ResourceMode, block *hcl.Block) *Resource 
 	d.checkName("resource", r.Addr.Name, block.LabelRanges[1])
 	d.reserved(content, "locals")
 	r.ProviderRef, r.Provider = d.providerOf(r.Addr, content.Attributes["provider"], r.TypeRange)
+	if content.Attributes["provider"] == nil && mode != addrs.Ephemeral {
+		d.checkImpliedName(r.ProviderRef.LocalName, r.Range, "Name the declared one with the provider argument.")
+	}
 	r.Connection, r.Provisioners = d.provisioners(content)
 	for _, blocks := range byFile(content.Blocks.OfType("lifecycle")) {
 		d.lifecycle(r, d.single(&hcl.BodyContent{Blocks: blocks}, "lifecycle"))

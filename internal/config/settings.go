@@ -27,6 +27,7 @@ func (d *decoder) settings(blocks, overrides hcl.Blocks) {
 	for _, block := range override.Blocks.OfType("required_providers") {
 		d.requiredProviders(block)
 	}
+	d.checkRequiredTwice()
 	for _, block := range base.Blocks.OfType("provider_meta") {
 		d.providerMeta(block)
 	}

@@ -117,7 +117,7 @@ func (r *run) excuseInCheck(i *instance, diags hcl.Diagnostics) hcl.Diagnostics 
 	outcome := checks.Outcome{Status: statefile.CheckPass}
 	for _, d := range diags {
 		if d.Severity == hcl.DiagError {
-			d.Severity = hcl.DiagWarning
+			checks.Excuse(d)
 			outcome = checks.Outcome{Status: statefile.CheckFail, Failures: append(outcome.Failures, d.Summary+": "+d.Detail)}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/checks"
 	"github.com/tfhost/tfhost/internal/engine/moves"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/policy"
@@ -76,6 +77,8 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	if request.Mode == plan.Destroy {
 		result.Changes, result.Drift, result.Outputs, result.Expansions = nil, nil, nil, nil
 		if !diags.HasErrors() {
+			// The conditions are about objects that are to go.
+			diags = slices.DeleteFunc(diags, checks.IsFailure)
 			diags = append(diags, planner.planDestroy(ctx, result)...)
 		}
 	}

@@ -204,8 +204,10 @@ func (r *run) evaluateCheck(node *graph.Node) hcl.Diagnostics {
 			checks.Failure{Summary: "Check block assertion failed", Severity: hcl.DiagWarning})
 		r.checks.Report(checks.Named(module.Addr, statefile.CheckBlock, node.Name), checks.After, outcome)
 		if r.purpose == planning && outcome.Status == statefile.CheckUnknown {
-			more = append(more, diag.WarningAt(check.Range, "Check block assertion known after apply",
-				"A condition of this check depends on values that are not known yet.")...)
+			undecided := diag.WarningAt(check.Range, "Check block assertion known after apply",
+				"A condition of this check depends on values that are not known yet.")
+			checks.Excuse(undecided[0])
+			more = append(more, undecided...)
 		}
 		if r.purpose != validating || more.HasErrors() {
 			diags = append(diags, more...)

@@ -27,6 +27,11 @@ type Failure struct {
 	Severity hcl.DiagnosticSeverity
 }
 
+// Excuse makes a diagnostic the warning of a check that has not passed, for a cause other than a false condition.
+func Excuse(d *hcl.Diagnostic) {
+	d.Severity, d.Extra = hcl.DiagWarning, Failure{Summary: d.Summary, Severity: hcl.DiagWarning}
+}
+
 // IsFailure tells a condition that does not hold from one that cannot be evaluated.
 func IsFailure(d *hcl.Diagnostic) bool {
 	_, ok := hcl.DiagnosticExtra[Failure](d)

@@ -25,8 +25,8 @@ type Site struct {
 	Self *config.Resource
 	// Check names the check block that the site is in, if any.
 	Check string
-	// Deprecated sites may use deprecated outputs without a warning.
-	Deprecated bool
+	// AllowsDeprecated leaves out the warnings about deprecated outputs and attributes.
+	AllowsDeprecated bool
 }
 
 // References reads traversals, and gives those that name something available at the site.
@@ -114,7 +114,7 @@ func (s Site) checkCall(ref *Reference) hcl.Diagnostics {
 	case output == nil:
 		// Evaluation reports it, unless try() or can() is there to catch it.
 		ref.Output = ""
-	case output.Deprecated != "" && !s.Deprecated:
+	case output.Deprecated != "" && !s.AllowsDeprecated:
 		return diag.WarningAt(ref.Range, "Deprecated value used", "The output %q of module.%s is deprecated: %s", ref.Output, ref.Name, output.Deprecated)
 	}
 	return nil
@@ -148,7 +148,9 @@ func (s Site) checkResource(ref *Reference) hcl.Diagnostics {
 			"%s has %q, so an attribute belongs to one of its instances, as in %s[%s].", ref.Resource, argument, ref.Resource, example)
 	}
 	if schema := s.Schema(resource); schema != nil {
-		return body.CheckTraversal(schema.Block, ref.Rest)
+		if diags := body.CheckTraversal(schema.Block, ref.Rest); diags.HasErrors() || !s.AllowsDeprecated {
+			return diags
+		}
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ type Options struct {
 // New reports every reference that is wrong. The outline is whole even then.
 func New(options Options) (*Outline, hcl.Diagnostics) {
 	o := &Outline{modules: map[addrs.Module]*Module{}}
-	f := &finder{Options: options, decoders: map[*tfproto.Block]*body.Decoder{}}
+	f := &finder{Options: options, decoders: map[*tfproto.Block]*body.Decoder{}, warned: warnedOfDeprecations(options.Config)}
 	shared := map[*config.Module]*Module{}
 	for c := range options.Config.All() {
 		module := shared[c.Module]
@@ -112,7 +112,24 @@ func (o *Outline) Resource(addr addrs.ConfigResource) *Resource {
 type finder struct {
 	Options
 	decoders map[*tfproto.Block]*body.Decoder
+	warned   map[*config.Module]bool
 	diags    hcl.Diagnostics
+}
+
+// warnedOfDeprecations gives the modules that some call reaches without ignore_nested_deprecations on the way.
+func warnedOfDeprecations(root *config.Config) map[*config.Module]bool {
+	warned := map[*config.Module]bool{}
+	var visit func(*config.Config)
+	visit = func(c *config.Config) {
+		warned[c.Module] = true
+		for _, child := range c.Children {
+			if !child.Call.IgnoreNestedDeprecations {
+				visit(child)
+			}
+		}
+	}
+	visit(root)
+	return warned
 }
 
 func (f *finder) report(block *Block, diags hcl.Diagnostics) {
@@ -128,7 +145,7 @@ func (f *finder) decoder(block *tfproto.Block) *body.Decoder {
 }
 
 func (f *finder) site(c *config.Config) eval.Site {
-	return eval.Site{Config: c, Schema: func(r *config.Resource) *tfproto.Schema {
+	return eval.Site{Config: c, AllowsDeprecated: !f.warned[c.Module], Schema: func(r *config.Resource) *tfproto.Schema {
 		if schema := f.Schemas[r.Provider]; schema != nil {
 			return schema.Resource(r.Addr.Mode, r.Addr.Type)
 		}
@@ -157,7 +174,7 @@ func (f *finder) conditions(block *Block, site eval.Site, conditions []*config.C
 }
 
 func (f *finder) dependsOn(block *Block, site eval.Site, traversals []hcl.Traversal) {
-	site.Deprecated = true
+	site.AllowsDeprecated = true
 	references, diags := site.References(traversals)
 	for _, ref := range references {
 		if len(ref.Rest) > 0 && ref.Kind != eval.Call {
@@ -185,7 +202,7 @@ func (f *finder) module(c *config.Config) *Module {
 	}
 	for name, output := range c.Module.Outputs {
 		block, site := &Block{}, site
-		site.Deprecated = output.Deprecated != ""
+		site.AllowsDeprecated = site.AllowsDeprecated || output.Deprecated != ""
 		f.expressions(block, site, output.Expr)
 		f.conditions(block, site, output.Preconditions)
 		f.dependsOn(block, site, output.DependsOn)

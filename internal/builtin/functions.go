@@ -3,6 +3,7 @@ package builtin
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -10,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -62,6 +64,9 @@ func encodeVariables(object cty.Value) (cty.Value, error) {
 }
 
 func decodeVariables(source string) (cty.Value, error) {
+	if diags := config.CheckExpression("the text", []byte(source)); diags.HasErrors() {
+		return cty.DynamicVal, function.NewArgErrorf(0, "is too complex: %s", strings.TrimSuffix(diags[0].Detail, "."))
+	}
 	file, diags := hclsyntax.ParseConfig([]byte(source), "the text", hcl.InitialPos)
 	var assignments hcl.Attributes
 	if !diags.HasErrors() {

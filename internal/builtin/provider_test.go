@@ -114,6 +114,7 @@ func TestFunctions(t *testing.T) {
 		{"encode_tfvars", `[]`, ""},
 		{"decode_tfvars", `"a=b"`, ""},
 		{"decode_tfvars", `"a {}"`, ""},
+		{"decode_tfvars", `"a=` + strings.Repeat("(", 501) + "1" + strings.Repeat(")", 501) + `"`, ""},
 	} {
 		got, err := Provider(nil).CallFunction(t.Context(), c.name, []cty.Value{parse(t, c.argument)})
 		if (err != nil) != (c.want == "") || err == nil && !got.RawEquals(parse(t, c.want)) {

@@ -92,7 +92,7 @@ func (r *run) providedFunction(ctx context.Context, addr addrs.Provider, name st
 		}
 		return value, r.results.check(addr.String()+"::"+name, args, value)
 	}
-	return function.New(spec)
+	return funcs.Discreet(function.New(spec))
 }
 
 // functionResults notices when a function that must give the same result twice does not,

@@ -44,6 +44,17 @@ func guarded(name string, fn function.Function) function.Function {
 	})
 }
 
+// Discreet keeps the errors of a function from elsewhere, which may quote anything, from showing a secret.
+func Discreet(fn function.Function) function.Function {
+	return around(fn, func(args []cty.Value) (cty.Value, error) {
+		result, err := fn.Call(args)
+		if err != nil && (slices.ContainsFunc(args, marks.Sensitive.In) || slices.ContainsFunc(args, marks.Ephemeral.In)) {
+			err = withoutDetails(err)
+		}
+		return result, err
+	})
+}
+
 // quotesArguments reports whether the function's errors may repeat part of what it was given.
 func quotesArguments(name string) bool {
 	switch name {

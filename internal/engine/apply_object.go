@@ -74,7 +74,7 @@ func (a *applier) applyRead(ctx context.Context, i *instance, k *kind) hcl.Diagn
 	result, more := a.readData(ctx, i, k, c)
 	if diags = append(diags, a.excuseInCheck(i, more)...); result == nil {
 		i.publish(cty.UnknownVal(k.schema.Type))
-		return append(diags, a.record(ctx, 0, backend.Edit{Addr: i.addr})...)
+		return diags
 	}
 	edit, more := k.edit(i.addr, "", result)
 	if diags = append(diags, more...); diags.HasErrors() {

@@ -44,7 +44,13 @@ func (d *decoder) moved(block *hcl.Block) {
 	case !fromOK || !toOK:
 	case from.IsModule() != to.IsModule():
 		d.errorf(block.DefRange, `Invalid "moved" addresses`, "From and to must both be resources, or both be modules.")
+	case from.Resource.Mode == addrs.Ephemeral || to.Resource.Mode == addrs.Ephemeral:
+		d.errorf(block.DefRange, `Invalid "moved" addresses`, "An ephemeral resource is not in the state, so nothing can move from or to one.")
 	default:
+		if from.Resource.Mode == addrs.Managed && to.Resource.Mode == addrs.Data {
+			d.warnf(block.DefRange, "Move to a data source",
+				"Any object of %s is dropped from the state and not destroyed. A removed block with destroy = false shows that in the plan.", from)
+		}
 		d.module.Moved = append(d.module.Moved, &Moved{From: from, To: to, Range: block.DefRange})
 	}
 }

@@ -78,6 +78,11 @@ func (v *validator) validateImports(i *instance) hcl.Diagnostics {
 				_, problems = plainValue(id, cty.String, scope, "id")
 				diags = append(diags, problems...)
 			}
+		} else if identity := block.Config.Identity; identity != nil && i.block.Schema.Identity != nil {
+			if value, problems := identity.Value(scope); problems.HasErrors() || value.IsWhollyKnown() {
+				_, problems = plainValue(identity, importableIdentity(i.block.Schema.Identity), scope, "identity")
+				diags = append(diags, problems...)
+			}
 		}
 	}
 	return diags

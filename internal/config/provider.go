@@ -103,11 +103,6 @@ func (d *decoder) providerRef(expr hcl.Expression) (addrs.LocalProviderConfig, b
 	return ref, d.checkLocalName(ref.LocalName, expr.Range())
 }
 
-func isIndex(step hcl.Traverser) bool {
-	_, ok := step.(hcl.TraverseIndex)
-	return ok
-}
-
 // versionConstraint gives the text back if it is a constraint.
 func (r *report) versionConstraint(text string, at hcl.Range) string {
 	if _, err := version.NewConstraint(text); err != nil {

@@ -1,0 +1,45 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// IsTypeKeyword reports whether a traversal is a word such as string, which in the second argument of convert is no reference.
+func IsTypeKeyword(traversal hcl.Traversal) bool {
+	return len(traversal) == 1 && slices.Contains([]string{"string", "number", "bool", "any"}, traversal.RootName())
+}
+
+// stepName gives the name that a step of a traversal selects, or nothing.
+func stepName(traversal hcl.Traversal, index int) string {
+	if index >= len(traversal) {
+		return ""
+	}
+	switch step := traversal[index].(type) {
+	case hcl.TraverseRoot:
+		return step.Name
+	case hcl.TraverseAttr:
+		return step.Name
+	case hcl.TraverseIndex:
+		if step.Key.Type() == cty.String && !step.Key.IsNull() {
+			return step.Key.AsString()
+		}
+	}
+	return ""
+}
+
+func startsWith(traversal hcl.Traversal, names ...string) bool {
+	for i, name := range names {
+		if stepName(traversal, i) != name {
+			return false
+		}
+	}
+	return true
+}
+
+func isIndex(step hcl.Traverser) bool {
+	_, ok := step.(hcl.TraverseIndex)
+	return ok
+}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -110,9 +111,10 @@ func (a *applier) provision(ctx context.Context, p provisioning, onDestroy bool)
 
 func (a *applier) runProvisioner(ctx context.Context, addr addrs.AbsResourceInstance, provisioner *outline.Provisioner, config, connection cty.Value) hcl.Diagnostics {
 	activity := a.Events.announce(Event{Addr: addr, Action: Provisioning, Provisioner: provisioner.Config.Type})
+	hide := hiding(connection)
 	say := func(line string) {
 		told := activity
-		told.event.Output = line
+		told.event.Output = hide.Replace(line)
 		told.tell(Output)
 	}
 	job := builtin.Job{Dir: a.Dir.Path, Env: a.Env, Output: say}
@@ -125,9 +127,22 @@ func (a *applier) runProvisioner(ctx context.Context, addr addrs.AbsResourceInst
 	diags := provisioner.Type.Validate(job.Config, job.Connection)
 	if !diags.HasErrors() {
 		if err := provisioner.Type.Run(ctx, job); err != nil {
-			diags = diag.ErrorAt(provisioner.Config.Range, provisioner.Config.Type+" provisioner error", "The provisioner of %s failed: %s.", addr, err)
+			diags = diag.ErrorAt(provisioner.Config.Range, provisioner.Config.Type+" provisioner error", "The provisioner of %s failed: %s.", addr, hide.Replace(err.Error()))
 		}
 	}
 	activity.end(nil, diags)
 	return diags
+}
+
+// hiding takes a connection's secrets out of text, as progress and errors name its hosts and users.
+func hiding(connection cty.Value) *strings.Replacer {
+	var pairs []string
+	if !connection.IsNull() {
+		for _, argument := range connection.Elements() {
+			if plain, found := argument.Unmark(); len(found) > 0 && plain.Type() == cty.String && plain.IsKnown() && !plain.IsNull() && plain.AsString() != "" {
+				pairs = append(pairs, plain.AsString(), "(sensitive value)")
+			}
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }

@@ -51,6 +51,11 @@ func hookType(e tfhost.ObjectEvent) string {
 			return ""
 		}
 		family = "refresh"
+	case tfhost.ActionRead:
+		// As in Terraform's stream, only a diagnostic tells of a failed read.
+		if e.Stage == tfhost.StageFailed {
+			return ""
+		}
 	case tfhost.ActionProvision:
 		if e.Stage == stageStill {
 			return ""

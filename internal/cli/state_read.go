@@ -76,7 +76,7 @@ func statePullCommand() command {
 				}
 				data, err := statefile.Encode(state)
 				if err == nil {
-					_, err = in.out.Write(data)
+					_, err = in.out.Write(append(data, '\n')) // Terraform ends it with a blank line.
 				}
 				return in.fail("Cannot write the state", err)
 			}

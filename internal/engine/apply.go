@@ -167,6 +167,7 @@ func (a *applier) prepareBlock(node *graph.Node) hcl.Diagnostics {
 			diags = append(diags, a.verifyRead(i)...)
 		}
 	}
+	a.publishOrphans(node, instances)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, i := range instances {
@@ -180,6 +181,27 @@ func (a *applier) prepareBlock(node *graph.Node) hcl.Diagnostics {
 		}
 	}
 	return diags
+}
+
+// publishOrphans gives references the orphans that the plan leaves in place. Only a partial plan leaves any.
+func (a *applier) publishOrphans(node *graph.Node, instances []*instance) {
+	if a.plan.Mode == plan.Normal && (selection{a.plan.Targets, a.plan.Excludes}).isEmpty() {
+		return
+	}
+	claimed, visible := addressesOf(instances), a.visibleOrphans(node)
+	for _, module := range a.instancesOf(node.Module) {
+		addr := addrs.AbsResource{Module: module.Addr, Resource: node.Resource}
+		resource := a.plan.PriorState.Resources[addr]
+		if resource == nil {
+			continue
+		}
+		for key, stored := range resource.Objects {
+			entry := statefile.Entry{Addr: addr.Instance(key.Instance), Deposed: key.Deposed}
+			if i := visible(entry); i != nil && !claimed[entry.Addr] && a.current[entry.Addr] == nil {
+				i.publish(storedValue(stored, i.block.Schema))
+			}
+		}
+	}
 }
 
 // verifyRead checks again the conditions of a data source that the plan has read.

@@ -76,6 +76,14 @@ func (i *instance) scope() *hcl.EvalContext { return i.iteration.Scope(i.blockSc
 // publish makes a value the one that references to the instance see.
 func (i *instance) publish(value cty.Value) { i.module.SetInstance(i.addr.Resource, i.addr.Key, value) }
 
+func addressesOf(instances []*instance) map[addrs.AbsResourceInstance]bool {
+	addresses := make(map[addrs.AbsResourceInstance]bool, len(instances))
+	for _, i := range instances {
+		addresses[i.addr] = true
+	}
+	return addresses
+}
+
 // expandBlock gives a block's instances in all instances of its module.
 func (r *run) expandBlock(node *graph.Node) ([]*instance, hcl.Diagnostics) {
 	block := r.outline.Resource(node.Addr())

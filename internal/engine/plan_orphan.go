@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/walk"
+	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -20,7 +22,16 @@ func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances [
 	if p.request.adopt != nil {
 		return nil, nil
 	}
-	orphans := p.orphansOf(node, instances)
+	var orphans []statefile.Entry
+	visible := p.visibleOrphans(node)
+	for _, entry := range p.orphansOf(node, instances) {
+		c := candidateOf(entry)
+		if p.selection.names(c) || !c.deposed && p.selection.admits(node, c) && !p.selection.sparesModule(entry.Addr.Module) {
+			orphans = append(orphans, entry)
+		} else if i := visible(entry); i != nil {
+			i.publish(storedValue(entry.Object, i.block.Schema))
+		}
+	}
 	if len(orphans) == 0 {
 		return nil, nil
 	}
@@ -39,7 +50,8 @@ func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances [
 	}
 	tasks := make([]walk.Task, len(orphans))
 	for n, entry := range orphans {
-		tasks[n] = task(ctx, entry.Addr, func(ctx context.Context) hcl.Diagnostics { return p.planOrphan(ctx, k, entry) })
+		i := visible(entry)
+		tasks[n] = task(ctx, entry.Addr, func(ctx context.Context) hcl.Diagnostics { return p.planOrphan(ctx, k, entry, i) })
 	}
 	return tasks, diags
 }
@@ -48,10 +60,7 @@ func (p *planner) orphansOf(node *graph.Node, instances []*instance) []statefile
 	if len(p.byBlock[node.Addr()]) == 0 {
 		return nil
 	}
-	claimed := make(map[addrs.AbsResourceInstance]bool, len(instances))
-	for _, i := range instances {
-		claimed[i.addr] = true
-	}
+	claimed := addressesOf(instances)
 	var orphans []statefile.Entry
 	for _, addr := range p.byBlock[node.Addr()] {
 		resource := p.previous.Resources[addr]
@@ -60,11 +69,7 @@ func (p *planner) orphansOf(node *graph.Node, instances []*instance) []statefile
 		}
 		for key, stored := range resource.Objects {
 			entry := statefile.Entry{Addr: addr.Instance(key.Instance), Deposed: key.Deposed, Provider: resource.Provider, Object: stored}
-			if key.Deposed == "" && claimed[entry.Addr] {
-				continue
-			}
-			c := candidateOf(entry)
-			if p.selection.names(c) || !c.deposed && p.selection.admits(node, c) && !p.selection.sparesModule(addr.Module) {
+			if key.Deposed != "" || !claimed[entry.Addr] {
 				orphans = append(orphans, entry)
 			}
 		}
@@ -73,7 +78,30 @@ func (p *planner) orphansOf(node *graph.Node, instances []*instance) []statefile
 	return orphans
 }
 
-func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry) hcl.Diagnostics {
+// visibleOrphans gives a way from an orphan to the instance by which references see it, if the run
+// leaves it in place. That is nil unless its block and its module instance are still there, with its kind of key.
+func (r *run) visibleOrphans(node *graph.Node) func(statefile.Entry) *instance {
+	if node.Kind == graph.Orphans {
+		return func(statefile.Entry) *instance { return nil }
+	}
+	block := r.outline.Resource(node.Addr())
+	modules := sync.OnceValue(func() map[addrs.ModuleInstance]*eval.Module {
+		byAddr := map[addrs.ModuleInstance]*eval.Module{}
+		for _, module := range r.instancesOf(node.Module) {
+			byAddr[module.Addr] = module
+		}
+		return byAddr
+	})
+	return func(entry statefile.Entry) *instance {
+		module := modules()[entry.Addr.Module]
+		if module == nil || entry.Deposed != "" || entry.Addr.Key.Kind() != block.Config.KeyKind() {
+			return nil
+		}
+		return &instance{addr: entry.Addr, block: block, module: module}
+	}
+}
+
+func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry, visible *instance) hcl.Diagnostics {
 	change := p.newChange(entry.Addr, entry.Deposed, k.config)
 	change.StoredDependencies, change.CreateBeforeDestroy = entry.Object.Dependencies, entry.Object.CreateBeforeDestroy
 	p.orderRemoval(change, entry.Object)
@@ -89,7 +117,13 @@ func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry
 		return diags
 	}
 	diags = append(diags, p.keep(k, entry.Addr, entry.Deposed, prior)...)
-	if diags.HasErrors() || prior.Value.IsNull() || p.request.Mode != plan.Normal {
+	if diags.HasErrors() || prior.Value.IsNull() {
+		return diags
+	}
+	if p.request.Mode == plan.RefreshOnly && visible != nil {
+		visible.publish(prior.marked())
+	}
+	if p.request.Mode != plan.Normal {
 		return diags
 	}
 	if diags = append(diags, k.planDelete(ctx, prior, change)...); diags.HasErrors() {

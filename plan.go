@@ -52,6 +52,7 @@ type Plan struct {
 }
 
 // HasChanges reports whether applying the plan would change an object, an address or an output.
+// As in Terraform, a refresh-only plan that has read a data source counts too: Drift says whether anything has changed outside.
 func (p *Plan) HasChanges() bool { return p.data.HasChanges() }
 
 // Errored reports whether planning failed, so that the plan is partial and cannot be applied.

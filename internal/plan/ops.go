@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tfhost/tfhost/addrs"
+)
 
 // Has reports whether the change includes the operation.
 func (c *Change) Has(op Op) bool { return slices.Contains(c.Ops, op) }
@@ -12,10 +16,20 @@ func (c *Change) IsReplace() bool { return c.Has(Create) && (c.Has(Delete) || c.
 func (c *Change) Moved() bool { return c.PrevAddr != c.Addr }
 
 // HasChanges reports whether applying the plan would change an object, an address or an output.
+// As in Terraform, a refresh-only plan that has read a data source counts, whatever it read.
 func (p *Plan) HasChanges() bool {
-	if p.Mode == RefreshOnly && len(p.Drift) > 0 {
+	if p.Mode == RefreshOnly && (len(p.Drift) > 0 || p.hasDataSources()) {
 		return true
 	}
 	return slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||
 		slices.ContainsFunc(p.Changes, (*Change).Notable)
+}
+
+func (p *Plan) hasDataSources() bool {
+	for addr := range p.PriorState.Resources {
+		if addr.Resource.Mode == addrs.Data {
+			return true
+		}
+	}
+	return false
 }

@@ -50,12 +50,12 @@ func (r report) verdict() (headline, detail string) {
 	switch {
 	case r.plan.Errored:
 		return "Planning failed.", "The errors say why."
+	case r.plan.Mode == plan.RefreshOnly && len(r.plan.Drift) == 0:
+		return "No changes.", "Your infrastructure still matches the state."
 	case r.plan.HasChanges():
 		return "No visible changes.", "An apply would only bring the state's records up to date."
 	case r.plan.Mode == plan.Destroy:
 		return "No changes.", "There are no objects to destroy."
-	case r.plan.Mode == plan.RefreshOnly:
-		return "No changes.", "Your infrastructure still matches the state."
 	default:
 		return "No changes.", "Your infrastructure matches the configuration."
 	}

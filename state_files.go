@@ -7,11 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/statefile"
@@ -94,19 +92,4 @@ func (w *Workspace) shortPath(path string) string {
 		return relative
 	}
 	return path
-}
-
-// sideBySide runs work on each input, as many at a time as there are processors.
-func sideBySide[In, Out any](inputs []In, work func(In) Out) []Out {
-	results := make([]Out, len(inputs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, input := range inputs {
-		group.Go(func() error {
-			results[i] = work(input)
-			return nil
-		})
-	}
-	_ = group.Wait() // Failures are in the results.
-	return results
 }

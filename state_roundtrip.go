@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhost/tfhost/internal/parallel"
 	"github.com/tfhost/tfhost/internal/upgrade/statedown"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -42,7 +43,7 @@ func (r StateRoundTrip) OK() bool { return len(r.Differences) == 0 && !r.Diagnos
 // RoundTripStates converts each state to the current format and back to its own, and compares the
 // two by meaning. It changes no file. A state that fails stops no other: the diagnostics are those of all.
 func (w *Workspace) RoundTripStates(ctx context.Context, options RoundTripOptions) ([]StateRoundTrip, hcl.Diagnostics) {
-	results := sideBySide(options.Files, func(file string) StateRoundTrip {
+	results := parallel.Map(options.Files, func(_ int, file string) StateRoundTrip {
 		result := StateRoundTrip{File: file, Notes: []StateNote{}, Differences: []StateDifference{}}
 		state, diags := w.readStateFile(ctx, file)
 		if result.Diagnostics = diags; !diags.HasErrors() {

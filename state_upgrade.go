@@ -11,6 +11,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/parallel"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -59,7 +60,7 @@ func (w *Workspace) UpgradeState(ctx context.Context, options UpgradeStateOption
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	results := sideBySide(requests, func(request stateRequest) StateUpgrade {
+	results := parallel.Map(requests, func(_ int, request stateRequest) StateUpgrade {
 		result := StateUpgrade{Location: cmp.Or(request.file, request.workspace), Notes: []StateNote{}}
 		result.Diagnostics = w.upgradeOne(ctx, request, options, &result)
 		w.emit(result)
@@ -152,10 +153,9 @@ func (w *Workspace) upgradeInMemory(ctx context.Context, name, file string, stat
 }
 
 func (w *Workspace) saveUpgraded(ctx context.Context, session *backend.Session, state *statefile.State) (backup string, diags hcl.Diagnostics) {
-	if backup, diags = session.KeepOriginal(); diags.HasErrors() {
-		return "", diags
-	}
-	return w.shortPath(backup), session.SaveChecked(ctx, state, func(data []byte) error { return stateup.Verify(state, data) })
+	session.KeepOriginal()
+	diags = session.SaveChecked(ctx, state, func(data []byte) error { return stateup.Verify(state, data) })
+	return w.shortPath(session.Original()), diags
 }
 
 func (w *Workspace) writeUpgraded(ctx context.Context, file string, state *statefile.State, changed bool) (backup string, diags hcl.Diagnostics) {

@@ -9,7 +9,7 @@ import (
 // Decode reads a state in format 1, 2 or 3 from UTF-8 JSON.
 // The result shares memory with data, which must not be changed afterwards.
 func Decode(data []byte) (*State, error) {
-	d := decoder{Scanner: jsonscan.New(data), sizes: map[string]int{}}
+	d := decoder{Scanner: jsonscan.New(data), keys: map[string][]string{}}
 	state := d.state()
 	if err := d.Finish(); err != nil {
 		return nil, err
@@ -29,8 +29,8 @@ func checkVersion(version int) error {
 
 type decoder struct {
 	*jsonscan.Scanner
-	// sizes has the number of attributes that each type last had. It spares growing each map step by step.
-	sizes map[string]int
+	// keys has the attributes that each type last had.
+	keys map[string][]string
 }
 
 func (d decoder) state() *State {
@@ -154,8 +154,7 @@ func (d decoder) object(typeName string) Object {
 		case "id":
 			object.ID = d.Text()
 		case "attributes":
-			object.Attributes = d.TextMap(d.sizes[typeName])
-			d.sizes[typeName] = len(object.Attributes)
+			object.Attributes, d.keys[typeName] = d.TextMap(d.keys[typeName])
 		case "meta":
 			object.Meta = d.RawObject()
 		case "tainted":

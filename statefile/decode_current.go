@@ -25,7 +25,7 @@ type decoder struct {
 	dependencies map[string][]addrs.ConfigResource
 	paths        map[string][]cty.Path
 	unknownKeys  map[string]bool
-	flatSize     int
+	flatKeys     []string
 }
 
 // instance is one entry of a resource's "instances".
@@ -246,8 +246,7 @@ func (d *decoder) objectField(field string, object *Object) {
 		object.Attributes = d.RawObject()
 	case "attributes_flat":
 		if !d.Null() {
-			object.Flat = d.TextMap(d.flatSize)
-			d.flatSize = len(object.Flat)
+			object.Flat, d.flatKeys = d.TextMap(d.flatKeys)
 		}
 	case "sensitive_attributes":
 		object.SensitivePaths = interned(d, d.paths, decodePaths)

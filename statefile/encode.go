@@ -12,12 +12,13 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/jsonscan"
+	"github.com/tfhost/tfhost/internal/parallel"
 )
 
 // Encode writes format 4, in the order and layout that Terraform gives it. The serial and the
 // lineage are written as they are, and so is TerraformVersion unless it is empty.
 func Encode(state *State) ([]byte, error) {
-	e := &encoder{Writer: jsonscan.NewWriter(2, estimateSize(state))}
+	e := &encoder{Writer: jsonscan.NewWriter(2, 0)}
 	e.Open('{')
 	e.Key("version").Uint(currentFormat)
 	e.Key("terraform_version").Text(cmp.Or(state.TerraformVersion, compat.TerraformVersion))
@@ -30,13 +31,9 @@ func Encode(state *State) ([]byte, error) {
 		}
 	}
 	e.Close('}')
-	e.Key("resources").Open('[')
-	for _, addr := range slices.SortedFunc(maps.Keys(state.Resources), fileOrder) {
-		if err := e.resource(addr, state.Resources[addr]); err != nil {
-			return nil, err
-		}
+	if err := e.resources(state); err != nil {
+		return nil, err
 	}
-	e.Close(']')
 	listOrNull(e.Key("check_results"), state.Checks, e.checkResult)
 	e.Close('}')
 	return e.Finish()
@@ -57,12 +54,12 @@ func fileOrder(a, b addrs.AbsResource) int {
 }
 
 // estimateSize errs on the large side: pages never touched cost nothing, and growing would copy.
-func estimateSize(state *State) int {
+func estimateSize(state *State, resources []addrs.AbsResource) int {
 	const perLine, perObject = 24, 400
 	size := 4096
-	for addr, resource := range state.Resources {
+	for _, addr := range resources {
 		size += perObject + len(addr.Module.String())
-		for _, object := range resource.Objects {
+		for _, object := range state.Resources[addr].Objects {
 			size += perObject + len(object.Attributes) + 2*len(object.Private) + 4*perLine*len(object.Dependencies) +
 				10*perLine*len(object.SensitivePaths)
 			if len(object.Attributes) > 1 && object.Attributes[1] != '\n' {
@@ -105,6 +102,23 @@ func (e *encoder) flag(key string, set bool) {
 	if set {
 		e.Key(key).Bool(true)
 	}
+}
+
+func (e *encoder) resources(state *State) error {
+	parts := split(slices.SortedFunc(maps.Keys(state.Resources), fileOrder))
+	sizes := parallel.Map(parts, func(_ int, part []addrs.AbsResource) int { return estimateSize(state, part) })
+	writers := e.Key("resources").OpenInParts('[', sizes)
+	errs := parallel.Map(parts, func(i int, part []addrs.AbsResource) error {
+		own := &encoder{Writer: writers[i]}
+		for _, addr := range part {
+			if err := own.resource(addr, state.Resources[addr]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	e.CloseParts(']', writers)
+	return cmp.Or(errs...)
 }
 
 func (e *encoder) resource(addr addrs.AbsResource, resource *Resource) error {

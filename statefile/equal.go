@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/jsonscan"
+	"github.com/tfhost/tfhost/internal/parallel"
 )
 
 // SameContent reports whether two states have the same objects, outputs and check results.
@@ -16,11 +17,21 @@ import (
 func (s *State) SameContent(o *State) bool {
 	return maps.EqualFunc(s.Outputs, o.Outputs, func(a, b Output) bool {
 		return a.Sensitive == b.Sensitive && a.Deprecated == b.Deprecated && a.Value.RawEquals(b.Value)
-	}) && maps.EqualFunc(s.Resources, o.Resources, func(a, b *Resource) bool {
-		return a.Provider == b.Provider && maps.EqualFunc(a.Objects, b.Objects, (*Object).Equal)
-	}) && sameMembers(s.Checks, o.Checks, func(a, b CheckResult) bool {
+	}) && sameResources(s.Resources, o.Resources) && sameMembers(s.Checks, o.Checks, func(a, b CheckResult) bool {
 		return a.Kind == b.Kind && a.Address == b.Address && a.Status == b.Status && sameMembers(a.Objects, b.Objects, sameCheckObject)
 	})
+}
+
+func sameResources(some, others map[addrs.AbsResource]*Resource) bool {
+	if len(some) != len(others) {
+		return false
+	}
+	differs := func(addr addrs.AbsResource) bool {
+		a, b := some[addr], others[addr]
+		return b == nil || a.Provider != b.Provider || !maps.EqualFunc(a.Objects, b.Objects, (*Object).Equal)
+	}
+	partDiffers := func(_ int, part []addrs.AbsResource) bool { return slices.ContainsFunc(part, differs) }
+	return !slices.Contains(parallel.Map(split(slices.Collect(maps.Keys(some))), partDiffers), true)
 }
 
 func sameCheckObject(a, b CheckObject) bool {

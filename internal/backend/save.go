@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/internal/compat"
@@ -58,7 +59,7 @@ func (s *Session) Overwrite(ctx context.Context, data []byte) hcl.Diagnostics {
 	case bytes.Equal(s.stored, data):
 		return nil
 	case len(s.stored) > 0:
-		_, err = s.keepOriginal()
+		err = s.keepOriginal()
 	}
 	if err == nil {
 		err, s.abandoned = s.options.Store.Write(context.WithoutCancel(ctx), data), true
@@ -109,20 +110,17 @@ func (s *Session) Delete(ctx context.Context, from Backend, workspace string) hc
 	return diag.FromError("Cannot delete the workspace", err)
 }
 
-// KeepOriginal puts the stored bytes in a backup that is never overwritten, and gives its path.
-// The first write over an old state does so by itself.
-func (s *Session) KeepOriginal() (string, hcl.Diagnostics) {
-	path, err := s.keepOriginal()
-	return path, diag.FromError("Cannot keep a backup", err)
-}
+// KeepOriginal has the next write put the stored bytes in a backup that is never overwritten,
+// as the first write over an old state does by itself.
+func (s *Session) KeepOriginal() { s.old = true }
 
-func (s *Session) keepOriginal() (string, error) {
+func (s *Session) keepOriginal() error {
 	path, err := keep(s.options.Disk, s.options.OriginalPath, s.stored)
 	if err != nil {
-		return "", fmt.Errorf("keep the state as it is before its upgrade: %w", err)
+		return fmt.Errorf("keep the state as it is before its upgrade: %w", err)
 	}
 	s.old, s.original = false, path
-	return path, nil
+	return nil
 }
 
 // has reports whether the store holds what writing next would put there.
@@ -162,14 +160,13 @@ type announcer func(*statefile.State, []byte) error
 
 // write hands a state to the store. It takes over next.
 func (s *Session) write(ctx context.Context, next *statefile.State, announce announcer) error {
+	var backup errgroup.Group
 	if s.old {
-		if _, err := s.keepOriginal(); err != nil {
-			return err
-		}
+		backup.Go(s.keepOriginal)
 	}
 	next.Origin = statefile.Origin{}
 	data, err := statefile.Encode(next)
-	if err != nil {
+	if err = cmp.Or(backup.Wait(), err); err != nil {
 		return err
 	}
 	return s.writeBytes(ctx, next, data, announce)

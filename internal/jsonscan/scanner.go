@@ -178,16 +178,20 @@ func (s *Scanner) Texts() []string {
 	return texts
 }
 
-// TextMap reads an object of strings. Size is a guess at their number.
-func (s *Scanner) TextMap(size int) map[string]string {
-	texts := make(map[string]string, size)
+// TextMap reads an object of strings. It takes the keys of a similar one, and overwrites them with its own:
+// such maps get their size at once, and share their keys, which so stay in the processor's cache.
+func (s *Scanner) TextMap(like []string) (texts map[string]string, keys []string) {
+	texts, keys = make(map[string]string, len(like)), like[:0]
 	for key := range s.Members() {
-		before := len(texts)
-		if texts[key] = s.Text(); len(texts) == before {
+		if len(keys) < len(like) && like[len(keys)] == key {
+			key = like[len(keys)]
+		}
+		keys = append(keys, key)
+		if texts[key] = s.Text(); len(texts) < len(keys) {
 			s.Repeated(key)
 		}
 	}
-	return texts
+	return texts, keys
 }
 
 func (s *Scanner) quoted() string {

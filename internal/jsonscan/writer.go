@@ -2,6 +2,7 @@ package jsonscan
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -64,6 +65,28 @@ func (w *Writer) Close(bracket byte) {
 	}
 	w.out = append(w.out, bracket)
 	w.filled = true
+}
+
+// OpenInParts is Open for members that are written side by side. It gives a writer for each part,
+// with room for its size. The first is w itself, and no part may stay empty.
+func (w *Writer) OpenInParts(bracket byte, sizes []int) []*Writer {
+	w.Open(bracket)
+	parts, total := []*Writer{w}, len(w.out)
+	for i, size := range sizes {
+		if total += size; i > 0 {
+			parts = append(parts, &Writer{out: make([]byte, 0, size), step: w.step, indent: w.indent, filled: true})
+		}
+	}
+	w.out = append(make([]byte, 0, total), w.out...) // slices.Grow would touch every page.
+	return parts
+}
+
+// CloseParts joins the parts that OpenInParts gave, and ends the object or array.
+func (w *Writer) CloseParts(bracket byte, parts []*Writer) {
+	for _, part := range parts[1:] {
+		w.out, w.err = append(w.out, part.out...), cmp.Or(w.err, part.err)
+	}
+	w.Close(bracket)
 }
 
 // Key starts a member of an object.

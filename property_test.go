@@ -27,8 +27,8 @@ func TestRandomApplies(t *testing.T) {
 	if testenv.IsFull() {
 		cases = 10_000
 	}
-	// These once failed: a target that needs other instances of itself, and cycles through deposed objects.
-	seeds := []uint64{738, 2630, 3271, 3612, 4656, 6273}
+	// These once failed: a target that needs other instances of itself, cycles through deposed objects, a move in a destroy.
+	seeds := []uint64{738, 2630, 3271, 3612, 4656, 6273, 9962}
 	for seed := range cases {
 		seeds = append(seeds, seed)
 	}
@@ -208,7 +208,17 @@ func (r *trial) mustFollow(action tfhost.Action, own *tfhost.Change, otherAction
 	if otherAction != tfhost.ActionDelete {
 		return own.Actions.CreateBeforeDestroy() && r.uses(other.Addr, own.Addr) && !r.tangled(before)
 	}
-	return slices.Contains(before.Object(other.PrevAddr, other.Deposed).Dependencies, own.Addr.Config()) && !storesCycle(before)
+	return slices.Contains(storedObject(before, other).Dependencies, own.Addr.Config()) && !storesCycle(before)
+}
+
+// storedObject finds a change's object in the state. A destroy does not tell of a move across the count boundary.
+func storedObject(state *statefile.State, change *tfhost.Change) *statefile.Object {
+	for _, key := range []addrs.InstanceKey{change.PrevAddr.Key, {}, addrs.IntKey(0)} {
+		if object := state.Object(change.PrevAddr.Abs().Instance(key), change.Deposed); object != nil {
+			return object
+		}
+	}
+	return nil
 }
 
 // uses reports whether the configuration makes one instance depend on another directly.

@@ -58,13 +58,13 @@ func convertFunc() function.Function {
 				return cty.NilVal, function.NewArgErrorf(1, "%s", strings.TrimSuffix(diags[0].Detail, "."))
 			}
 			value := args[0]
+			if !value.IsKnown() { // As in Terraform, a type that cannot fit is refused only once the value is known.
+				return cty.UnknownVal(want.WithoutOptionalAttributesDeep()), nil
+			}
 			if defaults != nil {
 				value = defaults.Apply(value)
 			}
 			value, err := convert.Convert(value, want)
-			if err == nil && !value.IsKnown() {
-				value = cty.UnknownVal(value.Type())
-			}
 			return value, blameFirst(err)
 		},
 	})

@@ -36,7 +36,7 @@ type template struct {
 
 func (o Options) templateFunctions(all table) table {
 	t := &templates{Options: o, all: all}
-	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowUnknown: true}
+	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: true}
 	return table{
 		"templatefile": function.New(&function.Spec{
 			Description: "Renders the template in a file with the given variables.",
@@ -50,8 +50,9 @@ func (o Options) templateFunctions(all table) table {
 }
 
 func (t *templates) renderFile(name, vars cty.Value) (cty.Value, error) {
+	vars, varMarks := vars.UnmarkDeep()
 	if !name.IsKnown() || !vars.IsKnown() {
-		return cty.DynamicVal.WithSameMarks(name), nil
+		return cty.DynamicVal.WithSameMarks(name).WithMarks(varMarks), nil
 	}
 	source, err := t.readText(plainText(name))
 	if err != nil {
@@ -61,7 +62,7 @@ func (t *templates) renderFile(name, vars cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
-	return result.WithSameMarks(name), nil
+	return result.WithSameMarks(name).WithMarks(varMarks), nil
 }
 
 func (t *templates) renderString(args []cty.Value) (cty.Value, error) {

@@ -29,7 +29,7 @@ resource "local_file" "middle" {
 }`).init("")
 	apply, gate := tf.with("TF_STATE_PERSIST_INTERVAL=3600").startToGate("apply -auto-approve")
 	must(t, apply.cmd.Process.Kill())
-	apply.fails("terraform_data.first: Creation complete")
+	apply.fails("Plan: 2 to add") // The last lines may still have been in its buffer.
 	// The provider has the pipe's other end for as long as it lives.
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		if _, err := gate.WriteString("x"); err != nil {

@@ -21,7 +21,7 @@ import (
 func TestRandomDiffs(t *testing.T) {
 	t.Parallel()
 	mirror := testProviderMirror(t, "6")
-	for seed := range 8 {
+	for seed := range 40 {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			if seed > 0 {
 				testenv.Full(t)

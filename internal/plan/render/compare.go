@@ -23,13 +23,21 @@ func concealing(c pair, compare comparer) node {
 		}
 		return c.node(added, unknown{})
 	default:
-		c.exactStrings = false
-		return c.node(updated, unknown{before: new(compare(c.onlyBefore()))})
+		return c.node(updated, unknown{before: new(compare(c.inexact().onlyBefore()))})
 	}
 }
 
 func (c pair) revealed() pair {
-	c.before, c.after, c.exactStrings = reveal(c.before), reveal(c.after), false
+	c.before, c.after = reveal(c.before), reveal(c.after)
+	return c.inexact()
+}
+
+// inexact stops telling an empty string from null, as Terraform does behind a sensitive or unknown
+// value: in an attribute of any type, but not in the parts of one that has no type.
+func (c pair) inexact() pair {
+	if c.exactStrings = false; c.nullIsAbsent {
+		return c.loosened()
+	}
 	return c
 }
 
@@ -48,7 +56,7 @@ func reveal(v *tree.Value) *tree.Value {
 // secret hides a difference. To become or stop being sensitive is a change.
 func (c pair) secret(inner edit, isBlock bool) node {
 	s := secret{inner: inner, before: c.before.IsSensitive(), after: c.after.IsSensitive(), isBlock: isBlock}
-	if inner == kept && s.before != s.after && !c.bothNull() {
+	if inner == kept && s.before != s.after && (!c.nullIsAbsent || !c.bothNull()) {
 		return c.node(updated, s)
 	}
 	return c.node(inner, s)

@@ -32,6 +32,7 @@ func (s scalar) print(p *printer, n node, depth int, m mode) {
 			}
 		})
 	default:
+		m.quietNull = m.quietNull || value.IsNull()
 		p.atom(literal(value), n, m)
 	}
 }

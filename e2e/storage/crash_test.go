@@ -28,8 +28,9 @@ resource "local_file" "middle" {
   depends_on = [terraform_data.first]
 }`).init("")
 	apply, gate := tf.with("TF_STATE_PERSIST_INTERVAL=3600").startToGate("apply -auto-approve")
+	apply.await("terraform_data.first: Creation complete")
 	must(t, apply.cmd.Process.Kill())
-	apply.fails("Plan: 2 to add") // The last lines may still have been in its buffer.
+	apply.fails("")
 	// The provider has the pipe's other end for as long as it lives.
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		if _, err := gate.WriteString("x"); err != nil {
@@ -104,7 +105,7 @@ func TestFullDiskStopsTheApplyAndPrintsTheState(t *testing.T) {
 	limited.program = "/bin/sh"
 	apply := limited.startArgs("-c", `ulimit -f 40 && exec "$0" apply -auto-approve`, tf.program)
 	reported := regexp.MustCompile(`(\S+): Creation complete`).FindAllStringSubmatch(apply.fails("tfhost state push FILE"), -1)
-	text := regexp.MustCompile(`(?ms)^\{$.*^\}$`).Find(apply.stderr.Bytes())
+	text := regexp.MustCompile(`(?ms)^\{$.*^\}$`).Find([]byte(apply.stderr.String()))
 	printed, err := statefile.Decode(text)
 	must(t, err)
 	if len(reported) == 0 || printed.Len() < len(reported) || printed.Len() > len(reported)+10 {

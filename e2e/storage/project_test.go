@@ -3,13 +3,14 @@
 package storage
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/testenv"
@@ -108,9 +109,27 @@ func expectKept(t *testing.T, earlier, later *statefile.State) {
 type process struct {
 	t              *testing.T
 	cmd            *exec.Cmd
-	stdout, stderr bytes.Buffer
+	stdout, stderr transcript
 	err            error
 	exited         chan struct{}
+}
+
+// transcript can be read while a process writes it.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(data)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
 }
 
 func (tf tool) start(command string) *process { return tf.startArgs(strings.Fields(command)...) }
@@ -125,6 +144,16 @@ func (tf tool) startArgs(args ...string) *process {
 		close(p.exited)
 	}()
 	return p
+}
+
+// await returns once the process has printed a text, which it may keep in a buffer for a moment.
+func (p *process) await(text string) {
+	p.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(p.stdout.String(), text); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Fatalf("%s does not say %q: %s", p.cmd, text, p.stdout.String())
+		}
+	}
 }
 
 // output waits for the end, and gives all that was printed, on one line.

@@ -77,6 +77,22 @@ func TestErrorsQuoteNoSecret(t *testing.T) {
 	}
 }
 
+func TestErrorsInATemplateQuoteNoSecretVariable(t *testing.T) {
+	options := holding(t, "a.tftpl", "${tonumber(a)}")
+	for _, call := range []string{`templatefile("a.tftpl", VARS)`, `[for text in ["$${tonumber(a)}"] : templatestring(text, VARS)]`} {
+		for vars, want := range map[string]string{
+			`{a = sensitive("swordfish")}`: ":1,12-13: Invalid function argument; the cause is not shown",
+			`{b = sensitive("swordfish")}`: "there is no such key",
+			`{a = "plain"}`:                `"plain"`,
+		} {
+			_, diags := evaluate(t, options, strings.Replace(call, "VARS", vars, 1))
+			if text := diags.Error(); strings.Contains(text, "swordfish") || !strings.Contains(text, want) {
+				t.Errorf("%s with %s gives %s", call, vars, text)
+			}
+		}
+	}
+}
+
 func TestImpureFunctionsWaitForTheApply(t *testing.T) {
 	planned := time.Date(2030, 1, 2, 3, 4, 5, 0, time.FixedZone("", 3600))
 	for _, source := range []string{"timestamp()", "uuid()", `bcrypt("a", 4)`} {

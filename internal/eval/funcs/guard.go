@@ -39,6 +39,8 @@ func guarded(name string, fn function.Function) function.Function {
 		}
 		if err != nil && quotes && slices.ContainsFunc(args, isSecret) {
 			err = withoutDetails(err)
+		} else if failed, ok := errors.AsType[renderError](err); ok && slices.ContainsFunc(args, holdsSecret) {
+			err = fmt.Errorf("%s: %s; %w", failed.Diagnostics[0].Subject, failed.Diagnostics[0].Summary, withoutDetails(err))
 		}
 		return result, err
 	})
@@ -48,7 +50,7 @@ func guarded(name string, fn function.Function) function.Function {
 func Discreet(fn function.Function) function.Function {
 	return around(fn, func(args []cty.Value) (cty.Value, error) {
 		result, err := fn.Call(args)
-		if err != nil && (slices.ContainsFunc(args, marks.Sensitive.In) || slices.ContainsFunc(args, marks.Ephemeral.In)) {
+		if err != nil && slices.ContainsFunc(args, holdsSecret) {
 			err = withoutDetails(err)
 		}
 		return result, err
@@ -59,7 +61,7 @@ func Discreet(fn function.Function) function.Function {
 func quotesArguments(name string) bool {
 	switch name {
 	case "csvdecode", "jsondecode", "yamldecode", "formatdate", "timeadd", "timecmp", "parseint", "regex", "regexall", "replace",
-		"tobool", "tonumber", "uuidv5", "textencodebase64", "textdecodebase64", "templatefile", "log", "pow":
+		"tobool", "tonumber", "uuidv5", "textencodebase64", "textdecodebase64", "templatefile", "templatestring", "log", "pow":
 		return true
 	}
 	return strings.HasPrefix(name, "file") || strings.HasPrefix(name, "cidr")
@@ -67,6 +69,10 @@ func quotesArguments(name string) bool {
 
 func isSecret(value cty.Value) bool {
 	return value.HasMark(marks.Sensitive) || value.HasMark(marks.Ephemeral)
+}
+
+func holdsSecret(value cty.Value) bool {
+	return marks.Sensitive.In(value) || marks.Ephemeral.In(value)
 }
 
 func withoutDetails(err error) error {

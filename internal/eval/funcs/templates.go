@@ -34,6 +34,9 @@ type template struct {
 	calls     []string
 }
 
+// renderError is a failure inside a template. It may quote the variables, which are unmarked there.
+type renderError struct{ hcl.Diagnostics }
+
 func (o Options) templateFunctions(all table) table {
 	t := &templates{Options: o, all: all}
 	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: true}
@@ -129,7 +132,7 @@ func (t *templates) render(source templateSource, vars cty.Value, mayReadFiles b
 	}
 	result, diags := parsed.expr.Value(scope)
 	if diags.HasErrors() {
-		return cty.NilVal, diags
+		return cty.NilVal, renderError{diags}
 	}
 	return result, nil
 }

@@ -120,8 +120,9 @@ func race(t *testing.T, s store) {
 		applies = append(applies, tf.start("apply -auto-approve -lock-timeout=10m -target="+want[i]))
 	}
 	for i, apply := range applies {
-		// Terraform gives up if a lock in S3 or DynamoDB is released just before it asks who has it.
-		for try := 0; try < 5 && i%2 == 1 && s.kind == "s3" && strings.Contains(apply.output(), "Error acquiring the state lock"); try++ {
+		// Terraform gives up if a lock changes hands just as it asks who has it.
+		mayGiveUp := i%2 == 1 && (s.kind == "s3" || s.kind == "local")
+		for try := 0; try < 5 && mayGiveUp && strings.Contains(apply.output(), "Error acquiring the state lock"); try++ {
 			apply = tools[i].startArgs(apply.cmd.Args[1:]...)
 		}
 		apply.succeeds()

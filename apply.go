@@ -36,7 +36,8 @@ func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (r
 	case p == nil:
 		return nil, diag.Errorf("No plan to apply", "The plan is nil, as it is after Plan or LoadPlan has failed.")
 	case p.Errored():
-		return nil, diag.Errorf("Cannot apply an incomplete plan", "Planning failed, so the plan is only for looking at. Fix the errors and plan again.")
+		return nil, diag.Errorf("Cannot apply an incomplete plan",
+			"Planning failed, so the plan is only for looking at. Fix the errors and plan again.")
 	case options.Parallelism < 0:
 		return nil, diag.Errorf("Invalid parallelism", "The parallelism must be at least 1.")
 	}
@@ -55,18 +56,21 @@ func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (r
 		request.recorded = p.origin.Backend
 	}
 	session, more := w.openState(ctx, request)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	defer func() { diags = append(diags, session.Close(ctx)...) }()
 	e, more := w.newEngine(p.config, pool, request.workspace)
-	if diags = append(diags, append(more, p.checkCurrent(session.State())...)...); diags.HasErrors() {
+	diags = append(diags, append(more, p.checkCurrent(session.State())...)...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	e.Parallelism = options.Parallelism
 
 	applied, more := e.Apply(ctx, engine.ApplyRequest{Plan: p.data, Variables: variables, Session: session, Accepted: p.accepted})
-	if diags = append(diags, more...); applied == nil {
+	diags = append(diags, more...)
+	if applied == nil {
 		return nil, diags
 	}
 	return &ApplyResult{

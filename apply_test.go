@@ -14,12 +14,14 @@ func TestAPlanIsAppliedToTheWorkspaceThatItWasMadeFor(t *testing.T) {
 	w.must(w.apply(plan))
 
 	outputs, diags := w.Outputs(t.Context())
-	if w.must(diags); len(outputs) > 0 {
+	w.must(diags)
+	if len(outputs) > 0 {
 		t.Errorf("the other workspace got %v", outputs)
 	}
 	w.must(w.SelectWorkspace(t.Context(), "default"))
 	outputs, diags = w.Outputs(t.Context())
-	if w.must(diags); len(outputs) != 1 || outputs["where"].Value.AsString() != "default" {
+	w.must(diags)
+	if len(outputs) != 1 || outputs["where"].Value.AsString() != "default" {
 		t.Errorf("the default workspace has %v", outputs)
 	}
 }

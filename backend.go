@@ -23,7 +23,8 @@ func (w *Workspace) readPointer() (pointer *settings.Pointer, diags hcl.Diagnost
 		pointer, err = settings.DecodePointer(data)
 	}
 	if err != nil {
-		return nil, diag.Errorf("Cannot read the backend's settings", "%s: %s. \"tfhost init -reconfigure\" writes it anew.", w.pointerPath(), err)
+		return nil, diag.Errorf("Cannot read the backend's settings",
+			"%s: %s. \"tfhost init -reconfigure\" writes it anew.", w.pointerPath(), err)
 	}
 	return pointer, nil
 }
@@ -48,7 +49,8 @@ func (w *Workspace) declaredBackend() (*settings.Settings, hcl.Diagnostics) {
 func (w *Workspace) backendSettings() (settings.Settings, hcl.Diagnostics) {
 	declared, diags := w.declaredBackend()
 	pointer, pointerDiags := w.readPointer()
-	if diags = append(diags, pointerDiags...); diags.HasErrors() {
+	diags = append(diags, pointerDiags...)
+	if diags.HasErrors() {
 		return settings.Settings{}, diags
 	}
 	recorded, err := pointer.Settings()
@@ -57,7 +59,8 @@ func (w *Workspace) backendSettings() (settings.Settings, hcl.Diagnostics) {
 	switch {
 	case declared == nil && pointer == nil:
 	case pointer == nil:
-		diags = diag.Errorf(summary, "The configuration has a backend %q that is not set up in this directory. Run \"tfhost init\".", declared.Type)
+		diags = diag.Errorf(summary,
+			"The configuration has a backend %q that is not set up in this directory. Run \"tfhost init\".", declared.Type)
 	case declared == nil:
 		diags = diag.Errorf(summary, "This directory is set up for a backend %q, which the configuration no longer has. %s", pointer.Type, choose)
 	case err != nil:

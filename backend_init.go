@@ -36,7 +36,8 @@ func (w *Workspace) initBackend(ctx context.Context, options BackendOptions) hcl
 		return nil
 	}
 	if options.Reconfigure && (options.MigrateState || options.ForceCopy) {
-		return diag.Errorf("Conflicting options", "-reconfigure leaves the state where it is, so it cannot go with -migrate-state or -force-copy.")
+		return diag.Errorf("Conflicting options",
+			"-reconfigure leaves the state where it is, so it cannot go with -migrate-state or -force-copy.")
 	}
 	declared, diags := w.declaredBackend()
 	var pointer *settings.Pointer
@@ -54,24 +55,30 @@ func (w *Workspace) initBackend(ctx context.Context, options BackendOptions) hcl
 		return append(diags, w.writePointer(next, nil)...)
 	}
 	place, more := w.connectBackend(ctx, next)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return diags
 	}
 	defer place.Close()
-	if diags = append(diags, w.moveStates(ctx, pointer, next, place, options)...); diags.HasErrors() {
+	diags = append(diags, w.moveStates(ctx, pointer, next, place, options)...)
+	if diags.HasErrors() {
 		return diags
 	}
-	if diags = append(diags, w.probe(ctx, place)...); diags.HasErrors() {
+	diags = append(diags, w.probe(ctx, place)...)
+	if diags.HasErrors() {
 		return diags
 	}
-	if diags = append(diags, w.writePointer(next, declared)...); diags.HasErrors() {
+	diags = append(diags, w.writePointer(next, declared)...)
+	if diags.HasErrors() {
 		return diags
 	}
 	return append(diags, w.checkSelection(ctx, place)...)
 }
 
 // nextSettings keeps the overrides of the last init if there are no new ones and the block is the same.
-func (w *Workspace) nextSettings(declared *settings.Settings, pointer *settings.Pointer, overrides []string) (settings.Settings, hcl.Diagnostics) {
+func (w *Workspace) nextSettings(
+	declared *settings.Settings, pointer *settings.Pointer, overrides []string,
+) (settings.Settings, hcl.Diagnostics) {
 	switch {
 	case declared == nil && len(overrides) > 0:
 		return settings.Default(), diag.Warningf("Missing backend configuration",
@@ -87,7 +94,9 @@ func (w *Workspace) nextSettings(declared *settings.Settings, pointer *settings.
 }
 
 // moveStates copies the states of the recorded backend, or the local ones if none is recorded, to the next.
-func (w *Workspace) moveStates(ctx context.Context, pointer *settings.Pointer, next settings.Settings, to backend.Backend, options BackendOptions) hcl.Diagnostics {
+func (w *Workspace) moveStates(
+	ctx context.Context, pointer *settings.Pointer, next settings.Settings, to backend.Backend, options BackendOptions,
+) hcl.Diagnostics {
 	previous, err := pointer.Settings()
 	switch {
 	case err == nil && previous.Equal(next):
@@ -96,7 +105,8 @@ func (w *Workspace) moveStates(ctx context.Context, pointer *settings.Pointer, n
 		return diag.Errorf("Backend configuration changed", "This directory is set up for a %s backend with other settings. "+
 			"Run \"tfhost init -migrate-state\" to copy the state, or \"tfhost init -reconfigure\" to leave it where it is.", pointer.Type)
 	case err != nil:
-		return diag.Errorf("Cannot read from the previous backend", "%s Set the new one up with \"tfhost init -reconfigure\".", backend.Sentence(err))
+		return diag.Errorf("Cannot read from the previous backend",
+			"%s Set the new one up with \"tfhost init -reconfigure\".", backend.Sentence(err))
 	}
 	from, diags := w.connectBackend(ctx, previous)
 	if diags.HasErrors() {

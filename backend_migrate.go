@@ -30,7 +30,8 @@ func (w *Workspace) migrateStates(ctx context.Context, from, to backend.Backend,
 	var lines []string
 	for _, pair := range pairs {
 		wanted, more := w.inspectCopy(ctx, from, to, &pair)
-		if diags = append(diags, more...); diags.HasErrors() {
+		diags = append(diags, more...)
+		if diags.HasErrors() {
 			return diags
 		}
 		if wanted {
@@ -43,12 +44,14 @@ func (w *Workspace) migrateStates(ctx context.Context, from, to backend.Backend,
 	}
 	if len(copies) > 0 && !options.ForceCopy {
 		agreed, more := askToCopy(ctx, options, strings.Join(lines, "\n"))
-		if diags = append(diags, more...); !agreed {
+		diags = append(diags, more...)
+		if !agreed {
 			copies = nil
 		}
 	}
 	for _, pair := range copies {
-		if diags = append(diags, w.copyState(ctx, from, to, pair)...); diags.HasErrors() {
+		diags = append(diags, w.copyState(ctx, from, to, pair)...)
+		if diags.HasErrors() {
 			return diags
 		}
 	}
@@ -70,14 +73,18 @@ func askToCopy(ctx context.Context, options BackendOptions, detail string) (bool
 
 // pairWorkspaces gives each workspace its own name in the new backend. If that keeps only one
 // state, the current workspace becomes the default one and the others are left out.
-func (w *Workspace) pairWorkspaces(ctx context.Context, from, to backend.Backend) (pairs []stateCopy, leftOut []string, diags hcl.Diagnostics) {
+func (w *Workspace) pairWorkspaces(
+	ctx context.Context, from, to backend.Backend,
+) (pairs []stateCopy, leftOut []string, diags hcl.Diagnostics) {
 	names, diags := listWorkspaces(ctx, from)
 	current, more := w.WorkspaceName()
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, nil, diags
 	}
 	for _, name := range names {
-		if diags = checkWorkspaceName(name); diags.HasErrors() {
+		diags = checkWorkspaceName(name)
+		if diags.HasErrors() {
 			return nil, nil, diags
 		}
 	}
@@ -123,7 +130,8 @@ func (w *Workspace) inspectCopy(ctx context.Context, from, to backend.Backend, p
 	case isBlank(old) || there.Lineage == old.Lineage && there.SameContent(old):
 		return false, nil
 	case there.Lineage == old.Lineage && there.Serial > old.Serial:
-		return false, diag.Warningf("An older state was not copied", "%s is an earlier version (serial %d) of the state in %s (serial %d), which stays as it is.",
+		return false, diag.Warningf("An older state was not copied",
+			"%s is an earlier version (serial %d) of the state in %s (serial %d), which stays as it is.",
 			source.Location(), old.Serial, target.Location(), there.Serial)
 	}
 	pair.description += fmt.Sprintf(" That has a state with %d object(s), which is overwritten and kept in a backup.", there.Len())

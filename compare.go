@@ -72,7 +72,8 @@ func (w *Workspace) ComparePlan(ctx context.Context, path string, options PlanOp
 		return result, diags
 	}
 	var err error
-	if result.Differences, err = p.differences(theirs); err != nil {
+	result.Differences, err = p.differences(theirs)
+	if err != nil {
 		return nil, diags.Extend(diag.FromError("Cannot compare the plans", err))
 	}
 	return result, diags

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -63,10 +63,13 @@ func newWorld(t *testing.T, cloud testprovider.Cloud, adjustments ...func(*tfhos
 	provider := testprovider.Options{Cloud: cloud, Hook: w.hook}
 	options := tfhost.Options{
 		Env: []string{}, FS: w.files, State: tfhost.StateOptions{Store: w.store},
-		InProcess: []tfhost.InProcessProvider{{Source: testprovider.Source, Protocol6: func() tfprotov6.ProviderServer { return testprovider.New6(provider) }}},
+		InProcess: []tfhost.InProcessProvider{{Source: testprovider.Source, Protocol6: func() tfprotov6.ProviderServer {
+			return testprovider.New6(provider)
+		}}},
 		Events: func(event tfhost.Event) {
 			if object, ok := event.(tfhost.ObjectEvent); ok {
-				if w.events = append(w.events, object); w.onEvent != nil {
+				w.events = append(w.events, object)
+				if w.onEvent != nil {
 					w.onEvent(object)
 				}
 			}
@@ -76,7 +79,8 @@ func newWorld(t *testing.T, cloud testprovider.Cloud, adjustments ...func(*tfhos
 		adjust(&options)
 	}
 	var err error
-	if w.Workspace, err = tfhost.Open(t.TempDir(), options); err != nil {
+	w.Workspace, err = tfhost.Open(t.TempDir(), options)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

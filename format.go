@@ -45,7 +45,8 @@ func (w *Workspace) Format(ctx context.Context, options FormatOptions) ([]Format
 				return changed, diags.Extend(diag.FromError("Formatting was interrupted", err))
 			}
 			file, fileDiags := w.formatFile(path, options.DryRun)
-			if diags = diags.Extend(fileDiags); file != nil {
+			diags = diags.Extend(fileDiags)
+			if file != nil {
 				changed = append(changed, *file)
 			}
 		}

@@ -34,7 +34,8 @@ func (w *Workspace) Graph(ctx context.Context, options GraphOptions) (*graph.Gra
 		return nil, diags
 	}
 	pool, more := w.providerPool(ctx, cfg, required)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	defer pool.Close()

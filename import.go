@@ -16,7 +16,8 @@ func (w *Workspace) Import(ctx context.Context, addr addrs.AbsResourceInstance, 
 	}
 	defer func() { diags = append(diags, op.close(ctx)...) }()
 	state, more := op.Import(ctx, op.state, op.variables, addr, id)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return diags
 	}
 	return append(diags, op.session.Save(ctx, state)...)

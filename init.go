@@ -62,11 +62,13 @@ func (w *Workspace) Init(ctx context.Context, options InitOptions) (InitResult, 
 		return InitResult{Empty: !diags.HasErrors()}, diags
 	}
 	required, more := install.RequirementsOf(cfg)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return InitResult{}, diags
 	}
 	inState, more := w.initState(ctx, cfg, options)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return InitResult{}, diags
 	}
 	result, more := w.initProviders(ctx, session, install.Request{

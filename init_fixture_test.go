@@ -12,8 +12,8 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/install/registrytest"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // site is a working directory beside a registry. In the texts that it writes, HOST is the registry's hostname.
@@ -54,7 +54,8 @@ func (s *site) must(err error) {
 }
 
 func (s *site) path(name string) string {
-	if name = strings.ReplaceAll(name, "HOST", s.registry.Host); filepath.IsAbs(name) {
+	name = strings.ReplaceAll(name, "HOST", s.registry.Host)
+	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(s.dir, name)

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/install/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
 )
 
 const (
@@ -148,7 +148,8 @@ func TestInitDownloadsSideBySideAndTellsOfIt(t *testing.T) {
 			stages = append(stages, event.Stage)
 		}
 	}
-	if want := []tfhost.PackageStage{tfhost.PackageFetching, tfhost.PackageDownloading, tfhost.PackageFetched}; !slices.Equal(slices.Compact(stages), want) {
+	if want := []tfhost.PackageStage{tfhost.PackageFetching, tfhost.PackageDownloading,
+		tfhost.PackageFetched}; !slices.Equal(slices.Compact(stages), want) {
 		t.Errorf("the stages were %v", stages)
 	}
 }
@@ -199,7 +200,8 @@ func TestRunsShareAPluginCache(t *testing.T) {
 		t.Helper()
 		s.must(os.RemoveAll(s.path(".terraform")))
 		s.registry.Requests()
-		if s.init(); s.requested(published.Archive) != want || s.read(".terraform/providers"+thingFile) != "genuine" {
+		s.init()
+		if s.requested(published.Archive) != want || s.read(".terraform/providers"+thingFile) != "genuine" {
 			t.Errorf("%s, there must be %d downloads", why, want)
 		}
 	}
@@ -239,7 +241,8 @@ func TestProvidersAreVerifiedBeforeTheyRun(t *testing.T) {
 	s.init()
 	s.write(".terraform/providers"+thingFile, "changed")
 	s.wantError(s.open().Validate(t.Context()), "matches none of the locked checksums")
-	if s.init(); s.read(".terraform/providers"+thingFile) != "genuine" {
+	s.init()
+	if s.read(".terraform/providers"+thingFile) != "genuine" {
 		t.Error("init did not put the provider right")
 	}
 	s.must(os.RemoveAll(s.path(".terraform")))
@@ -259,9 +262,11 @@ func TestWhoseDirectoryItIs(t *testing.T) {
 		files         map[string]string
 		dialect, want string
 	}{
-		"new":                  {want: terraform},
-		"lock file's header":   {files: map[string]string{lockFile: header("tofu")}, want: tofu},
-		"lock file's entries":  {files: map[string]string{lockFile: `provider "registry.opentofu.org/hashicorp/x" { version = "1.0.0" }`}, want: tofu},
+		"new":                {want: terraform},
+		"lock file's header": {files: map[string]string{lockFile: header("tofu")}, want: tofu},
+		"lock file's entries": {
+			files: map[string]string{lockFile: `provider "registry.opentofu.org/hashicorp/x" { version = "1.0.0" }`}, want: tofu,
+		},
 		"tofu file":            {files: map[string]string{"more.tofu": ""}, want: tofu},
 		"tofu file, terraform": {files: map[string]string{"more.tofu": "", lockFile: header("terraform")}, want: terraform},
 		"state":                {files: map[string]string{"terraform.tfstate": state}, want: tofu},

@@ -69,11 +69,13 @@ func (w *Workspace) providerPool(ctx context.Context, cfg *config.Config, requir
 	needed, diags := install.RequirementsOf(cfg)
 	needed = needed.With(required...)
 	sources, more := w.uninstalledSources(needed)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	binaries, more := w.installDir().Installed(ctx, needed.Without(sources.has))
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	return w.newPool(sources, binaries), diags
@@ -82,18 +84,22 @@ func (w *Workspace) providerPool(ctx context.Context, cfg *config.Config, requir
 // offlinePool gives a pool of those wanted providers that are in pluginDirs or installed, and the
 // versions of their packages. It needs no init, uses no network and writes no lock file.
 // The constraints of the configuration, which may be nil, choose among versions.
-func (w *Workspace) offlinePool(ctx context.Context, cfg *config.Config, pluginDirs []string, wanted []addrs.Provider) (*providers.Pool, map[addrs.Provider]string, hcl.Diagnostics) {
+func (w *Workspace) offlinePool(
+	ctx context.Context, cfg *config.Config, pluginDirs []string, wanted []addrs.Provider,
+) (*providers.Pool, map[addrs.Provider]string, hcl.Diagnostics) {
 	configured, diags := install.RequirementsOf(cfg)
 	needed := install.Requirements{}
 	for _, provider := range wanted {
 		needed[provider] = configured[provider]
 	}
 	sources, more := w.uninstalledSources(needed)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return nil, nil, diags
 	}
 	binaries, more := w.installDir().AtHand(ctx, pluginDirs, needed.Without(sources.has))
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return nil, nil, diags
 	}
 	found := map[addrs.Provider]string{}

@@ -50,7 +50,8 @@ func (w *Workspace) checkHeldBackend(request stateRequest) hcl.Diagnostics {
 	}
 	recorded, diags := w.settingsFor(request)
 	held, more := w.backendSettings()
-	if diags = append(diags, more...); !diags.HasErrors() && !recorded.Equal(held) {
+	diags = append(diags, more...)
+	if !diags.HasErrors() && !recorded.Equal(held) {
 		return diag.Errorf("The plan is for another backend", "It was saved with other settings than those of the state that is locked.")
 	}
 	return diags

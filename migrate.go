@@ -77,7 +77,8 @@ func (m *Migration) Due() bool {
 // 0.11 or 0.12 to today's language. It writes all of them or none. With errors the result is nil.
 func (w *Workspace) UpgradeConfig(ctx context.Context, options UpgradeConfigOptions) (*Migration, hcl.Diagnostics) {
 	m := &migration{Workspace: w, options: MigrateOptions{UpgradeConfigOptions: options}}
-	if m.run(ctx); m.diags.HasErrors() {
+	m.run(ctx)
+	if m.diags.HasErrors() {
 		return nil, m.diags
 	}
 	return &m.result, m.diags
@@ -88,7 +89,8 @@ func (w *Workspace) UpgradeConfig(ctx context.Context, options UpgradeConfigOpti
 // if the upgrade fails; if only the proof does, there are errors and a result.
 func (w *Workspace) Migrate(ctx context.Context, options MigrateOptions) (*Migration, hcl.Diagnostics) {
 	m := &migration{Workspace: w, options: options, withStates: true}
-	if m.run(ctx); m.diags.HasErrors() {
+	m.run(ctx)
+	if m.diags.HasErrors() {
 		return nil, m.diags
 	}
 	if !options.DryRun {
@@ -137,7 +139,8 @@ func (m *migration) load(context.Context) (diags hcl.Diagnostics) {
 	const summary = "Cannot upgrade the configuration"
 	options := configup.Options{Dir: m.files(), Registry: m.defaultRegistry()}
 	var known bool
-	if options.From, known = map[string]configup.Dialect{"": configup.Unknown, "0.11": configup.Old, "0.12": configup.Modern}[m.options.From]; !known {
+	options.From, known = map[string]configup.Dialect{"": configup.Unknown, "0.11": configup.Old, "0.12": configup.Modern}[m.options.From]
+	if !known {
 		return diag.Errorf(summary, "The language to upgrade from is 0.11 or 0.12, not %q.", m.options.From)
 	}
 	if m.Workspace.options.FS != nil && !m.options.DryRun {
@@ -148,7 +151,8 @@ func (m *migration) load(context.Context) (diags hcl.Diagnostics) {
 	} else if last != nil && !last.Finished {
 		return diag.Errorf(summary, "An earlier migration was interrupted while it wrote. Run \"tfhost migrate -undo\", and then this again.")
 	}
-	if options.Sources, diags = parseSources(options.Registry, m.options.Sources); diags.HasErrors() {
+	options.Sources, diags = parseSources(options.Registry, m.options.Sources)
+	if diags.HasErrors() {
 		return diags
 	}
 	m.tree, diags = configup.Load(options)

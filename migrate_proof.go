@@ -66,7 +66,8 @@ func (m *migration) recordSensitivity(ctx context.Context, proof *plan.Plan) boo
 		object := *state.Object(c.Addr, "")
 		_, object.SensitivePaths = marks.Split(c.After)
 		state.SetObject(c.Addr, "", state.Resources[c.Addr.Abs()].Provider, &object)
-		result.Notes = append(result.Notes, StateNote{string(stateup.Repaired), c.Addr.String(), "what it has from sensitive values is marked as sensitive"})
+		result.Notes = append(result.Notes,
+			StateNote{string(stateup.Repaired), c.Addr.String(), "what it has from sensitive values is marked as sensitive"})
 	}
 	return m.ok(m.saveState(ctx, session, state, m.states[i].kept))
 }

@@ -101,10 +101,12 @@ func (m *migration) download(ctx context.Context, required install.Requirements)
 	}
 	dir := m.installDir()
 	locks, diags := dir.Locks()
-	if diags = append(diags, diag.FromError("Cannot download providers", err)...); diags.HasErrors() {
+	diags = append(diags, diag.FromError("Cannot download providers", err)...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
-	if dir.Dir, dir.Files = m.shelf.scratch, nil; m.options.DryRun {
+	dir.Dir, dir.Files = m.shelf.scratch, nil
+	if m.options.DryRun {
 		dir.DataDir = m.shelf.scratch
 	}
 	session, diags := dir.Connect(func(progress install.Progress) { m.emit(newProviderEvent(progress)) })
@@ -112,11 +114,13 @@ func (m *migration) download(ctx context.Context, required install.Requirements)
 		return nil, diags
 	}
 	defer session.Close()
-	if diags = session.SaveLocks(locks); diags.HasErrors() {
+	diags = session.SaveLocks(locks)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	others := func(provider addrs.Provider) bool { return !slices.Contains(required.Providers(), provider) }
-	if _, diags = session.Init(ctx, install.Request{Required: required, Provided: others}); diags.HasErrors() {
+	_, diags = session.Init(ctx, install.Request{Required: required, Provided: others})
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	return dir.AtHand(ctx, nil, required)

@@ -57,7 +57,8 @@ func (m *migration) findBackend() (chosen settings.Settings, diags hcl.Diagnosti
 }
 
 func (m *migration) openStates(ctx context.Context) (diags hcl.Diagnostics) {
-	if m.backend.settings, diags = m.findBackend(); m.withStates && !diags.HasErrors() {
+	m.backend.settings, diags = m.findBackend()
+	if m.withStates && !diags.HasErrors() {
 		return append(diags, m.openEachState(ctx)...)
 	} else if m.withStates {
 		return diags
@@ -71,7 +72,8 @@ func (m *migration) openStates(ctx context.Context) (diags hcl.Diagnostics) {
 
 func (m *migration) openEachState(ctx context.Context) hcl.Diagnostics {
 	var err error
-	if m.backend.record, err = json.Marshal(m.backend.settings); err != nil {
+	m.backend.record, err = json.Marshal(m.backend.settings)
+	if err != nil {
 		return diag.FromError("Cannot record the backend", err)
 	}
 	names, diags := m.workspaceNames(ctx)
@@ -81,7 +83,8 @@ func (m *migration) openEachState(ctx context.Context) hcl.Diagnostics {
 			request.operation = ""
 		}
 		session, more := m.openState(ctx, request)
-		if diags = append(diags, more...); diags.HasErrors() {
+		diags = append(diags, more...)
+		if diags.HasErrors() {
 			return diags
 		}
 		if !hasState(session) {
@@ -134,7 +137,8 @@ func (m *migration) upgradeStates(ctx context.Context) hcl.Diagnostics {
 	}
 	diags := m.getProviders(ctx, wanted)
 	pool, more := m.pool()
-	if diags = append(diags, more...); pool != nil {
+	diags = append(diags, more...)
+	if pool != nil {
 		defer pool.Close()
 	}
 	if diags.HasErrors() {

@@ -84,10 +84,12 @@ func (m *migration) writeStates(ctx context.Context) (diags hcl.Diagnostics) {
 			continue
 		}
 		var err error
-		if state.kept, err = m.record.KeepState(state.workspace, state.session.Stored()); err != nil {
+		state.kept, err = m.record.KeepState(state.workspace, state.session.Stored())
+		if err != nil {
 			return diag.FromError("Cannot keep a backup", err)
 		}
-		if diags = append(diags, m.saveState(ctx, state.session, state.upgraded, state.kept)...); diags.HasErrors() {
+		diags = append(diags, m.saveState(ctx, state.session, state.upgraded, state.kept)...)
+		if diags.HasErrors() {
 			return diags
 		}
 		result.Written = true
@@ -96,7 +98,9 @@ func (m *migration) writeStates(ctx context.Context) (diags hcl.Diagnostics) {
 }
 
 // saveState tells the record what it is about to write, so that an undo knows that state for its own.
-func (m *migration) saveState(ctx context.Context, session *backend.Session, state *statefile.State, kept *originals.Entry) hcl.Diagnostics {
+func (m *migration) saveState(
+	ctx context.Context, session *backend.Session, state *statefile.State, kept *originals.Entry,
+) hcl.Diagnostics {
 	return session.SaveChecked(ctx, state, func(data []byte) error {
 		if err := stateup.Verify(state, data); err != nil {
 			return err
@@ -124,7 +128,8 @@ func (w *Workspace) UndoMigration(ctx context.Context) (restored []string, diags
 	sessions := map[string]*backend.Session{}
 	for _, entry := range run.States {
 		session, more := w.openState(ctx, migrationRequest(entry.Name, run.Backend))
-		if diags = append(diags, more...); diags.HasErrors() {
+		diags = append(diags, more...)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 		defer func() { diags = append(diags, session.Close(ctx)...) }()
@@ -144,7 +149,9 @@ func (w *Workspace) UndoMigration(ctx context.Context) (restored []string, diags
 }
 
 // restore puts a run's originals back, and then forgets the run. The sessions are by workspace.
-func (w *Workspace) restore(ctx context.Context, run *originals.Run, sessions map[string]*backend.Session) (restored []string, diags hcl.Diagnostics) {
+func (w *Workspace) restore(
+	ctx context.Context, run *originals.Run, sessions map[string]*backend.Session,
+) (restored []string, diags hcl.Diagnostics) {
 	const summary = "Cannot put the originals back"
 	for _, entry := range run.States {
 		original, err := run.Original(entry)
@@ -152,7 +159,8 @@ func (w *Workspace) restore(ctx context.Context, run *originals.Run, sessions ma
 			return restored, diag.FromError(summary, err)
 		}
 		if session := sessions[entry.Name]; !bytes.Equal(session.Stored(), original) {
-			if diags = append(diags, session.Overwrite(ctx, original)...); diags.HasErrors() {
+			diags = append(diags, session.Overwrite(ctx, original)...)
+			if diags.HasErrors() {
 				return restored, diags
 			}
 			restored = append(restored, w.shortPath(session.Location()))

@@ -34,7 +34,9 @@ func (w *Workspace) InstallModules(ctx context.Context, options InstallModulesOp
 }
 
 // installModules loads the configuration, and installs each module as the loader comes to it.
-func (w *Workspace) installModules(ctx context.Context, session *install.Session, variables []Variable, upgrade bool) (*config.Config, hcl.Diagnostics) {
+func (w *Workspace) installModules(
+	ctx context.Context, session *install.Session, variables []Variable, upgrade bool,
+) (*config.Config, hcl.Diagnostics) {
 	installer := w.moduleStore(w.defaultRegistry()).Installer(modules.NewFetcher(session.Client, w.env), upgrade,
 		func(progress modules.Progress) { w.emit(ModuleEvent(progress)) })
 	announce := sync.OnceFunc(func() { w.emit(InitEvent{Phase: InitModules}) })

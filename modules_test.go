@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/install/registrytest"
-	"github.com/tfhost/tfhost/internal/testenv/servers"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
 )
 
 func (s *site) call(source string) {
@@ -76,7 +76,8 @@ func TestOpenTofusRegistryAnswersInTheBody(t *testing.T) {
 	s.registry.Put("/net.tar.gz", s.tarball("main.tf", "# net"))
 	s.write("main.tf", "module \"a\" { source = \"HOST/acme/net/aws\" }\nmodule \"b\" { source = \"HOST/acme/net/aws\" }")
 	s.init()
-	if s.read(".terraform/modules/a/main.tf") != "# net" || s.read(".terraform/modules/b/main.tf") != "# net" || s.requested("/net.tar.gz") != 1 {
+	if s.read(".terraform/modules/a/main.tf") != "# net" ||
+		s.read(".terraform/modules/b/main.tf") != "# net" || s.requested("/net.tar.gz") != 1 {
 		t.Error("both calls must have the package, from one download")
 	}
 }
@@ -156,7 +157,8 @@ func TestModulesFromS3(t *testing.T) {
 	s.refused("403")
 
 	s.call(bucket + "/net.zip//a?aws_access_key_id=" + servers.AccessKey + "&aws_access_key_secret=" + servers.SecretKey)
-	if s.init(); s.read(".terraform/modules/m/a/main.tf") != "# packed" {
+	s.init()
+	if s.read(".terraform/modules/m/a/main.tf") != "# packed" {
 		t.Error("the archive was not unpacked")
 	}
 	s.env = s.env.With("AWS_SECRET_ACCESS_KEY=" + servers.SecretKey)

@@ -39,16 +39,19 @@ func (w *Workspace) begin(ctx context.Context, name string, inputs Inputs, needs
 			"The directory has no .tf files, so a plan would destroy everything. If that is what you want, use -destroy.")
 	}
 	e, more := w.startEngine(ctx, cfg)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	op := &operation{Engine: e}
 	op.session, more = w.openState(ctx, stateRequest{operation: name})
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		e.Pool.Close()
 		return nil, diags
 	}
-	if diags = append(diags, w.readyState(ctx, op)...); !diags.HasErrors() {
+	diags = append(diags, w.readyState(ctx, op)...)
+	if !diags.HasErrors() {
 		op.variables, more = w.rootValues(ctx, cfg.Module, inputs)
 		diags = append(diags, more...)
 	}
@@ -85,10 +88,12 @@ func (w *Workspace) startEngine(ctx context.Context, cfg *config.Config) (*engin
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	if e.Policies, diags = w.policies(); diags.HasErrors() {
+	e.Policies, diags = w.policies()
+	if diags.HasErrors() {
 		return nil, diags
 	}
-	if e.Pool, diags = w.providerPool(ctx, cfg, nil); diags.HasErrors() {
+	e.Pool, diags = w.providerPool(ctx, cfg, nil)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	e.Pool.Prestart(ctx, engine.UsedProviders(cfg, nil)...)

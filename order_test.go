@@ -8,7 +8,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
 func targets(t *testing.T, texts ...string) []addrs.Target {
@@ -16,7 +16,8 @@ func targets(t *testing.T, texts ...string) []addrs.Target {
 	parsed := make([]addrs.Target, len(texts))
 	for i, text := range texts {
 		var err error
-		if parsed[i], err = addrs.ParseTarget(text); err != nil {
+		parsed[i], err = addrs.ParseTarget(text)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -26,7 +27,8 @@ func targets(t *testing.T, texts ...string) []addrs.Target {
 func (w *world) wantCalls(options tfhost.PlanOptions, want ...string) {
 	w.t.Helper()
 	w.must(w.apply(w.plan(options)))
-	if slices.Sort(w.calls); !slices.Equal(w.calls, want) {
+	slices.Sort(w.calls)
+	if !slices.Equal(w.calls, want) {
 		w.t.Errorf("%+v makes the calls %v, want %v", options, w.calls, want)
 	}
 }

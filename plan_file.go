@@ -78,11 +78,13 @@ func (w *Workspace) readPlan(path string) (*planfile.File, hcl.Diagnostics) {
 	data, err := workdir.Dir{Path: w.dir}.Read(path, planfile.MaxSize)
 	var file *planfile.File
 	if err == nil {
-		if file, err = planfile.Decode(data); err == nil {
+		file, err = planfile.Decode(data)
+		if err == nil {
 			return file, nil
 		}
 	}
-	return nil, diag.Errorf("Cannot read the plan", "%s cannot be used: %s.\n\nMake a plan with `tfhost plan -out=FILE`.", path, workdir.Cause(err))
+	return nil, diag.Errorf("Cannot read the plan",
+		"%s cannot be used: %s.\n\nMake a plan with `tfhost plan -out=FILE`.", path, workdir.Cause(err))
 }
 
 func (w *Workspace) lockedProviders() (map[string]planfile.Provider, hcl.Diagnostics) {

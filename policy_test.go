@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
 // stackOf is a disk that a server uses. The provider refuses to delete an object that is in use.
@@ -58,11 +58,13 @@ func policyCases() map[string]policyCase {
 			calls: []string{"delete server", "delete spare"}, kept: 1, says: "retain_on_delete",
 		},
 		"replace on changes": {
-			policies: on("server", `replace_on_changes = ["tags.*"]`), before: stackOf("", "tags = { a = 1 }"), after: stackOf("", "tags = { a = 1, b = 2 }"),
+			policies: on("server", `replace_on_changes = ["tags.*"]`), before: stackOf("",
+				"tags = { a = 1 }"), after: stackOf("", "tags = { a = 1, b = 2 }"),
 			calls: []string{"delete server", "create server"}, says: `replace_on_changes: tags["b"] changes`,
 		},
 		"update on other changes": {
-			policies: on("server", `replace_on_changes = ["tags.a"]`), before: stackOf("", "tags = { a = 1 }"), after: stackOf("", "tags = { a = 1, b = 2 }"),
+			policies: on("server", `replace_on_changes = ["tags.a"]`), before: stackOf("",
+				"tags = { a = 1 }"), after: stackOf("", "tags = { a = 1, b = 2 }"),
 			calls: []string{"update server"}, says: "updated in-place",
 		},
 		"create before replace": {
@@ -78,7 +80,8 @@ func policyCases() map[string]policyCase {
 			calls: []string{"create disk", "create server", "delete server", "delete disk"}, says: "create_before_replace of test_object.server",
 		},
 		"create before replace, and retain": {
-			policies: on("disk", "create_before_replace = true\nretain_on_delete = true"), before: stackOf("force = 1", uses), after: stackOf("force = 2", uses),
+			policies: on("disk", "create_before_replace = true\nretain_on_delete = true"),
+			before:   stackOf("force = 1", uses), after: stackOf("force = 2", uses),
 			calls: []string{"create disk", "update server"}, kept: 1, says: "forgotten",
 		},
 		"detach": {
@@ -248,7 +251,8 @@ func TestPolicyFollowsMoved(t *testing.T) {
 	  from = test_object.old
 	  to   = test_object.new[0]
 	}`)
-	if w.must(w.apply(w.plan(tfhost.PlanOptions{Destroy: true}))); len(w.calls) > 0 || w.state().Len() > 0 {
+	w.must(w.apply(w.plan(tfhost.PlanOptions{Destroy: true})))
+	if len(w.calls) > 0 || w.state().Len() > 0 {
 		t.Errorf("the destroy makes %v, and leaves %d objects", w.calls, w.state().Len())
 	}
 }

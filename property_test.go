@@ -14,9 +14,9 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testenv/randconfig"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/randconfig"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -107,7 +107,8 @@ func (r *trial) inject(failing []string) (failed *bool) {
 		change := map[string]int{"create": 1, "delete": -1}[call.Op]
 		block, _, _ := strings.Cut(call.Name, " ")
 		if slices.Contains(failing, block) && (change != 0 || call.Op == "update") {
-			if *failed = true; call.Op != "create" || strings.HasSuffix(call.Name, "0") {
+			*failed = true
+			if call.Op != "create" || strings.HasSuffix(call.Name, "0") {
 				return testprovider.Fail
 			}
 			fault = testprovider.FailAfter
@@ -161,7 +162,9 @@ func (r *trial) checkOrder(plan *tfhost.Plan, before *statefile.State) {
 	pending := map[tfhost.Action]map[*tfhost.Change]bool{tfhost.ActionCreate: {}, tfhost.ActionDelete: {}, tfhost.ActionUpdate: {}}
 	for i := range changes {
 		for _, action := range changes[i].Actions {
-			started := slices.ContainsFunc(r.events, func(e tfhost.ObjectEvent) bool { return e.Addr == changes[i].Addr && e.Action == tfhost.ActionUpdate })
+			started := slices.ContainsFunc(r.events, func(e tfhost.ObjectEvent) bool {
+				return e.Addr == changes[i].Addr && e.Action == tfhost.ActionUpdate
+			})
 			if action == "create" || action == "delete" || action == "update" && started {
 				pending[tfhost.Action(action)][&changes[i]] = true
 			}
@@ -195,7 +198,9 @@ func changeOf(changes []tfhost.Change, event tfhost.ObjectEvent) *tfhost.Change 
 	return nil
 }
 
-func (r *trial) mustFollow(action tfhost.Action, own *tfhost.Change, otherAction tfhost.Action, other *tfhost.Change, before *statefile.State) bool {
+func (r *trial) mustFollow(
+	action tfhost.Action, own *tfhost.Change, otherAction tfhost.Action, other *tfhost.Change, before *statefile.State,
+) bool {
 	if own == other {
 		return action != otherAction && string(own.Actions[0]) == string(otherAction)
 	}

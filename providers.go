@@ -57,15 +57,18 @@ func (w *Workspace) LockProviders(ctx context.Context, options LockProvidersOpti
 	defer job.session.Close()
 	required, more := job.required.Only(options.Providers, w.defaultRegistry())
 	installer, problems := w.lockInstaller(job.session, options)
-	if diags = slices.Concat(diags, more, problems); diags.HasErrors() {
+	diags = slices.Concat(diags, more, problems)
+	if diags.HasErrors() {
 		return false, diags
 	}
 	selected, more := installer.Lock(ctx, required, job.locks, job.platforms)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return false, diags
 	}
 	locks := maps.Clone(job.locks)
-	if maps.Copy(locks, selected); locks.Equal(job.locks) {
+	maps.Copy(locks, selected)
+	if locks.Equal(job.locks) {
 		return false, diags
 	}
 	return true, diags.Extend(job.session.SaveLocks(locks))
@@ -80,7 +83,8 @@ func (w *Workspace) lockInstaller(session *install.Session, options LockProvider
 		installer.Source = install.Directory(w.path(options.FilesystemMirror))
 	case options.NetworkMirror != "":
 		var err error
-		if installer.Source, err = install.NetworkMirror(session.Client, options.NetworkMirror); err != nil {
+		installer.Source, err = install.NetworkMirror(session.Client, options.NetworkMirror)
+		if err != nil {
 			return nil, diag.Errorf("Invalid network mirror", "%s.", err)
 		}
 	}
@@ -125,7 +129,8 @@ type fetchJob struct {
 
 func (w *Workspace) newFetchJob(ctx context.Context, variables []Variable, platforms []string) (job fetchJob, diags hcl.Diagnostics) {
 	var err error
-	if job.platforms, err = install.ParsePlatforms(platforms); err != nil {
+	job.platforms, err = install.ParsePlatforms(platforms)
+	if err != nil {
 		return job, diag.Errorf("Invalid target platform", "%s.", err)
 	}
 	cfg, diags := w.loadConfig(ctx, variables...)
@@ -134,7 +139,8 @@ func (w *Workspace) newFetchJob(ctx context.Context, variables []Variable, platf
 	}
 	required, badConstraints := install.RequirementsOf(cfg)
 	locks, badLocks := w.installDir().Locks()
-	if diags = slices.Concat(diags, badConstraints, badLocks); diags.HasErrors() {
+	diags = slices.Concat(diags, badConstraints, badLocks)
+	if diags.HasErrors() {
 		return job, diags
 	}
 	job.required, job.locks = required.Without(addrs.Provider.IsBuiltin), locks

@@ -13,7 +13,9 @@ import (
 )
 
 // readRemoteState reads for terraform_remote_state. It gives nil if there is no state.
-func (w *Workspace) readRemoteState(ctx context.Context, backendType string, arguments cty.Value, workspace string) (*statefile.State, hcl.Diagnostics) {
+func (w *Workspace) readRemoteState(
+	ctx context.Context, backendType string, arguments cty.Value, workspace string,
+) (*statefile.State, hcl.Diagnostics) {
 	if diags := checkWorkspaceName(workspace); diags.HasErrors() {
 		return nil, diags
 	}

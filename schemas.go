@@ -22,17 +22,20 @@ func (w *Workspace) WriteProviderSchemas(ctx context.Context, out io.Writer, var
 		return diags
 	}
 	state, stateDiags := w.readState(ctx, "")
-	if diags = diags.Extend(stateDiags); diags.HasErrors() {
+	diags = diags.Extend(stateDiags)
+	if diags.HasErrors() {
 		return diags
 	}
 	required := stateup.RequiredProviders(state, stateup.Options{Config: cfg, Registry: w.defaultRegistry()})
 	pool, poolDiags := w.providerPool(ctx, cfg, required)
-	if diags = diags.Extend(poolDiags); diags.HasErrors() {
+	diags = diags.Extend(poolDiags)
+	if diags.HasErrors() {
 		return diags
 	}
 	defer pool.Close()
 	schemas, schemaDiags := engine.LoadSchemas(ctx, pool, pool.Providers())
-	if diags = diags.Extend(schemaDiags); diags.HasErrors() {
+	diags = diags.Extend(schemaDiags)
+	if diags.HasErrors() {
 		return diags
 	}
 	if !slices.Contains(append(required, cfg.Providers()...), addrs.BuiltinProvider()) {

@@ -38,7 +38,8 @@ func TestStackRunsOnTheEngine(t *testing.T) {
 	if strings.Contains(text.String(), "swordfish") {
 		t.Errorf("the secret shows:\n%s", &text)
 	}
-	if w.must(w.apply(plan)); !slices.Equal(w.calls, []string{"create first", "create first-2"}) {
+	w.must(w.apply(plan))
+	if !slices.Equal(w.calls, []string{"create first", "create first-2"}) {
 		t.Errorf("the calls are %v", w.calls)
 	}
 	want := cty.TupleVal([]cty.Value{cty.StringVal("second"), cty.StringVal("${existing}")})
@@ -60,7 +61,9 @@ func TestStackKeepsStringsAsTheyAre(t *testing.T) {
 	s.Output("number", stack.Literal(cty.MustParseNumberVal("-9007199254740993.5")))
 	w := newWorld(t, "", withStack(&s))
 	w.must(w.apply(w.plan(tfhost.PlanOptions{})))
-	for name, want := range map[string]cty.Value{"map": cty.ObjectVal(texts), "joined": cty.StringVal(joined), "number": cty.MustParseNumberVal("-9007199254740993.5")} {
+	for name, want := range map[string]cty.Value{
+		"map": cty.ObjectVal(texts), "joined": cty.StringVal(joined), "number": cty.MustParseNumberVal("-9007199254740993.5"),
+	} {
 		if got := w.state().Outputs[name].Value; !got.RawEquals(want) {
 			t.Errorf("%s is %#v, want %#v", name, got, want)
 		}
@@ -71,7 +74,8 @@ func TestOpenRefusesABrokenStack(t *testing.T) {
 	t.Parallel()
 	var s stack.Stack
 	s.Resource("terraform_data", "a", nil).DependOn(nil)
-	if _, err := tfhost.Open(t.TempDir(), tfhost.Options{Stack: &s}); err == nil || !strings.Contains(err.Error(), "terraform_data.a depends on a nil resource") {
+	if _, err := tfhost.Open(t.TempDir(), tfhost.Options{Stack: &s}); err == nil ||
+		!strings.Contains(err.Error(), "terraform_data.a depends on a nil resource") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -46,7 +46,8 @@ func (w *Workspace) ConvertState(ctx context.Context, options ConvertStateOption
 		return nil, diags
 	}
 	report, upgradeDiags := w.prepareConversion(ctx, state, target, options)
-	if diags = append(diags, upgradeDiags...); diags.HasErrors() {
+	diags = append(diags, upgradeDiags...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	data, notes, err := statedown.Convert(state, target)
@@ -54,14 +55,17 @@ func (w *Workspace) ConvertState(ctx context.Context, options ConvertStateOption
 		return nil, append(diags, stateError(summary, err)...)
 	}
 	backup, writeDiags := w.writeStateFile(ctx, options.Out, data)
-	if diags = append(diags, writeDiags...); diags.HasErrors() {
+	diags = append(diags, writeDiags...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	return &StateConversion{Backup: backup, Notes: stateNotes(append(report.Notes, notes...))}, diags
 }
 
 // prepareConversion upgrades a state as far as its target needs. An old release has old providers, so today's are not asked.
-func (w *Workspace) prepareConversion(ctx context.Context, state *statefile.State, target statedown.Target, options ConvertStateOptions) (report *stateup.Report, diags hcl.Diagnostics) {
+func (w *Workspace) prepareConversion(
+	ctx context.Context, state *statefile.State, target statedown.Target, options ConvertStateOptions,
+) (report *stateup.Report, diags hcl.Diagnostics) {
 	switch target {
 	case statedown.Terraform011:
 		report = &stateup.Report{}

@@ -31,21 +31,27 @@ func stateDifferences(differences []statediff.Difference) []StateDifference {
 
 // DiffStates compares two local states of any formats by meaning. Where neither a schema nor the
 // states tell which values are sensitive, the differences have paths but no values.
-func (w *Workspace) DiffStates(ctx context.Context, beforeFile, afterFile string, providers StateProviders) ([]StateDifference, hcl.Diagnostics) {
+func (w *Workspace) DiffStates(
+	ctx context.Context, beforeFile, afterFile string, providers StateProviders,
+) ([]StateDifference, hcl.Diagnostics) {
 	before, diags := w.readStateFile(ctx, beforeFile)
 	after, afterDiags := w.readStateFile(ctx, afterFile)
-	if diags = append(diags, afterDiags...); diags.HasErrors() {
+	diags = append(diags, afterDiags...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	schemas, schemaDiags := w.stateSchemas(ctx, afterFile, providers, before, after)
-	if diags = append(diags, schemaDiags...); diags.HasErrors() {
+	diags = append(diags, schemaDiags...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	return stateDifferences(statediff.Compare(before, after, schemas)), diags
 }
 
 // stateSchemas gives the schemas that are at hand for a file.
-func (w *Workspace) stateSchemas(ctx context.Context, file string, given StateProviders, states ...*statefile.State) (statediff.Schemas, hcl.Diagnostics) {
+func (w *Workspace) stateSchemas(
+	ctx context.Context, file string, given StateProviders, states ...*statefile.State,
+) (statediff.Schemas, hcl.Diagnostics) {
 	home, given := w.homeOf(file, given)
 	tools, diags := home.openStateTools(ctx, given, states...)
 	if diags.HasErrors() {

@@ -13,7 +13,9 @@ import (
 )
 
 // editState runs edit on the state, under its lock, and saves the state if edit says so.
-func (w *Workspace) editState(ctx context.Context, request stateRequest, edit func(*statefile.State) (save bool, diags hcl.Diagnostics)) (diags hcl.Diagnostics) {
+func (w *Workspace) editState(
+	ctx context.Context, request stateRequest, edit func(*statefile.State) (save bool, diags hcl.Diagnostics),
+) (diags hcl.Diagnostics) {
 	session, diags := w.openState(ctx, request)
 	if diags.HasErrors() {
 		return diags
@@ -24,7 +26,8 @@ func (w *Workspace) editState(ctx context.Context, request stateRequest, edit fu
 	}
 	state := session.State()
 	save, editDiags := edit(state)
-	if diags = append(diags, editDiags...); !save || diags.HasErrors() {
+	diags = append(diags, editDiags...)
+	if !save || diags.HasErrors() {
 		return diags
 	}
 	if err := ctx.Err(); err != nil {
@@ -50,12 +53,15 @@ type RemoveStateOptions struct {
 }
 
 // RemoveFromState forgets instances, and gives them in order. The real objects stay.
-func (w *Workspace) RemoveFromState(ctx context.Context, options RemoveStateOptions) (removed []addrs.AbsResourceInstance, diags hcl.Diagnostics) {
+func (w *Workspace) RemoveFromState(
+	ctx context.Context, options RemoveStateOptions,
+) (removed []addrs.AbsResourceInstance, diags hcl.Diagnostics) {
 	const summary = "Cannot remove from the state"
 	diags = w.editState(ctx, surgeryRequest("state-rm", options.DryRun), func(state *statefile.State) (_ bool, diags hcl.Diagnostics) {
 		var unmatched []error
 		var err error
-		if removed, unmatched, err = stateops.Remove(state, options.Targets); err != nil {
+		removed, unmatched, err = stateops.Remove(state, options.Targets)
+		if err != nil {
 			return false, stateError(summary, err)
 		}
 		for _, err := range unmatched {
@@ -81,7 +87,9 @@ type ReplaceProviderOptions struct {
 }
 
 // ReplaceProvider gives the resources of one provider to another, and lists those that it changed.
-func (w *Workspace) ReplaceProvider(ctx context.Context, options ReplaceProviderOptions) (changed []addrs.AbsResource, diags hcl.Diagnostics) {
+func (w *Workspace) ReplaceProvider(
+	ctx context.Context, options ReplaceProviderOptions,
+) (changed []addrs.AbsResource, diags hcl.Diagnostics) {
 	const summary = "Cannot replace the provider"
 	from, fromErr := addrs.ParseProviderIn(w.defaultRegistry(), options.From)
 	to, toErr := addrs.ParseProviderIn(w.defaultRegistry(), options.To)
@@ -121,7 +129,9 @@ func (w *Workspace) Untaint(ctx context.Context, addr addrs.AbsResourceInstance,
 	return w.setTainted(ctx, "untaint", addr, options)
 }
 
-func (w *Workspace) setTainted(ctx context.Context, operation string, addr addrs.AbsResourceInstance, options TaintOptions) (bool, hcl.Diagnostics) {
+func (w *Workspace) setTainted(
+	ctx context.Context, operation string, addr addrs.AbsResourceInstance, options TaintOptions,
+) (bool, hcl.Diagnostics) {
 	session, diags := w.openState(ctx, stateRequest{operation: operation})
 	if diags.HasErrors() {
 		return false, diags
@@ -155,7 +165,8 @@ func (w *Workspace) PushState(ctx context.Context, state *statefile.State, optio
 	defer func() { diags = append(diags, session.Close(ctx)...) }()
 	stored, next := session.State(), state.Clone()
 	if err := stateops.CheckPush(stored, next); err != nil && !options.Force {
-		return append(diags, diag.Errorf("The state was not pushed", "It is refused because %s. To overwrite the stored state all the same, use -force.", err)...)
+		return append(diags,
+			diag.Errorf("The state was not pushed", "It is refused because %s. To overwrite the stored state all the same, use -force.", err)...)
 	}
 	if hasState(session) && next.Lineage == stored.Lineage && next.Serial <= stored.Serial {
 		// Within a lineage the serial only rises, or a plan for an earlier state would pass for fresh.

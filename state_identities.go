@@ -11,7 +11,9 @@ import (
 )
 
 // StateIdentities gives, for each instance that has one, the JSON object by which its provider identifies it.
-func (w *Workspace) StateIdentities(ctx context.Context, options ListStateOptions) (map[addrs.AbsResourceInstance]json.RawMessage, hcl.Diagnostics) {
+func (w *Workspace) StateIdentities(
+	ctx context.Context, options ListStateOptions,
+) (map[addrs.AbsResourceInstance]json.RawMessage, hcl.Diagnostics) {
 	state, diags := w.existingState(ctx)
 	if diags.HasErrors() {
 		return nil, diags

@@ -49,7 +49,8 @@ func (w *Workspace) MoveState(ctx context.Context, options MoveStateOptions) (mo
 		request.file, request.backup = options.ToFile, options.ToFileBackupPath
 		var openDiags hcl.Diagnostics
 		destination, openDiags = w.openState(ctx, request)
-		if diags = append(diags, openDiags...); diags.HasErrors() {
+		diags = append(diags, openDiags...)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 		defer func() { diags = append(diags, destination.Close(ctx)...) }()

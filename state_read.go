@@ -62,7 +62,9 @@ func (w *Workspace) ListState(ctx context.Context, options ListStateOptions) ([]
 
 // WriteStateObject writes the current object of an instance for people. Sensitive values are hidden.
 // It needs the object's provider to be installed.
-func (w *Workspace) WriteStateObject(ctx context.Context, out io.Writer, addr addrs.AbsResourceInstance, options TextOptions) hcl.Diagnostics {
+func (w *Workspace) WriteStateObject(
+	ctx context.Context, out io.Writer, addr addrs.AbsResourceInstance, options TextOptions,
+) hcl.Diagnostics {
 	const summary = "Cannot show the object"
 	state, diags := w.existingState(ctx)
 	if diags.HasErrors() {
@@ -70,7 +72,8 @@ func (w *Workspace) WriteStateObject(ctx context.Context, out io.Writer, addr ad
 	}
 	object := state.Object(addr, "")
 	if object == nil {
-		return stateError("No instance at that address", stateops.NotFound(state, addrs.Target{Module: addr.Module, Resource: addr.Resource, Key: addr.Key}))
+		return stateError("No instance at that address",
+			stateops.NotFound(state, addrs.Target{Module: addr.Module, Resource: addr.Resource, Key: addr.Key}))
 	}
 	only := statefile.New()
 	only.TerraformVersion, only.Origin = state.TerraformVersion, state.Origin
@@ -87,7 +90,8 @@ func (w *Workspace) WriteStateObject(ctx context.Context, out io.Writer, addr ad
 	for entry := range only.Entries() {
 		provider := entry.Provider.Provider
 		if !tools.pool.Has(provider) {
-			return diag.Errorf(summary, "Only its provider, %s, can say which values are sensitive, and that is not installed. Run \"tfhost init\".", provider.ForDisplay())
+			return diag.Errorf(summary,
+				"Only its provider, %s, can say which values are sensitive, and that is not installed. Run \"tfhost init\".", provider.ForDisplay())
 		}
 		schema, diags := tools.pool.Schema(ctx, provider)
 		if diags.HasErrors() {

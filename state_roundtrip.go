@@ -46,7 +46,8 @@ func (w *Workspace) RoundTripStates(ctx context.Context, options RoundTripOption
 	results := parallel.Map(options.Files, func(_ int, file string) StateRoundTrip {
 		result := StateRoundTrip{File: file, Notes: []StateNote{}, Differences: []StateDifference{}}
 		state, diags := w.readStateFile(ctx, file)
-		if result.Diagnostics = diags; !diags.HasErrors() {
+		result.Diagnostics = diags
+		if !diags.HasErrors() {
 			result.Diagnostics = append(diags, w.roundTrip(ctx, state, file, options, &result)...)
 		}
 		return result
@@ -63,7 +64,8 @@ func (w *Workspace) RoundTripStates(ctx context.Context, options RoundTripOption
 
 func (w *Workspace) roundTripWorkspace(ctx context.Context, name string, options RoundTripOptions) StateRoundTrip {
 	result := StateRoundTrip{File: name, Notes: []StateNote{}, Differences: []StateDifference{}}
-	if result.Diagnostics = checkWorkspaceName(name); result.Diagnostics.HasErrors() {
+	result.Diagnostics = checkWorkspaceName(name)
+	if result.Diagnostics.HasErrors() {
 		return result
 	}
 	session, diags := w.openState(ctx, stateRequest{operation: "state-roundtrip", workspace: name})
@@ -81,7 +83,9 @@ func (w *Workspace) roundTripWorkspace(ctx context.Context, name string, options
 }
 
 // roundTrip checks the state of a file, or of a workspace if file is empty.
-func (w *Workspace) roundTrip(ctx context.Context, state *statefile.State, file string, options RoundTripOptions, result *StateRoundTrip) hcl.Diagnostics {
+func (w *Workspace) roundTrip(
+	ctx context.Context, state *statefile.State, file string, options RoundTripOptions, result *StateRoundTrip,
+) hcl.Diagnostics {
 	result.Format = state.Origin.Format
 	schemas, diags := w.stateSchemas(ctx, file, options.StateProviders, state)
 	if diags.HasErrors() {
@@ -91,6 +95,7 @@ func (w *Workspace) roundTrip(ctx context.Context, state *statefile.State, file 
 	if err != nil {
 		return slices.Concat(diags, stateError("Cannot convert "+result.File, err))
 	}
-	result.Typed, result.Carried, result.Notes, result.Differences = trip.Typed, trip.Carried, stateNotes(trip.Notes), stateDifferences(trip.Differences)
+	result.Typed, result.Carried, result.Notes, result.Differences = trip.Typed,
+		trip.Carried, stateNotes(trip.Notes), stateDifferences(trip.Differences)
 	return diags
 }

@@ -54,9 +54,12 @@ type stateTools struct {
 
 func (t *stateTools) close() { t.pool.Close() }
 
-func (w *Workspace) openStateTools(ctx context.Context, given StateProviders, states ...*statefile.State) (tools *stateTools, diags hcl.Diagnostics) {
+func (w *Workspace) openStateTools(
+	ctx context.Context, given StateProviders, states ...*statefile.State,
+) (tools *stateTools, diags hcl.Diagnostics) {
 	tools = &stateTools{Options: stateup.Options{Registry: w.defaultRegistry()}}
-	if tools.Sources, diags = parseSources(tools.Registry, given.Sources); diags.HasErrors() {
+	tools.Sources, diags = parseSources(tools.Registry, given.Sources)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	if w.options.FS != nil || hasConfiguration(w.dir) {
@@ -67,7 +70,8 @@ func (w *Workspace) openStateTools(ctx context.Context, given StateProviders, st
 	for _, state := range states {
 		wanted = append(wanted, stateup.RequiredProviders(state, tools.Options)...)
 	}
-	if tools.pool, tools.Versions, diags = w.offlinePool(ctx, tools.Config, given.PluginDirs, wanted); diags.HasErrors() {
+	tools.pool, tools.Versions, diags = w.offlinePool(ctx, tools.Config, given.PluginDirs, wanted)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	tools.Providers, tools.Versions = tools.pool, versionsIn(tools.pool, tools.Versions)

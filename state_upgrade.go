@@ -100,7 +100,9 @@ func (w *Workspace) upgradeRequests(ctx context.Context, options UpgradeStateOpt
 	return requests, diags
 }
 
-func (w *Workspace) upgradeOne(ctx context.Context, request stateRequest, options UpgradeStateOptions, result *StateUpgrade) (diags hcl.Diagnostics) {
+func (w *Workspace) upgradeOne(
+	ctx context.Context, request stateRequest, options UpgradeStateOptions, result *StateUpgrade,
+) (diags hcl.Diagnostics) {
 	if ctx.Err() != nil {
 		return diag.Errorf("Interrupted", "%s was not upgraded.", result.Location)
 	}
@@ -109,7 +111,8 @@ func (w *Workspace) upgradeOne(ctx context.Context, request stateRequest, option
 		return diags
 	}
 	defer func() { diags = append(diags, session.Close(ctx)...) }()
-	if result.Location = w.shortPath(session.Location()); !hasState(session) {
+	result.Location = w.shortPath(session.Location())
+	if !hasState(session) {
 		if options.AllWorkspaces {
 			return diags
 		}
@@ -118,10 +121,12 @@ func (w *Workspace) upgradeOne(ctx context.Context, request stateRequest, option
 	state := session.State()
 	result.Format, result.TerraformVersion = state.Origin.Format, state.TerraformVersion
 	report, upgradeDiags := w.upgradeInMemory(ctx, result.Location, request.file, state, options.StateProviders)
-	if diags = append(diags, upgradeDiags...); diags.HasErrors() {
+	diags = append(diags, upgradeDiags...)
+	if diags.HasErrors() {
 		return diags
 	}
-	result.Due, result.Objects, result.Shaped, result.Flat, result.Notes = report.Changed, state.Len(), report.Shaped, report.Flat, stateNotes(report.Notes)
+	result.Due, result.Objects, result.Shaped, result.Flat, result.Notes = report.Changed,
+		state.Len(), report.Shaped, report.Flat, stateNotes(report.Notes)
 	switch {
 	case options.DryRun || options.Out == "" && !report.Changed:
 		return diags
@@ -135,7 +140,9 @@ func (w *Workspace) upgradeOne(ctx context.Context, request stateRequest, option
 }
 
 // upgradeInMemory upgrades a state by what is at hand for its file, or for the workspace if that is empty.
-func (w *Workspace) upgradeInMemory(ctx context.Context, name, file string, state *statefile.State, given StateProviders) (*stateup.Report, hcl.Diagnostics) {
+func (w *Workspace) upgradeInMemory(
+	ctx context.Context, name, file string, state *statefile.State, given StateProviders,
+) (*stateup.Report, hcl.Diagnostics) {
 	home, given := w.homeOf(file, given)
 	tools, diags := home.openStateTools(ctx, given, state)
 	if diags.HasErrors() {
@@ -147,18 +154,23 @@ func (w *Workspace) upgradeInMemory(ctx context.Context, name, file string, stat
 		return nil, append(diags, stateError("Cannot upgrade "+name, err)...)
 	}
 	if tools.configIgnored && report.Changed {
-		report.Add(stateup.Todo, "", `the configuration does not load, so the upgrade did not go by it. If it is old too, "tfhost migrate" upgrades both`)
+		report.Add(stateup.Todo, "",
+			`the configuration does not load, so the upgrade did not go by it. If it is old too, "tfhost migrate" upgrades both`)
 	}
 	return report, diags
 }
 
-func (w *Workspace) saveUpgraded(ctx context.Context, session *backend.Session, state *statefile.State) (backup string, diags hcl.Diagnostics) {
+func (w *Workspace) saveUpgraded(
+	ctx context.Context, session *backend.Session, state *statefile.State,
+) (backup string, diags hcl.Diagnostics) {
 	session.KeepOriginal()
 	diags = session.SaveChecked(ctx, state, func(data []byte) error { return stateup.Verify(state, data) })
 	return w.shortPath(session.Original()), diags
 }
 
-func (w *Workspace) writeUpgraded(ctx context.Context, file string, state *statefile.State, changed bool) (backup string, diags hcl.Diagnostics) {
+func (w *Workspace) writeUpgraded(
+	ctx context.Context, file string, state *statefile.State, changed bool,
+) (backup string, diags hcl.Diagnostics) {
 	if changed {
 		stampUpgraded(state)
 	}

@@ -40,7 +40,8 @@ func (w *Workspace) ViewState(ctx context.Context, path string) (*StateView, hcl
 	// Only the names of an old state's providers need the configuration.
 	var cfg *config.Config
 	if state.IsLegacy() {
-		if cfg, diags = w.loadConfig(ctx); diags.HasErrors() {
+		cfg, diags = w.loadConfig(ctx)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 	}
@@ -49,10 +50,12 @@ func (w *Workspace) ViewState(ctx context.Context, path string) (*StateView, hcl
 		return nil, diags
 	}
 	defer pool.Close()
-	if diags = w.normalizeState(ctx, state, cfg, pool); diags.HasErrors() {
+	diags = w.normalizeState(ctx, state, cfg, pool)
+	if diags.HasErrors() {
 		return nil, diags
 	}
-	if view.schemas, diags = engine.LoadSchemas(ctx, pool, pool.Providers()); diags.HasErrors() {
+	view.schemas, diags = engine.LoadSchemas(ctx, pool, pool.Providers())
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	return view, diags

@@ -60,12 +60,14 @@ type stateRequest struct {
 // For an operation, the diagnostics tell of what earlier runs left unfinished.
 func (w *Workspace) openState(ctx context.Context, request stateRequest) (session *backend.Session, diags hcl.Diagnostics) {
 	if request.file == "" && request.workspace == "" {
-		if request.workspace, diags = w.WorkspaceName(); diags.HasErrors() {
+		request.workspace, diags = w.WorkspaceName()
+		if diags.HasErrors() {
 			return nil, diags
 		}
 	}
 	if w.held != nil && request.file == "" && request.workspace == w.held.workspace {
-		if diags = w.checkHeldBackend(request); diags.HasErrors() {
+		diags = w.checkHeldBackend(request)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 		session = w.held.session.Share()

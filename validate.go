@@ -14,7 +14,8 @@ func (w *Workspace) Validate(ctx context.Context, variables ...Variable) hcl.Dia
 		return diags
 	}
 	e, more := w.startEngine(ctx, cfg)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return diags
 	}
 	defer e.Pool.Close()

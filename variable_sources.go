@@ -36,7 +36,8 @@ func (w *Workspace) givenValues(root *config.Module, variables []Variable) (map[
 
 	values := make(map[string]cty.Value, len(last))
 	for _, name := range slices.Sorted(maps.Keys(last)) {
-		if values[name] = last[name].value; values[name] == cty.NilVal {
+		values[name] = last[name].value
+		if values[name] == cty.NilVal {
 			value, more := root.Variables[name].ParseText(last[name].text)
 			values[name], diags = value, append(diags, more...)
 		}
@@ -68,7 +69,8 @@ func (w *Workspace) readVarFile(root *config.Module, name string, last map[strin
 	}
 	for _, assignment := range assignments {
 		if root.Variables[assignment.Name] == nil {
-			diags = append(diags, diag.Warningf("Value for undeclared variable", "%s It is set in %s.", noSuchVariable(root, assignment.Name), name)...)
+			diags = append(diags,
+				diag.Warningf("Value for undeclared variable", "%s It is set in %s.", noSuchVariable(root, assignment.Name), name)...)
 		} else {
 			last[assignment.Name] = Var(assignment.Name, assignment.Value)
 		}

@@ -84,7 +84,8 @@ func sameOnceConverted(variable *config.Variable, a, b cty.Value) bool {
 func (w *Workspace) setsExplicitly(root *config.Module, variables []Variable, name string) bool {
 	explicit := map[string]Variable{}
 	for _, variable := range variables {
-		if explicit[variable.name] = variable; variable.file != "" {
+		explicit[variable.name] = variable
+		if variable.file != "" {
 			// The file has been read before, and its errors reported.
 			_ = w.readVarFile(root, variable.file, explicit)
 		}

@@ -71,7 +71,9 @@ func listWorkspaces(ctx context.Context, place backend.Backend) ([]string, hcl.D
 }
 
 // withWorkspace gives use the backend, and whether that has a workspace of the name.
-func (w *Workspace) withWorkspace(ctx context.Context, name string, use func(place backend.Backend, exists bool) hcl.Diagnostics) hcl.Diagnostics {
+func (w *Workspace) withWorkspace(
+	ctx context.Context, name string, use func(place backend.Backend, exists bool) hcl.Diagnostics,
+) hcl.Diagnostics {
 	if diags := checkWorkspaceName(name); diags.HasErrors() {
 		return diags
 	}
@@ -95,7 +97,8 @@ func (w *Workspace) SelectWorkspace(ctx context.Context, name string) hcl.Diagno
 	return w.withWorkspace(ctx, name, func(_ backend.Backend, exists bool) hcl.Diagnostics {
 		if !exists {
 			// terraform-exec looks for these words.
-			return diag.Errorf(fmt.Sprintf("Workspace %q doesn't exist.", name), "Create it with \"tfhost workspace new\", or select it with -or-create.")
+			return diag.Errorf(fmt.Sprintf("Workspace %q doesn't exist.", name),
+				"Create it with \"tfhost workspace new\", or select it with -or-create.")
 		}
 		return w.writeSelection(name)
 	})
@@ -127,7 +130,8 @@ func (w *Workspace) NewWorkspace(ctx context.Context, name string, initial *stat
 		default:
 			diags = session.Replace(ctx, cmp.Or(initial, statefile.New()).Clone())
 		}
-		if diags = append(diags, session.Close(ctx)...); diags.HasErrors() {
+		diags = append(diags, session.Close(ctx)...)
+		if diags.HasErrors() {
 			return diags
 		}
 		return append(diags, w.writeSelection(name)...)
@@ -155,7 +159,8 @@ func (w *Workspace) DeleteWorkspace(ctx context.Context, name string, force bool
 		if diags.HasErrors() {
 			return diags
 		}
-		if diags = checkDeletable(session, name, force); !diags.HasErrors() {
+		diags = checkDeletable(session, name, force)
+		if !diags.HasErrors() {
 			diags = append(diags, session.Delete(ctx, place, name)...)
 		}
 		return append(diags, session.Close(ctx)...)
@@ -173,7 +178,8 @@ func checkDeletable(session *backend.Session, name string, force bool) hcl.Diagn
 	case len(objects)+len(unfinished) == 0:
 		return nil
 	case force:
-		return append(unfinished, diag.Warningf("The deleted workspace was not empty", "Its %d object(s) still exist, and nothing manages them now.", len(objects))...)
+		return append(unfinished,
+			diag.Warningf("The deleted workspace was not empty", "Its %d object(s) still exist, and nothing manages them now.", len(objects))...)
 	default:
 		return append(unfinished, diag.Errorf("Workspace is not empty", "Deleting %q would forget what it manages. "+
 			"Destroy that first, or use -force to leave it unmanaged.\n\n  %s", name, strings.Join(objects, "\n  "))...)
@@ -182,7 +188,8 @@ func checkDeletable(session *backend.Session, name string, force bool) hcl.Diagn
 
 func (w *Workspace) checkSelectable(name string) hcl.Diagnostics {
 	if forced := w.forcedWorkspace(); forced != "" && forced != name {
-		return diag.Errorf("The workspace is overridden", "TF_WORKSPACE, or the options, name the workspace %q, so selecting %q would have no effect.", forced, name)
+		return diag.Errorf("The workspace is overridden",
+			"TF_WORKSPACE, or the options, name the workspace %q, so selecting %q would have no effect.", forced, name)
 	}
 	return nil
 }

@@ -49,7 +49,9 @@ func anyInstance(t *rapid.T) (addr addrs.AbsResourceInstance) {
 	for range rapid.IntRange(0, 3).Draw(t, "depth") {
 		addr.Module = addr.Module.Child(anyName().Draw(t, "call"), anyKey(t))
 	}
-	addr.Resource = addrs.Resource{Mode: addrs.ResourceMode(rapid.IntRange(0, 2).Draw(t, "mode")), Type: anyName().Draw(t, "type"), Name: anyName().Draw(t, "name")}
+	addr.Resource = addrs.Resource{
+		Mode: addrs.ResourceMode(rapid.IntRange(0, 2).Draw(t, "mode")), Type: anyName().Draw(t, "type"), Name: anyName().Draw(t, "name"),
+	}
 	addr.Key = anyKey(t)
 	return addr
 }
@@ -71,7 +73,9 @@ func TestEveryAddressParsesBack(t *testing.T) {
 		if got, err := addrs.ParseLegacyAbsProviderConfig(legacy.LegacyString()); err != nil || got != legacy {
 			t.Fatalf("%s parses back as %s, with the error %v", legacy.LegacyString(), got, err)
 		}
-		for _, provider := range []addrs.Provider{legacy.Provider, addrs.BuiltinProvider(), {Hostname: "example.com:8443", Namespace: "acme", Type: name}} {
+		for _, provider := range []addrs.Provider{
+			legacy.Provider, addrs.BuiltinProvider(), {Hostname: "example.com:8443", Namespace: "acme", Type: name},
+		} {
 			parsesBack(t, provider, addrs.ParseProvider)
 			parsesBack(t, addrs.AbsProviderConfig{Module: legacy.Module, Provider: provider, Alias: legacy.Alias}, addrs.ParseAbsProviderConfig)
 		}
@@ -94,7 +98,9 @@ func TestKeyFromValue(t *testing.T) {
 			t.Errorf("%s becomes %s, %v", key, got, err)
 		}
 	}
-	for _, value := range []cty.Value{cty.NumberIntVal(-1), cty.NumberFloatVal(0.5), cty.True, cty.NullVal(cty.String), cty.UnknownVal(cty.Number)} {
+	for _, value := range []cty.Value{
+		cty.NumberIntVal(-1), cty.NumberFloatVal(0.5), cty.True, cty.NullVal(cty.String), cty.UnknownVal(cty.Number),
+	} {
 		if key, err := addrs.KeyFromValue(value); err == nil {
 			t.Errorf("%#v becomes the key %s", value, key)
 		}
@@ -102,7 +108,10 @@ func TestKeyFromValue(t *testing.T) {
 }
 
 func TestOrder(t *testing.T) {
-	want := []string{`data.z.z`, `a.b`, `a.b[2]`, `a.b[10]`, `a.b["10"]`, `a.b["9"]`, `module.a[2].a.b`, `module.a[10].a.b`, `module.b.a.b`, `module.a.module.a.a.b`}
+	want := []string{
+		`data.z.z`, `a.b`, `a.b[2]`, `a.b[10]`, `a.b["10"]`, `a.b["9"]`,
+		`module.a[2].a.b`, `module.a[10].a.b`, `module.b.a.b`, `module.a.module.a.a.b`,
+	}
 	var instances []addrs.AbsResourceInstance
 	for _, text := range slices.Backward(want) {
 		instance, err := addrs.ParseAbsResourceInstance(text)

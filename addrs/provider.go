@@ -74,7 +74,8 @@ func ParseProviderIn(registry, source string) (Provider, error) {
 		// Names are normalized as in DNS, which can give one that is not valid itself.
 		again, againErr := tfaddr.ParseProviderSource(parsed.Hostname.ForDisplay() + "/" + defaultNamespace + "/" + parsed.Type)
 		namespace, namespaceErr := tfaddr.ParseProviderPart(parsed.Namespace)
-		if againErr != nil || again.Type != parsed.Type || again.Hostname != parsed.Hostname || len(parts) > 1 && (namespaceErr != nil || namespace != parsed.Namespace) {
+		if againErr != nil || again.Type != parsed.Type || again.Hostname != parsed.Hostname ||
+			len(parts) > 1 && (namespaceErr != nil || namespace != parsed.Namespace) {
 			err = errors.New("it has characters that no address can hold")
 		}
 	}

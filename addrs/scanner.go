@@ -139,7 +139,8 @@ func (s *scanner) moduleStep() (step ModuleStep, found bool, err error) {
 		s.pos = before
 		return step, false, err
 	}
-	if step.Call, err = s.nextName("a module name"); err != nil {
+	step.Call, err = s.nextName("a module name")
+	if err != nil {
 		return step, false, err
 	}
 	step.Key, err = s.key()
@@ -169,7 +170,8 @@ func (s *scanner) module() (ModuleInstance, error) {
 }
 
 func (s *scanner) resource() (r Resource, key InstanceKey, err error) {
-	if r.Type, err = s.nextName("a resource type"); err != nil {
+	r.Type, err = s.nextName("a resource type")
+	if err != nil {
 		return r, key, err
 	}
 	if r.Type == "data" || r.Type == "ephemeral" || r.Type == "resource" {
@@ -179,11 +181,13 @@ func (s *scanner) resource() (r Resource, key InstanceKey, err error) {
 		case "ephemeral":
 			r.Mode = Ephemeral
 		}
-		if r.Type, err = s.nextName("a resource type"); err != nil {
+		r.Type, err = s.nextName("a resource type")
+		if err != nil {
 			return r, key, err
 		}
 	}
-	if r.Name, err = s.nextName("a resource name"); err != nil {
+	r.Name, err = s.nextName("a resource name")
+	if err != nil {
 		return r, key, err
 	}
 	key, err = s.key()
@@ -191,7 +195,8 @@ func (s *scanner) resource() (r Resource, key InstanceKey, err error) {
 }
 
 func (s *scanner) resourceInstance() (instance AbsResourceInstance, err error) {
-	if instance.Module, err = s.module(); err != nil {
+	instance.Module, err = s.module()
+	if err != nil {
 		return instance, err
 	}
 	instance.Resource, instance.Key, err = s.resource()

@@ -40,7 +40,8 @@ func ParseTarget(text string) (Target, error) {
 			return Target{Module: module}, nil
 		}
 		target := Target{Module: module}
-		if target.Resource, target.Key, err = s.resource(); err != nil {
+		target.Resource, target.Key, err = s.resource()
+		if err != nil {
 			return Target{}, err
 		}
 		switch s.text[s.pos:] {

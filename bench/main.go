@@ -41,7 +41,8 @@ func main() {
 	flag.IntVar(&o.runs, "runs", 3, "timed runs of each program, of which the median counts")
 	flag.BoolVar(&o.alone, "alone", false, "leave Terraform and OpenTofu out")
 	flag.StringVar(&o.tfhost, "tfhost", "", "the `program` to time, in place of one built from this tree")
-	flag.StringVar(&o.peers, "peers", cmp.Or(os.Getenv("TFHOST_PEERS"), filepath.Join(home, ".cache", "tfhost-peers")), "the `directory` that .ci/tools has filled")
+	flag.StringVar(&o.peers, "peers", cmp.Or(os.Getenv("TFHOST_PEERS"), filepath.Join(home, ".cache", "tfhost-peers")),
+		"the `directory` that .ci/tools has filled")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: go run ./bench [flags] [workload]...\n\nworkloads: %s\n\n", strings.Join(workloadNames(), " "))
 		flag.PrintDefaults()

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -25,7 +25,8 @@ type bench struct {
 
 func newBench(ctx context.Context, o options, root string) (b *bench, err error) {
 	b = &bench{o, root}
-	if b.peers, err = filepath.Abs(o.peers); err != nil {
+	b.peers, err = filepath.Abs(o.peers)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(filepath.Join(b.peers, "mirror")); err != nil {
@@ -52,7 +53,8 @@ func (b *bench) build(ctx context.Context, pkg string) (string, error) {
 func (b *bench) measure(ctx context.Context, w workload) (r row, err error) {
 	around := surroundings{}
 	if w.setUp != nil {
-		if around, err = w.setUp(b, ctx); err != nil {
+		around, err = w.setUp(b, ctx)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -66,15 +68,18 @@ func (b *bench) measure(ctx context.Context, w workload) (r row, err error) {
 		return r, err
 	}
 	if w.task.applied {
-		if ours.state, err = ours.apply(ctx); err != nil {
+		ours.state, err = ours.apply(ctx)
+		if err != nil {
 			return r, err
 		}
 	}
 	// The cold runs leave the cache warm.
-	if r.cold, err = ours.time(ctx, w.task.args, true); err != nil {
+	r.cold, err = ours.time(ctx, w.task.args, true)
+	if err != nil {
 		return r, err
 	}
-	if r.warm, err = ours.time(ctx, w.task.args, false); err != nil || b.alone {
+	r.warm, err = ours.time(ctx, w.task.args, false)
+	if err != nil || b.alone {
 		return r, err
 	}
 	r.peers, err = b.measurePeers(ctx, ours, around)
@@ -93,7 +98,8 @@ func (b *bench) measurePeers(ctx context.Context, ours *trial, around surroundin
 		if err != nil {
 			return nil, err
 		}
-		if theirs.state = ours.state; name == "tofu" {
+		theirs.state = ours.state
+		if name == "tofu" {
 			theirs.state = strings.ReplaceAll(ours.state, addrs.TerraformRegistry, addrs.OpenTofuRegistry)
 		}
 		u, err := theirs.time(ctx, args, false)

@@ -45,7 +45,8 @@ func timed(ctx context.Context, dir string, env []string, program string, args .
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, env, output
 	report, runErr := cmd.Output()
 	printed, err := os.ReadFile(output.Name())
-	if err = errors.Join(runErr, err); err != nil {
+	err = errors.Join(runErr, err)
+	if err != nil {
 		return usage{}, "", fmt.Errorf("%s %q: %w\n%s", program, args, err, bytes.TrimSpace(printed[max(0, len(printed)-1000):]))
 	}
 	var u usage

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/lockstep"
-	"github.com/tfhost/tfhost/internal/testenv/servers"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/lockstep"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
 const stateFile = "terraform.tfstate"

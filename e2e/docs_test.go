@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // TestCommandsInTheDocs runs each page's blocks of commands as written, in a directory with a state of Terraform 0.11's.
@@ -23,7 +23,8 @@ func TestCommandsInTheDocs(t *testing.T) {
 	found := 0
 	for _, page := range append(pages, "../README.md") {
 		commands := commandsIn(t, page)
-		if found += len(commands); len(commands) == 0 {
+		found += len(commands)
+		if len(commands) == 0 {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // TestEmbedderLeavesNothingBehind builds testdata/embedder in a module of its own, and runs it.
@@ -33,7 +33,8 @@ func TestEmbedderLeavesNothingBehind(t *testing.T) {
 	}
 	const project = "github.com/tfhost/tfhost"
 	goEnv := environ.Env(os.Environ()).With("GOPROXY=off")
-	testenv.Run(t, module, goEnv, "go", "mod", "edit", "-module=example.com/embedder", "-require="+project+"@v0.0.0", "-replace="+project+"="+root)
+	testenv.Run(t, module, goEnv, "go", "mod", "edit", "-module=example.com/embedder",
+		"-require="+project+"@v0.0.0", "-replace="+project+"="+root)
 	build, cycles := []string{"build", "-o", "embedder"}, "-cycles=32"
 	if testenv.IsFull() {
 		build, cycles = append(build, "-race"), "-cycles=500"
@@ -47,7 +48,8 @@ func TestEmbedderLeavesNothingBehind(t *testing.T) {
 	}
 	defer os.RemoveAll(temporary)
 	report := testenv.Run(t, module, testenv.Env(t).With("TMPDIR="+temporary), filepath.Join(module, "embedder"), cycles, t.TempDir(), mirror)
-	if t.Log(report); !strings.Contains(report, "cancelled; before") {
+	t.Log(report)
+	if !strings.Contains(report, "cancelled; before") {
 		t.Error("the program made no report")
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // TestUpgradedExpressionsKeepTheirValues generates expressions, and has the real 0.11.14 evaluate them and the
@@ -124,22 +124,32 @@ func hilGrammar(kind byte) (leaves, branches []string) {
 	case 'I': // HIL's int
 		return []string{"0", "1", "2", "7", "13", "-3"},
 			[]string{"<N> + <N>", "<N> - <N>", "<N> * <N>", "(<N>) / <D>", "(<N>) % <D>", "-(<N>)", "length(<L>)", "length(<M>)", `length("<<S>>")`,
-				"floor(<F>)", "ceil(<F>)", "signum(<N>)", "signum(<F>)", "(<C> ? <I> : <N>)", "(<C> ? <Z> : <I>)", "(<C> ? <I> : <F>)", `index(concat(<L>, list("1")), 1)`}
+				"floor(<F>)", "ceil(<F>)", "signum(<N>)", "signum(<F>)", "(<C> ? <I> : <N>)",
+				"(<C> ? <Z> : <I>)", "(<C> ? <I> : <F>)", `index(concat(<L>, list("1")), 1)`}
 	case 'Z': // a string that holds an integer
-		return []string{"var.seven", "var.minus", "var.digits", "var.typed", "var.on", "var.off", "var.typed_on", "local.on", "local.off", "local.sum", `"4"`,
+		return []string{"var.seven", "var.minus", "var.digits", "var.typed", "var.on",
+				"var.off", "var.typed_on", "local.on", "local.off", "local.sum", `"4"`,
 				"var.numbers[1]", "var.typed_numbers[0]", "var.switches[0]", `var.sizes["b"]`, `var.options["a"]`, `local.record["a"]`},
-			[]string{`"<<I>>"`, "element(var.numbers, length(<L>))", "element(var.switches, length(<L>))", `lookup(var.sizes, <S>, <N>)`, "(<C> ? <Z> : <Z>)"}
+			[]string{
+				`"<<I>>"`, "element(var.numbers, length(<L>))", "element(var.switches, length(<L>))",
+				`lookup(var.sizes, <S>, <N>)`, "(<C> ? <Z> : <Z>)",
+			}
 	case 'N':
 		return nil, []string{"<I>", "<Z>"}
 	case 'D': // a divisor
 		return []string{"2", "3", "-2", "var.seven", "var.minus", "var.typed", "var.on", `"5"`}, nil
 	case 'F': // HIL's float
 		return []string{"0.5", "2.0", "1.25"},
-			[]string{"max(<N>, <N>)", "min(<N>, <F>)", "abs(<N>)", "(<N>) / 2.0", "(<F>) * (<N>)", "(<F>) + var.ratio", "pow(2, length(<L>))", "(<C> ? <F> : <N>)"}
+			[]string{
+				"max(<N>, <N>)", "min(<N>, <F>)", "abs(<N>)", "(<N>) / 2.0", "(<F>) * (<N>)",
+				"(<F>) + var.ratio", "pow(2, length(<L>))", "(<C> ? <F> : <N>)",
+			}
 	case 'B': // HIL's bool
 		return []string{"true", "false"},
-			[]string{"(<S>) == (<S>)", "(<S>) != (<A>)", "(<Z>) == (<I>)", "(<Z>) == (<Z>)", "(<I>) == (<N>)", "(<F>) != (<N>)", "(<T>) == (<B>)", "(<B>) == (<C>)", "(<T>) != (<T>)",
-				"<N> < <N>", "<F> >= <N>", "(<C>) && (<C>)", "(<C>) || (<C>)", "!(<C>)", "contains(<L>, <A>)", "(<C> ? <T> : (<B>))", "(<C> ? (<B>) : <T>)"}
+			[]string{"(<S>) == (<S>)", "(<S>) != (<A>)", "(<Z>) == (<I>)", "(<Z>) == (<Z>)",
+				"(<I>) == (<N>)", "(<F>) != (<N>)", "(<T>) == (<B>)", "(<B>) == (<C>)", "(<T>) != (<T>)",
+				"<N> < <N>", "<F> >= <N>", "(<C>) && (<C>)", "(<C>) || (<C>)", "!(<C>)",
+				"contains(<L>, <A>)", "(<C> ? <T> : (<B>))", "(<C> ? (<B>) : <T>)"}
 	case 'T': // a string that holds a bool
 		return []string{"var.on", "var.off", "var.typed_on", "var.yes", "var.shout", "local.on", "local.off", "local.test", `"1"`, `"false"`,
 				"var.switches[1]", `var.options["a"]`, `var.mixed["a"]`, `var.mixed["b"]`, `var.mixed["c"]`, `local.record["c"]`},
@@ -147,17 +157,26 @@ func hilGrammar(kind byte) (leaves, branches []string) {
 	case 'C':
 		return nil, []string{"<B>", "<T>"}
 	case 'S':
-		return []string{"var.word", "var.empty", "var.ratio", `"a"`, `"b"`, `""`, `"true"`, `"7"`, `"%{x}"`, `"a$$b"`, `"q\"\\"`, "var.words[0]", `var.labels["c"]`, "local.joined[4]"},
-			[]string{"<Z>", "<T>", `"<<A>>-<<A>>"`, `"$$<<A>>"`, "upper(<A>)", "title(<A>)", "trimspace(<A>)", "md5(<A>)", "base64encode(<A>)", "urlencode(<A>)", "chomp(<A>)",
-				`replace(<A>, "1", <A>)`, `replace(<A>, "/[a-e]/", "_")`, `substr("<<A>>xyz", 1, 2)`, "join(<A>, <L>)", `element(concat(<L>, list("z")), length(<L>) / 2)`,
-				`lookup(<M>, <A>, <A>)`, `lookup(merge(map("a", <A>), <M>), "a")`, "coalesce(<A>, <A>)", "jsonencode(<L>)", "jsonencode(<M>)", "jsonencode(<S>)", "(<C> ? <S> : <S>)",
-				`format("%s/%03d/%v", <S>, <I>, <A>)`, `format("%t %.1f", <B>, <F>)`, `cidrhost("10.0.0.0/16", length(<L>) * 7 / 2)`, "indent(<D> * 0 + 2, <A>)"}
+		return []string{
+				"var.word", "var.empty", "var.ratio", `"a"`, `"b"`, `""`, `"true"`, `"7"`,
+				`"%{x}"`, `"a$$b"`, `"q\"\\"`, "var.words[0]", `var.labels["c"]`, "local.joined[4]",
+			},
+			[]string{"<Z>", "<T>", `"<<A>>-<<A>>"`, `"$$<<A>>"`, "upper(<A>)", "title(<A>)",
+				"trimspace(<A>)", "md5(<A>)", "base64encode(<A>)", "urlencode(<A>)", "chomp(<A>)",
+				`replace(<A>, "1", <A>)`, `replace(<A>, "/[a-e]/", "_")`, `substr("<<A>>xyz", 1, 2)`,
+				"join(<A>, <L>)", `element(concat(<L>, list("z")), length(<L>) / 2)`,
+				`lookup(<M>, <A>, <A>)`, `lookup(merge(map("a", <A>), <M>), "a")`, "coalesce(<A>, <A>)",
+				"jsonencode(<L>)", "jsonencode(<M>)", "jsonencode(<S>)", "(<C> ? <S> : <S>)",
+				`format("%s/%03d/%v", <S>, <I>, <A>)`, `format("%t %.1f", <B>, <F>)`,
+				`cidrhost("10.0.0.0/16", length(<L>) * 7 / 2)`, "indent(<D> * 0 + 2, <A>)"}
 	case 'A':
 		return nil, []string{"<S>", "<S>", "<I>", "<B>", "<F>"}
 	case 'L':
 		return []string{"var.words", "var.numbers", "var.typed_numbers", "var.switches", "var.none", "local.joined", "list()"},
-			[]string{"list(<S>, <S>)", "concat(<L>, <L>)", "compact(<L>)", "distinct(<L>)", "sort(<L>)", `split("-", <A>)`, "keys(<M>)", "values(<M>)", "coalescelist(<L>, <L>)",
-				`slice(concat(<L>, list("y", "z")), 1, 2)`, `formatlist("%s:%s", concat(<L>, list("z")), <S>)`, "flatten(list(<L>, <L>))", "flatten(chunklist(<L>, 2))",
+			[]string{"list(<S>, <S>)", "concat(<L>, <L>)", "compact(<L>)", "distinct(<L>)",
+				"sort(<L>)", `split("-", <A>)`, "keys(<M>)", "values(<M>)", "coalescelist(<L>, <L>)",
+				`slice(concat(<L>, list("y", "z")), 1, 2)`, `formatlist("%s:%s", concat(<L>, list("z")), <S>)`,
+				"flatten(list(<L>, <L>))", "flatten(chunklist(<L>, 2))",
 				"matchkeys(var.numbers, list(<S>, <S>, <S>), <L>)"}
 	}
 	return []string{"var.sizes", "var.options", "var.mixed", "var.labels", "local.record", "map()"},
@@ -166,7 +185,10 @@ func hilGrammar(kind byte) (leaves, branches []string) {
 
 func (g hilGenerator) output() string {
 	const depth = 3
-	patterns := []string{`"<<A>>"`, `"<<A>>"`, `"<<B>>"`, `"<<I>>"`, `"<<L>>"`, `"<<M>>"`, `["<<L>>", "<<A>>"]`, `{ a = "<<A>>", b = ["<<L>>"] }`, "<<-EOF\n  x <<A>>\n   $$<<A>> $${y}\n  EOF"}
+	patterns := []string{
+		`"<<A>>"`, `"<<A>>"`, `"<<B>>"`, `"<<I>>"`, `"<<L>>"`, `"<<M>>"`, `["<<L>>", "<<A>>"]`,
+		`{ a = "<<A>>", b = ["<<L>>"] }`, "<<-EOF\n  x <<A>>\n   $$<<A>> $${y}\n  EOF",
+	}
 	return g.expand(patterns[g.IntN(len(patterns))], depth)
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/install/registrytest"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // repository makes a git repository with a commit and a tag for each set of files: v1, v2 and so on.

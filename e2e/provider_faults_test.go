@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
 const chainOfThree = `
@@ -88,7 +88,9 @@ func (r *faultyRun) ends(status int, parts ...string) {
 	defer r.witness.Close()
 	err := r.cmd.Wait()
 	printed := strings.Join(strings.Fields(r.output.String()), " ")
-	if r.cmd.ProcessState.ExitCode() != status || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(printed, part) }) {
+	if r.cmd.ProcessState.ExitCode() != status || slices.ContainsFunc(parts, func(part string) bool {
+		return !strings.Contains(printed, part)
+	}) {
 		r.t.Errorf("got %v, want status %d and %q in:\n%s", err, status, parts, &r.output)
 	}
 	err = r.witness.SetReadDeadline(time.Now().Add(time.Minute))

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/lockstep"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/lockstep"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
 // testProviderMirror is a mirror with the test provider, speaking protocol "5" or "6".

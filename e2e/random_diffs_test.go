@@ -11,8 +11,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -94,7 +94,8 @@ func (d dice) configuration() string {
 		fmt.Fprintf(&text, "resource \"terraform_data\" %q {\n triggers_replace = %s\n}\n", name, d.at(name).value(cty.DynamicPseudoType))
 		output := d.at("output" + name)
 		output.plain = true
-		fmt.Fprintf(&text, "output %q {\n value = %s\n sensitive = %t\n}\n", name, output.value(cty.DynamicPseudoType), output.roll("hide", 6) == 0)
+		fmt.Fprintf(&text, "output %q {\n value = %s\n sensitive = %t\n}\n",
+			name, output.value(cty.DynamicPseudoType), output.roll("hide", 6) == 0)
 	}
 	return text.String()
 }
@@ -104,7 +105,8 @@ func (d dice) body(schema *tfproto.Block) string {
 	for _, name := range slices.Sorted(maps.Keys(schema.Attributes)) {
 		attribute, d := schema.Attributes[name], d.at(name)
 		// In the planned values of a replacement, Terraform loses what the schema calls sensitive, and tfhost does not.
-		if name == "name" && (schema.Blocks["vault"] != nil || schema.Attributes["single"] != nil) || name == "secret" && schema.Attributes["force"] != nil {
+		if name == "name" && (schema.Blocks["vault"] != nil || schema.Attributes["single"] != nil) ||
+			name == "secret" && schema.Attributes["force"] != nil {
 			continue
 		}
 		if attribute.Optional && d.roll("set", 3) > 0 {

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/lockstep"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testenv/randconfig"
+	"github.com/tfhost/tfhost/internal/testkit/lockstep"
+	"github.com/tfhost/tfhost/internal/testkit/randconfig"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // TestRandomScenarios runs random configurations and edits in lockstep with Terraform.

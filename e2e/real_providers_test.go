@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // thingServer is a REST service that keeps JSON objects by their id.

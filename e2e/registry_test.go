@@ -7,12 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/install/registrytest"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 func requiring(source, constraint string) string {
-	return fmt.Sprintf("terraform {\n required_providers {\n  %s = { source = %q, version = %q }\n }\n}\n", filepath.Base(source), source, constraint)
+	return fmt.Sprintf("terraform {\n required_providers {\n  %s = { source = %q, version = %q }\n }\n}\n",
+		filepath.Base(source), source, constraint)
 }
 
 func TestRealProviderFromARegistryRunsUnderEitherTool(tt *testing.T) {

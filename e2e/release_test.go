@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // cloneCheckout gives a repository of what is committed, which is all that a release may rely on.

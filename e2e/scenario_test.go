@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/lockstep"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/lockstep"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // TestScenarios runs testdata/scenarios/**/*.txtar in lockstep with Terraform; those under a full/ folder, in .ci/full.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // The provider reads "gate", a named pipe, so the middle object's creation lasts until the test ends it.

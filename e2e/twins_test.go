@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/install/registrytest"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // twins are two directories with the same files: one for Terraform and one for tfhost.
@@ -75,7 +75,8 @@ func (t *twins) run(succeeds bool, args ...string) (theirs, ours string) {
 	if ok != succeeds {
 		t.Fatalf("terraform %q: success is %v:\n%s", args, ok, theirs)
 	}
-	if ours, ok = t.exec(t.ours, t.tfhost, args); ok != succeeds {
+	ours, ok = t.exec(t.ours, t.tfhost, args)
+	if ok != succeeds {
 		t.Fatalf("tfhost %q: success is %v:\n%s", args, ok, ours)
 	}
 	if diff := cmp.Diff(t.files(t.theirs), t.files(t.ours)); diff != "" {
@@ -100,7 +101,8 @@ func (t *twins) files(dir string) map[string]string {
 			return nil
 		}
 		data, err := os.ReadFile(path)
-		if files[name] = string(data); len(data) > 1<<20 {
+		files[name] = string(data)
+		if len(data) > 1<<20 {
 			files[name] = strconv.Itoa(len(data))
 		}
 		return err

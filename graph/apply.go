@@ -132,7 +132,8 @@ func (b *builder) attachState(objects []Object) {
 		if !node.Kind.IsOperation() {
 			continue
 		}
-		if node.stored = stored[objectKey{node.Change.Addr, node.Change.Deposed}]; node.stored != nil {
+		node.stored = stored[objectKey{node.Change.Addr, node.Change.Deposed}]
+		if node.stored != nil {
 			b.annotated(node)
 		}
 	}

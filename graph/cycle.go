@@ -85,7 +85,8 @@ func (g *Graph) shortestCycle() *CycleError {
 		if cycle := g.cycleThrough(id, component); shortest == nil || len(cycle) < len(shortest) {
 			shortest = cycle
 		}
-		if searches++; searches == maxCycleSearches {
+		searches++
+		if searches == maxCycleSearches {
 			break
 		}
 	}

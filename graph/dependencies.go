@@ -114,7 +114,8 @@ func (b *builder) forceCreateBeforeDestroy() {
 		if node.CreateBeforeDestroy || node.Kind.IsOperation() && !node.evaluatesBlock() {
 			return
 		}
-		if node.CreateBeforeDestroy = true; node.Kind.IsOperation() {
+		node.CreateBeforeDestroy = true
+		if node.Kind.IsOperation() {
 			b.annotated(node)
 		}
 		for _, e := range b.edges[id] {

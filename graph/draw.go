@@ -44,7 +44,8 @@ func (g *Graph) Draw(options DrawOptions) *Drawing {
 	for i, id := range ids {
 		index[id] = i
 		label := labels[id]
-		if uses[label]++; uses[label] > 1 {
+		uses[label]++
+		if uses[label] > 1 {
 			label = fmt.Sprintf("%s #%d", label, uses[label])
 		}
 		d.labels = append(d.labels, label)

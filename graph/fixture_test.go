@@ -52,7 +52,9 @@ func refs(texts ...string) []Reference {
 }
 
 func resource(text string, references ...string) Resource {
-	return Resource{Addr: instance(text).Resource, Provider: ProviderName{Provider: providerOf(text).Provider}, References: refs(references...)}
+	return Resource{
+		Addr: instance(text).Resource, Provider: ProviderName{Provider: providerOf(text).Provider}, References: refs(references...),
+	}
 }
 
 func change(text string, dependencies []addrs.ConfigResource, ops ...Kind) Change {
@@ -79,7 +81,8 @@ func inOrder(g *Graph, names ...string) bool {
 	}
 	for i := 1; i < len(names); i++ {
 		ancestors := make([]bool, g.Len())
-		if g.markAncestors(find(g, names[i]), ancestors); !ancestors[find(g, names[i-1])] {
+		g.markAncestors(find(g, names[i]), ancestors)
+		if !ancestors[find(g, names[i-1])] {
 			return false
 		}
 	}

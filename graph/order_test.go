@@ -33,7 +33,9 @@ func TestReversedDependencyDeletesInTheOldOrder(t *testing.T) {
 func TestLiteralIndexWaitsForOneInstance(t *testing.T) {
 	g := build(t, &ApplyBuilder{
 		Modules: []Module{{Resources: []Resource{resource("t.a"), resource("t.one", "t.a[0]"), resource("t.all", "t.a")}}},
-		Changes: []Change{change("t.a[0]", nil, Create), change("t.a[1]", nil, Create), change("t.one", nil, Create), change("t.all", nil, Create)},
+		Changes: []Change{
+			change("t.a[0]", nil, Create), change("t.a[1]", nil, Create), change("t.one", nil, Create), change("t.all", nil, Create),
+		},
 	})
 	wantOrder(t, g, "t.a[0] (create)", "t.one (create)")
 	wantOrder(t, g, "t.a[1] (create)", "t.all (create)")

@@ -139,7 +139,8 @@ func TestReductionKeepsTheOrder(t *testing.T) {
 	for id, node := range whole.Nodes() {
 		want, got := make([]bool, whole.Len()), make([]bool, reduced.Len())
 		whole.markAncestors(id, want)
-		if reduced.markAncestors(id, got); !slices.Equal(want, got) {
+		reduced.markAncestors(id, got)
+		if !slices.Equal(want, got) {
 			t.Errorf("%s waits for other nodes after the reduction", node)
 		}
 	}

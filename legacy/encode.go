@@ -85,7 +85,8 @@ func (e encoder) resource(resource Resource) {
 	e.Open('{')
 	e.Key("type").Text(resource.Type)
 	e.Key("depends_on").Texts(resource.DependsOn)
-	if e.Key("primary"); resource.Primary == nil {
+	e.Key("primary")
+	if resource.Primary == nil {
 		e.Literal("null")
 	} else {
 		e.object(*resource.Primary)
@@ -110,7 +111,8 @@ func (e encoder) object(object Object) {
 	e.Open('{')
 	e.Key("id").Text(object.ID)
 	e.Key("attributes").TextMap(object.Attributes)
-	if e.Key("meta"); object.Meta == nil {
+	e.Key("meta")
+	if object.Meta == nil {
 		e.Literal("{}")
 	} else {
 		e.Raw(object.Meta)

@@ -29,7 +29,8 @@ func Expand(flat map[string]string, objectType cty.Type) (value cty.Value, unuse
 	}
 	e := &expander{flat: flat, used: make(map[string]bool, len(flat))}
 	keys := slices.Sorted(maps.Keys(flat))
-	if value = e.object(keys, "", objectType); e.err != nil {
+	value = e.object(keys, "", objectType)
+	if e.err != nil {
 		return cty.NilVal, nil, e.err
 	}
 	return value, slices.DeleteFunc(keys, func(key string) bool { return e.used[key] }), nil

@@ -71,7 +71,8 @@ func TestExpandRefuses(t *testing.T) {
 		"b=hunter2": "not a bool", "n=hunter2": "not a number", "n=1e99999999": "not a number", "n=Inf": "not a number",
 		"list.#=-1": "not a count", "list.#=1000000000": "far more", "any=hunter2": "any type", "one.#=2": "several", "pair.#=1": "wrong number",
 	} {
-		if _, _, err := legacy.Expand(flatmap(flat), testType); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, _, err := legacy.Expand(flatmap(flat), testType); err == nil ||
+			!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want an error with %q and no value", flat, err, want)
 		}
 	}

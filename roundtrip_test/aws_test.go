@@ -8,7 +8,7 @@ import (
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -39,7 +39,8 @@ func TestFlatmapBecomesWhatTheAWSProviderMakesOfIt(t *testing.T) {
 		if old.Object.SchemaVersion != schema.Version {
 			t.Fatalf("%s must be at the provider's schema version, %d", old, schema.Version)
 		}
-		want, diags := provider.UpgradeState(t.Context(), old.Addr.Resource.Type, tfproto.StoredValue{Version: schema.Version, Flat: old.Object.Flat})
+		want, diags := provider.UpgradeState(t.Context(), old.Addr.Resource.Type,
+			tfproto.StoredValue{Version: schema.Version, Flat: old.Object.Flat})
 		checkDiags(t, diags)
 		got, err := ctyjson.Unmarshal(object.Attributes, schema.Type)
 		check(t, err)

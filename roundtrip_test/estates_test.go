@@ -13,7 +13,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // modernized gives an estate's modern configuration with its old state.
@@ -86,8 +86,10 @@ func TestALaterUpgradeFinishesOneWithNoProviders(t *testing.T) {
 			t.Errorf("with no providers: %+v", first)
 		}
 		upgrade(t, w, mirror(t))
-		differences, diags := w.DiffStates(t.Context(), filepath.Join(atOnce, stateFile), filepath.Join(inSteps, stateFile), tfhost.StateProviders{})
-		if checkDiags(t, diags); len(differences) > 0 {
+		differences, diags := w.DiffStates(t.Context(), filepath.Join(atOnce, stateFile),
+			filepath.Join(inSteps, stateFile), tfhost.StateProviders{})
+		checkDiags(t, diags)
+		if len(differences) > 0 {
 			t.Errorf("%+v", differences)
 		}
 	})

@@ -84,7 +84,9 @@ func TestRoundTripFailsOnALoss(t *testing.T) {
 			o.Dependencies = nil
 			return o
 		}),
-		"null_resource.api[0] (deposed object 00000001) ": edit("null_resource.api[0]", "00000001", func(*statefile.Object) *statefile.Object { return nil }),
+		"null_resource.api[0] (deposed object 00000001) ": edit("null_resource.api[0]", "00000001", func(*statefile.Object) *statefile.Object {
+			return nil
+		}),
 	} {
 		for name, providers := range map[string]func(*testing.T) tfhost.StateProviders{
 			"carried": func(*testing.T) tfhost.StateProviders { return tfhost.StateProviders{} }, "typed": mirror,

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -118,7 +118,8 @@ func peer(t *testing.T, name, dir, pluginDir string) func(args ...string) string
 // each runs a parallel test for every match of a pattern in testdata.
 func each(t *testing.T, pattern string, test func(t *testing.T, path string)) {
 	paths, err := filepath.Glob(filepath.Join("testdata", pattern))
-	if check(t, err); len(paths) == 0 {
+	check(t, err)
+	if len(paths) == 0 {
 		t.Fatalf("nothing matches %s", pattern)
 	}
 	for _, path := range paths {

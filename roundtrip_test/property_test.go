@@ -104,7 +104,9 @@ func anyAddress(t *rapid.T) (addr addrs.AbsResourceInstance) {
 	for range upTo(t, 2) {
 		addr.Module = addr.Module.Child(pick(t, "a", "module", "3tier"), key())
 	}
-	addr.Resource, addr.Key = addrs.Resource{Mode: pick(t, addrs.Managed, addrs.Data), Type: pick(t, "t_x", "data"), Name: pick(t, "n", "é-1")}, key()
+	addr.Resource, addr.Key = addrs.Resource{
+		Mode: pick(t, addrs.Managed, addrs.Data), Type: pick(t, "t_x", "data"), Name: pick(t, "n", "é-1"),
+	}, key()
 	return addr
 }
 
@@ -142,7 +144,8 @@ func TestAnyStateSurvivesWritingAndReading(t *testing.T) {
 		}
 		data := encode(t, state)
 		again := decode(t, data)
-		if !json.Valid(data) || !again.SameContent(state) || again.Serial != state.Serial || again.Lineage != state.Lineage || !bytes.Equal(encode(t, again), data) {
+		if !json.Valid(data) || !again.SameContent(state) || again.Serial != state.Serial ||
+			again.Lineage != state.Lineage || !bytes.Equal(encode(t, again), data) {
 			t.Fatalf("the state does not survive:\n%s", data)
 		}
 	})
@@ -156,7 +159,8 @@ func TestAnyFlatmapSurvivesDecodingAndEncoding(t *testing.T) {
 		expanded, unused, err := legacy.Expand(flat, value.Type())
 		check(t, err)
 		again, err := legacy.Flatten(expanded)
-		if check(t, err); len(unused) > 0 || !expanded.RawEquals(value) || fmt.Sprint(again) != fmt.Sprint(flat) {
+		check(t, err)
+		if len(unused) > 0 || !expanded.RawEquals(value) || fmt.Sprint(again) != fmt.Sprint(flat) {
 			t.Fatalf("%v comes back as %v, with %q unused", flat, again, unused)
 		}
 	})
@@ -168,9 +172,14 @@ func anyLegacyState(t *rapid.T) []byte {
 		module := legacy.Module{Path: path, Resources: map[string]legacy.Resource{}}
 		provider := pick(t, "", "null.west", "provider.null", "provider.null.eu.west", "module.2nd.provider.null.1x")
 		for range upTo(t, 4) {
-			resource := legacy.Resource{Provider: provider, DependsOn: pick(t, nil, []string{"null_resource.a.*"}, []string{"null_resource.3b", "module.2nd"})}
+			resource := legacy.Resource{
+				Provider: provider, DependsOn: pick(t, nil, []string{"null_resource.a.*"}, []string{"null_resource.3b", "module.2nd"}),
+			}
 			for i := range 1 + upTo(t, 2) {
-				object := legacy.Object{ID: fmt.Sprint(i), Attributes: anyFlatmap(t), Tainted: pick(t, false, true), Meta: pick(t, nil, []byte(`{"schema_version":"2","x":{}}`))}
+				object := legacy.Object{
+					ID: fmt.Sprint(i), Attributes: anyFlatmap(t), Tainted: pick(t, false,
+						true), Meta: pick(t, nil, []byte(`{"schema_version":"2","x":{}}`)),
+				}
 				if i == 0 {
 					resource.Primary = &object
 				} else {
@@ -192,18 +201,21 @@ func TestUpgradingTwiceIsUpgradingOnce(t *testing.T) {
 		original := anyLegacyState(rt)
 		write(rt, original, dir, stateFile)
 		trips, diags := w.RoundTripStates(t.Context(), tfhost.RoundTripOptions{Files: []string{stateFile}})
-		if checkDiags(rt, diags); !trips[0].OK() {
+		checkDiags(rt, diags)
+		if !trips[0].OK() {
 			rt.Fatalf("the round trip differs: %+v\n%s", trips[0].Differences, original)
 		}
 		var results [2][]byte
 		for i := range results {
 			upgrades, diags := w.UpgradeState(t.Context(), tfhost.UpgradeStateOptions{})
-			if checkDiags(rt, diags); upgrades[0].Due != (i == 0) {
+			checkDiags(rt, diags)
+			if upgrades[0].Due != (i == 0) {
 				rt.Fatalf("run %d: %+v", i+1, upgrades[0])
 			}
 			results[i] = read(rt, dir, stateFile)
 		}
-		if upgraded := decode(rt, results[0]); !bytes.Equal(results[0], results[1]) || upgraded.IsLegacy() || upgraded.Len() != decode(rt, original).Len() {
+		if upgraded := decode(rt, results[0]); !bytes.Equal(results[0], results[1]) ||
+			upgraded.IsLegacy() || upgraded.Len() != decode(rt, original).Len() {
 			rt.Fatalf("first:\n%s\nsecond:\n%s", results[0], results[1])
 		}
 	})

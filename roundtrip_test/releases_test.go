@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // oldPlan gives the lines of an old release's plan, in an order that does not depend on timing or on names.
@@ -41,7 +41,8 @@ func TestOldReleasesPlanTheSameAfterAnUpgradeAndBack(t *testing.T) {
 		renames, back := strings.NewReplacer(names...), copyOf(t, estate, "old")
 		write(t, read(t, dir, "back.tfstate"), back, stateFile)
 		write(t, []byte(renames.Replace(string(read(t, back, "main.tf")))), back, "main.tf")
-		if diff := cmp.Diff(oldPlan(t, release, copyOf(t, estate, "old"), renames), oldPlan(t, release, back, strings.NewReplacer())); diff != "" {
+		if diff := cmp.Diff(oldPlan(t, release, copyOf(t, estate, "old"), renames),
+			oldPlan(t, release, back, strings.NewReplacer())); diff != "" {
 			t.Errorf("(-before +after):\n%s", diff)
 		}
 	})

@@ -146,7 +146,8 @@ func (d *document) addResource(r *Resource) {
 func (w *writer) options(r *Resource, content block) {
 	options, provider := r.options, addrs.LocalProviderConfig{LocalName: r.addr.ImpliedProvider()}
 	if options.Provider != nil {
-		if provider = options.Provider.local(); !slices.Contains(w.stack.providers, options.Provider) {
+		provider = options.Provider.local()
+		if !slices.Contains(w.stack.providers, options.Provider) {
 			w.fail("uses a provider that is not declared in this stack")
 		}
 		content["provider"] = encode(provider.String())

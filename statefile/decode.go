@@ -62,7 +62,8 @@ func Decode(data []byte) (*State, error) {
 	}
 	if data[0] != '{' { // Decoding copies, which a clean file is spared.
 		var err error
-		if data, err = textfile.Decode(data); err != nil {
+		data, err = textfile.Decode(data)
+		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 		}
 	}
@@ -85,7 +86,8 @@ func refuseBinary(data []byte) error {
 	case bytes.HasPrefix(data, []byte("tfplan")):
 		return fmt.Errorf("%w: it is a saved plan of Terraform 0.11 or older", ErrNotState)
 	case bytes.HasPrefix(data, []byte("tfstate")):
-		return fmt.Errorf("%w: it is in the binary format from before Terraform 0.3. A refresh with Terraform 0.6 rewrites it as JSON", ErrUnsupported)
+		return fmt.Errorf("%w: it is in the binary format from before Terraform 0.3. A refresh with Terraform 0.6 rewrites it as JSON",
+			ErrUnsupported)
 	}
 	return nil
 }
@@ -120,11 +122,13 @@ func formatOf(data []byte) (uint64, error) {
 	case s.Err() != nil:
 		return 0, s.Err()
 	case keys["encrypted_data"]:
-		return 0, fmt.Errorf("%w by OpenTofu, which is not supported. Have OpenTofu write it in the clear, with its \"unencrypted\" method and the present one as the fallback", ErrEncrypted)
+		return 0, fmt.Errorf("%w by OpenTofu, which is not supported. "+
+			"Have OpenTofu write it in the clear, with its \"unencrypted\" method and the present one as the fallback", ErrEncrypted)
 	case keys["planned_values"] || keys["resource_changes"]:
 		return 0, fmt.Errorf("%w: it is a plan, as \"show -json\" prints it. \"state pull\" prints the state", ErrNotState)
 	case keys["format_version"]:
-		return 0, fmt.Errorf("%w: it is the output of \"show -json\", which lacks parts of the state. \"state pull\" prints the state", ErrNotState)
+		return 0, fmt.Errorf("%w: it is the output of \"show -json\", which lacks parts of the state. \"state pull\" prints the state",
+			ErrNotState)
 	default:
 		return 0, fmt.Errorf("%w: it has no \"version\" key", ErrNotState)
 	}
@@ -139,7 +143,8 @@ func explain(data []byte, err error) error {
 	}
 	line := 0
 	for text := range bytes.Lines(data) {
-		if line++; bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.HasPrefix(text, []byte("=======")) || bytes.HasPrefix(text, []byte(">>>>>>>")) {
+		line++
+		if bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.HasPrefix(text, []byte("=======")) || bytes.HasPrefix(text, []byte(">>>>>>>")) {
 			return fmt.Errorf("%w, the first on line %d. Do not merge states by hand: check out each side whole, and compare them with \"state diff\"", ErrConflict, line)
 		}
 	}

@@ -81,7 +81,8 @@ func (d *decoder) file() {
 }
 
 func (d *decoder) unknown(key string) {
-	if d.Raw(); !d.unknownKeys[key] {
+	d.Raw()
+	if !d.unknownKeys[key] {
 		d.unknownKeys[key] = true
 		d.state.omit("", fmt.Sprintf("the key %q", key), "it is no part of format 4")
 	}
@@ -108,7 +109,8 @@ func (d *decoder) output(name string) {
 		d.Repeated(name)
 	}
 	var ok bool
-	if output.Value, ok = decodeValue(value, valueType); !ok {
+	output.Value, ok = decodeValue(value, valueType)
+	if !ok {
 		d.Fail(fmt.Errorf("the value of the output %q does not fit its type", name))
 	}
 	d.state.Outputs[name] = output
@@ -140,7 +142,8 @@ func (d *decoder) resource() {
 		}
 	}
 	addr, err := resourceAddress(module, mode, typeName, name)
-	if d.Fail(err); err == nil {
+	d.Fail(err)
+	if err == nil {
 		d.add(addr, d.provider(provider, addr), instances)
 	}
 }
@@ -152,7 +155,8 @@ func resourceAddress(module, mode, typeName, name string) (addr addrs.AbsResourc
 	} else if mode != "managed" {
 		return addr, fmt.Errorf(`the mode of a resource is "managed" or "data", not %q`, mode)
 	}
-	if addr, err = addrs.ParseAbsResource(prefix + typeName + "." + name); err != nil {
+	addr, err = addrs.ParseAbsResource(prefix + typeName + "." + name)
+	if err != nil {
 		return addr, err
 	}
 	addr.Module, err = addrs.ParseModuleInstance(module)
@@ -200,7 +204,8 @@ func (d *decoder) add(addr addrs.AbsResource, provider addrs.AbsProviderConfig, 
 
 func (r *Resource) add(addr addrs.AbsResource, key ObjectKey, object *Object) error {
 	before := len(r.Objects)
-	if r.Objects[key] = object; len(r.Objects) == before {
+	r.Objects[key] = object
+	if len(r.Objects) == before {
 		return fmt.Errorf("%s is listed twice", Entry{Addr: addr.Instance(key.Instance), Deposed: key.Deposed})
 	}
 	return nil
@@ -237,7 +242,8 @@ func (d *decoder) objectField(field string, object *Object) {
 	switch field {
 	case "status":
 		status := d.Text()
-		if object.Tainted = status == "tainted"; !object.Tainted && status != "" {
+		object.Tainted = status == "tainted"
+		if !object.Tainted && status != "" {
 			d.Fail(fmt.Errorf(`the only status of an object is "tainted", not %q`, status))
 		}
 	case "schema_version":
@@ -256,7 +262,8 @@ func (d *decoder) objectField(field string, object *Object) {
 		object.Identity = d.RawObject()
 	case "private":
 		var err error
-		if object.Private, err = base64.StdEncoding.DecodeString(d.Text()); err != nil {
+		object.Private, err = base64.StdEncoding.DecodeString(d.Text())
+		if err != nil {
 			d.Fail(errors.New(`"private" is not base64`))
 		}
 	case "dependencies":

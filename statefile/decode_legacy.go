@@ -40,8 +40,9 @@ func decodeLegacy(data []byte) (*State, error) {
 		}
 	}
 	if old.Backend != nil && len(state.Resources)+len(state.Outputs) == 0 {
-		return nil, fmt.Errorf("%w: it is the pointer file that init keeps in .terraform, which only says that the state is in a backend of type %q. "+
-			`"state pull" prints the state`, ErrNotState, jsonscan.New(jsonscan.Member(old.Backend, "type")).Text())
+		return nil,
+			fmt.Errorf("%w: it is the pointer file that init keeps in .terraform, which only says that the state is in a backend of type %q. "+
+				`"state pull" prints the state`, ErrNotState, jsonscan.New(jsonscan.Member(old.Backend, "type")).Text())
 	}
 	if old.Backend != nil || old.Remote != nil {
 		state.omit("", "the settings of the remote state", "they belong in the configuration's backend block")
@@ -59,7 +60,8 @@ func (c *converter) module(old legacy.Module) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(old.Outputs)) {
 		if !module.IsRoot() {
-			c.state.omit(module.String(), fmt.Sprintf("the output %q", name), "format 4 has only the root module's outputs; a plan computes the others")
+			c.state.omit(module.String(), fmt.Sprintf("the output %q", name),
+				"format 4 has only the root module's outputs; a plan computes the others")
 		} else if err := c.output(name, old.Outputs[name]); err != nil {
 			return err
 		}
@@ -127,7 +129,8 @@ func (c *converter) instance(addr addrs.AbsResourceInstance, old legacy.Resource
 	// Objects in format 1's list of tainted ones still exist. As deposed objects they are destroyed, as they were then.
 	current, deposed := old.Primary, old.Deposed
 	for _, object := range old.Tainted {
-		if object.Tainted = true; current == nil {
+		object.Tainted = true
+		if current == nil {
 			current = &object
 		} else {
 			deposed = append(deposed, object)
@@ -170,9 +173,11 @@ func (c *converter) resource(addr addrs.AbsResource, spelling string) (*Resource
 	} else {
 		// A spelling from before 0.11 does not tell the module, so one that does overrules it.
 		had, has := strings.Contains(c.spelled[resource], "provider."), strings.Contains(spelling, "provider.")
-		if provider.Provider != resource.Provider.Provider || provider.Alias != resource.Provider.Alias || had && has && provider != resource.Provider {
-			return nil, fmt.Errorf("%w: the instances of %s belong to different provider configurations, %s and %s. Apply with the old release until they agree",
-				ErrUnsupported, addr, resource.Provider.LegacyString(), provider.LegacyString())
+		if provider.Provider != resource.Provider.Provider ||
+			provider.Alias != resource.Provider.Alias || had && has && provider != resource.Provider {
+			return nil,
+				fmt.Errorf("%w: the instances of %s belong to different provider configurations, %s and %s. Apply with the old release until they agree",
+					ErrUnsupported, addr, resource.Provider.LegacyString(), provider.LegacyString())
 		}
 		if had {
 			return resource, nil
@@ -199,7 +204,8 @@ func (c *converter) object(old legacy.Object) (*Object, error) {
 	meta := jsonscan.Object(old.Meta)
 	if version, found := meta["schema_version"]; found {
 		var err error
-		if object.SchemaVersion, err = strconv.ParseUint(strings.Trim(string(version), `"`), 10, 64); err != nil {
+		object.SchemaVersion, err = strconv.ParseUint(strings.Trim(string(version), `"`), 10, 64)
+		if err != nil {
 			return nil, errors.New("its schema_version is not a whole number")
 		}
 		delete(meta, "schema_version")

@@ -23,7 +23,8 @@ func samples(t testing.TB, pattern string) map[string][]byte {
 	}
 	files := map[string][]byte{}
 	for _, path := range paths {
-		if files[path], err = os.ReadFile(path); err != nil {
+		files[path], err = os.ReadFile(path)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -60,11 +61,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		big, bigErr := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(clean)
 		err := errors.Join(littleErr, bigErr, json.Compact(&oneLine, clean), json.Unmarshal(clean, &members))
 		sorted, sortErr := json.MarshalIndent(members, "", "\t")
-		if err = errors.Join(err, sortErr); err != nil {
+		err = errors.Join(err, sortErr)
+		if err != nil {
 			t.Fatal(err)
 		}
 		for name, data := range map[string][]byte{
-			"BOM": append([]byte("\ufeff"), clean...), "CRLF": crlf, "UTF-16LE": little, "UTF-16BE": big, "one line": oneLine.Bytes(), "version last": sorted,
+			"BOM": append([]byte("\ufeff"), clean...), "CRLF": crlf, "UTF-16LE": little,
+			"UTF-16BE": big, "one line": oneLine.Bytes(), "version last": sorted,
 		} {
 			if !bytes.Equal(rewrite(t, data), rewrite(t, clean)) {
 				t.Errorf("%s reads differently with %s", path, name)
@@ -74,7 +77,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func withInstances(instances string) string {
-	return `{"version": 4, "resources": [{"mode": "managed", "type": "t", "name": "n", "provider": "provider.p", "instances": [` + instances + `]}]}`
+	return `{"version": 4, "resources": [{"mode": "managed", "type": "t", "name": "n", "provider": "provider.p", "instances": [` +
+		instances + `]}]}`
 }
 
 func withLegacyResources(resources string) string {
@@ -97,7 +101,8 @@ var badFiles = []struct {
 	{"no version", `{}`, statefile.ErrNotState, `"version"`},
 	{"binary", "tfstate\x01", statefile.ErrUnsupported, "binary"},
 	{"provider per instance", withInstances(`{"provider": "provider[\"a/b/c\"].x[\"k\"]"}`), statefile.ErrUnsupported, "for_each"},
-	{"two providers", withLegacyResources(`"t.n.0": {"provider": "provider.t"}, "t.n.1": {"provider": "provider.t.b"}`), statefile.ErrUnsupported, "t.n"},
+	{"two providers", withLegacyResources(`"t.n.0": {"provider": "provider.t"}, "t.n.1": {"provider": "provider.t.b"}`),
+		statefile.ErrUnsupported, "t.n"},
 	{"format 0", `{"version": 0}`, statefile.ErrInvalid, "format 0"},
 	{"version raised by hand", `{"version": 4, "modules": []}`, statefile.ErrInvalid, `"modules"`},
 	{"version lowered by hand", `{"version": 3, "resources": []}`, statefile.ErrInvalid, `"resources"`},
@@ -187,7 +192,8 @@ func BenchmarkRewrite(b *testing.B) {
 		for k := range 38 {
 			attributes += fmt.Sprintf(`, "triggers.key%d": "value-%d-%[1]d"`, k, i)
 		}
-		resources = append(resources, fmt.Sprintf(`"null_resource.r%d.%d": {"primary": {"id": "%d", "attributes": {%s}}}`, i/100, i%100, i, attributes))
+		resources = append(resources,
+			fmt.Sprintf(`"null_resource.r%d.%d": {"primary": {"id": "%d", "attributes": {%s}}}`, i/100, i%100, i, attributes))
 	}
 	old := []byte(withLegacyResources(strings.Join(resources, ",")))
 	current := bytes.ReplaceAll(rewrite(b, old), []byte(`"attributes_flat"`), []byte(`"attributes"`))

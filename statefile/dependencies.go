@@ -50,13 +50,15 @@ func closeDependencies(state *State, direct []directDependencies) error {
 		if groups[key] == nil {
 			groups[key] = c.newGroup(d)
 		}
-		if groups[key].objects = append(groups[key].objects, d.object); c.size > maxDependencies {
+		groups[key].objects = append(groups[key].objects, d.object)
+		if c.size > maxDependencies {
 			return errTooManyDependencies()
 		}
 	}
 	for _, group := range groups {
 		all := c.ancestors(group)
-		if c.size += len(all); c.size > maxDependencies {
+		c.size += len(all)
+		if c.size > maxDependencies {
 			return errTooManyDependencies()
 		}
 		for _, object := range group.objects {

@@ -201,7 +201,8 @@ func (e *encoder) rawObject(key string, value []byte) error {
 	if first := jsonscan.New(value).Peek(); first != '{' && first != 'n' {
 		return fmt.Errorf("%s: not a JSON object", key)
 	}
-	if e.Key(key).Raw(value); e.Err() != nil {
+	e.Key(key).Raw(value)
+	if e.Err() != nil {
 		return fmt.Errorf("%s: %w", key, e.Err())
 	}
 	return nil

@@ -16,9 +16,11 @@ func manyResources(t *testing.T) *statefile.State {
 	t.Helper()
 	var resources []string
 	for i := range 300 {
-		resources = append(resources, fmt.Sprintf(`"null_resource.r%d": {"primary": {"id": "%[1]d", "attributes": {"a": "1", "key%d": "2"}}}`, i, i%3))
+		resources = append(resources,
+			fmt.Sprintf(`"null_resource.r%d": {"primary": {"id": "%[1]d", "attributes": {"a": "1", "key%d": "2"}}}`, i, i%3))
 	}
-	state, err := statefile.Decode(fmt.Appendf(nil, `{"version": 3, "modules": [{"path": ["root"], "resources": {%s}}]}`, strings.Join(resources, ",")))
+	state, err := statefile.Decode(fmt.Appendf(nil,
+		`{"version": 3, "modules": [{"path": ["root"], "resources": {%s}}]}`, strings.Join(resources, ",")))
 	if err != nil {
 		t.Fatal(err)
 	}

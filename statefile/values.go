@@ -55,7 +55,8 @@ func decodePaths(s *jsonscan.Scanner) []cty.Path {
 				}
 			case "index":
 				key, ok := decodeValue(jsonscan.Member(value, "value"), jsonscan.Member(value, "type"))
-				if path = append(path, cty.IndexStep{Key: key}); !ok {
+				path = append(path, cty.IndexStep{Key: key})
+				if !ok {
 					s.Fail(errors.New("a sensitive path has an index that does not fit its type"))
 				}
 			default:

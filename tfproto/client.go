@@ -26,7 +26,9 @@ type client struct {
 
 // newClient asks for the schema, as a process expects first of all, unless it is known and the provider can do without.
 // Launch is nil unless the connection came from it.
-func newClient(ctx context.Context, command Command, conn *connection, launch func(context.Context) (*connection, error)) (Provider, error) {
+func newClient(
+	ctx context.Context, command Command, conn *connection, launch func(context.Context) (*connection, error),
+) (Provider, error) {
 	defer trace.Phase(ctx, "schema of "+command.Provider.Type)()
 	schema := command.Schema
 	spared := schema != nil && schema.Capabilities.SchemaOptional
@@ -85,7 +87,8 @@ func (c *client) Configure(ctx context.Context, config cty.Value) hcl.Diagnostic
 		Config:             x.encode(config, c.schema.Config.Type),
 		ClientCapabilities: capabilities(),
 	}
-	if x.send(ctx, request, &wire.ConfigureProvider_Response{}); !x.diags.HasErrors() {
+	x.send(ctx, request, &wire.ConfigureProvider_Response{})
+	if !x.diags.HasErrors() {
 		c.processes.configured(request)
 	}
 	return x.diags

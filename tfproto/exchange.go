@@ -48,7 +48,8 @@ func (x *exchange) fail(summary, format string, args ...any) {
 	if x.typeName != "" {
 		call += " for " + x.typeName
 	}
-	x.diags = append(x.diags, diag.Errorf(summary, "Provider %s, in %s, %s", x.client.address.ForDisplay(), call, fmt.Sprintf(format, args...))...)
+	x.diags = append(x.diags,
+		diag.Errorf(summary, "Provider %s, in %s, %s", x.client.address.ForDisplay(), call, fmt.Sprintf(format, args...))...)
 }
 
 // blame adds an error about an answer that the protocol forbids.

@@ -14,7 +14,9 @@ func (c *client) ValidateResourceConfig(ctx context.Context, mode addrs.Resource
 	x := c.beginFor(validateResource, mode, typeName)
 	switch mode {
 	case addrs.Managed:
-		request := &wire.ValidateResourceConfig_Request{TypeName: typeName, Config: x.encode(config, x.schema.Type), ClientCapabilities: capabilities()}
+		request := &wire.ValidateResourceConfig_Request{
+			TypeName: typeName, Config: x.encode(config, x.schema.Type), ClientCapabilities: capabilities(),
+		}
 		x.send(ctx, request, &wire.ValidateResourceConfig_Response{})
 	case addrs.Data:
 		x.method = validateData

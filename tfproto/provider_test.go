@@ -18,8 +18,8 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/rules"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -122,7 +122,8 @@ func TestSchemaArrivesWholeAndSurvivesSaving(t *testing.T) {
 			got[name] = loaded.Resource(addrs.Managed, name)
 		}
 		want := testprovider.ResourceSchemas(strings.HasSuffix(t.Name(), "6"))
-		if diff := cmp.Diff(want, got, cmp.Comparer(cty.Type.Equals), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(tfproto.Schema{})); diff != "" {
+		if diff := cmp.Diff(want, got, cmp.Comparer(cty.Type.Equals),
+			cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(tfproto.Schema{})); diff != "" {
 			t.Error(diff)
 		}
 		if again, _ := loaded.MarshalBinary(); !bytes.Equal(again, saved) || loaded.Meta == nil || !loaded.Capabilities.PlanDestroy {
@@ -146,7 +147,8 @@ func TestLifeOfAnObject(t *testing.T) {
 		s.ok(diags)
 		imported, diags := s.Import(ctx, tfproto.ImportRequest{TypeName: typeName, Identity: read.Identity})
 		s.ok(diags)
-		moved, diags := s.Move(ctx, tfproto.MoveRequest{SourceType: "test_object", TargetType: typeName, Source: tfproto.StoredValue{JSON: []byte(`{"name":"a"}`)}})
+		moved, diags := s.Move(ctx,
+			tfproto.MoveRequest{SourceType: "test_object", TargetType: typeName, Source: tfproto.StoredValue{JSON: []byte(`{"name":"a"}`)}})
 		s.ok(diags)
 		if !deleted.New.Value.IsNull() || !imported[0].Identity.RawEquals(read.Identity) || !moved.Identity.RawEquals(read.Identity) {
 			t.Errorf("deleted %#v\nimported %#v\nmoved %#v", deleted, imported, moved)
@@ -170,7 +172,8 @@ func TestUpgrade(t *testing.T) {
 		s.ok(diags)
 		for version, text := range []string{`{"title":"a"}`, `{"name":"a"}`} {
 			identity, diags := s.UpgradeIdentity(t.Context(), "test_identity", stored(uint64(version), text))
-			if s.ok(diags); !identity.GetAttr("name").RawEquals(value.GetAttr("name")) {
+			s.ok(diags)
+			if !identity.GetAttr("name").RawEquals(value.GetAttr("name")) {
 				t.Errorf("version %d: identity %#v, object %#v", version, identity, value)
 			}
 		}

@@ -31,7 +31,9 @@ func (d *schemaDecoder) schema(schema *wire.Schema) *Schema {
 		d.err = cmp.Or(d.err, fmt.Errorf("its version is %d", schema.Version))
 	}
 	block := d.block(schema.GetBlock())
-	return &Schema{Version: uint64(schema.GetVersion()), Block: &block, Type: block.ImpliedType().WithoutOptionalAttributesDeep(), writeOnly: d.sawWriteOnly}
+	return &Schema{
+		Version: uint64(schema.GetVersion()), Block: &block, Type: block.ImpliedType().WithoutOptionalAttributesDeep(), writeOnly: d.sawWriteOnly,
+	}
 }
 
 func (d *schemaDecoder) block(block *wire.Schema_Block) Block {
@@ -45,9 +47,11 @@ func (d *schemaDecoder) block(block *wire.Schema_Block) Block {
 		}
 	}
 	return Block{
-		Attributes:  d.attributes(block.GetAttributes()),
-		Blocks:      blocks,
-		Description: Description{block.GetDescription(), isMarkdown(block.GetDescriptionKind()), block.GetDeprecated(), block.GetDeprecationMessage()},
+		Attributes: d.attributes(block.GetAttributes()),
+		Blocks:     blocks,
+		Description: Description{
+			block.GetDescription(), isMarkdown(block.GetDescriptionKind()), block.GetDeprecated(), block.GetDeprecationMessage(),
+		},
 	}
 }
 

@@ -20,8 +20,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -155,7 +155,8 @@ func TestSocketIsPrivateAndThenGone(t *testing.T) {
 
 func TestOldProviders(t *testing.T) {
 	null := addrs.ImpliedProvider(addrs.TerraformRegistry, "null")
-	_, err := tfproto.Start(t.Context(), tfproto.Command{Provider: null, Path: filepath.Join(testenv.Plugins(t, "0.11"), "terraform-provider-null_v1.0.0_x4")})
+	_, err := tfproto.Start(t.Context(),
+		tfproto.Command{Provider: null, Path: filepath.Join(testenv.Plugins(t, "0.11"), "terraform-provider-null_v1.0.0_x4")})
 	says(t, err, "hashicorp/null", "protocol 4", "init -upgrade")
 
 	// This one ignores the socket's directory, so it needs TLS where others could reach its socket.

@@ -70,11 +70,13 @@ func (s *succession) enter(m method) *tenure {
 func (s *succession) leave(t *tenure, m method, answered bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t.active--; m == applyChange {
+	t.active--
+	if m == applyChange {
 		t.applying--
 	}
 	if answered && s.configuration != nil {
-		if t.answered++; t.answered == s.share && !s.pinned && s.ctx.Err() == nil {
+		t.answered++
+		if t.answered == s.share && !s.pinned && s.ctx.Err() == nil {
 			s.background.Go(func() { s.prepare(func(next *tenure) { s.next = next }) })
 		}
 	}
@@ -140,7 +142,8 @@ func (s *succession) configured(request *wire.ConfigureProvider_Request) {
 // The match is narrow, because the call is made again: it must be one that the provider never began.
 func lostItsTypes(typeName string, diags []*wire.Diagnostic) bool {
 	return slices.ContainsFunc(diags, func(d *wire.Diagnostic) bool {
-		return strings.HasSuffix(d.Summary, " Type Not Found") && strings.HasSuffix(d.Detail, `type named "`+typeName+`" was found in the provider.`)
+		return strings.HasSuffix(d.Summary, " Type Not Found") &&
+			strings.HasSuffix(d.Detail, `type named "`+typeName+`" was found in the provider.`)
 	})
 }
 

@@ -56,7 +56,8 @@ func (c *client) UpgradeIdentity(ctx context.Context, typeName string, stored St
 	}
 	x.refuseNewer("identity", stored.Version, schema.Version)
 	var response wire.UpgradeResourceIdentity_Response
-	x.send(ctx, &wire.UpgradeResourceIdentity_Request{TypeName: typeName, Version: int64(stored.Version), RawIdentity: stored.raw()}, &response)
+	x.send(ctx,
+		&wire.UpgradeResourceIdentity_Request{TypeName: typeName, Version: int64(stored.Version), RawIdentity: stored.raw()}, &response)
 	identity := x.identity(response.UpgradedIdentity)
 	return identity, x.diags
 }
@@ -85,7 +86,8 @@ func appendKnown(out []byte, in *jsontext.Decoder, t cty.Type) ([]byte, error) {
 	for i, empty := 0, len(out); err == nil && in.PeekKind() != '}' && in.PeekKind() != ']'; i++ {
 		var name jsontext.Value
 		if isObject {
-			if name, err = in.ReadValue(); err != nil {
+			name, err = in.ReadValue()
+			if err != nil {
 				break
 			}
 		}

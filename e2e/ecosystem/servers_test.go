@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/install/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
 )
 
 func TestExecForcesALockOpen(t *testing.T) {

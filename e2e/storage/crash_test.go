@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/internal/lockstep"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/lockstep"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -154,7 +154,8 @@ func TestPanicSavesTheStateFirst(t *testing.T) {
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	if _, diags = w.Apply(context.Background(), plan, tfhost.ApplyOptions{}); !diags.HasErrors() || tf.readState("terraform.tfstate").Len() != 1 {
+	_, diags = w.Apply(context.Background(), plan, tfhost.ApplyOptions{})
+	if !diags.HasErrors() || tf.readState("terraform.tfstate").Len() != 1 {
 		t.Errorf("the state file lacks the first object, or there is no error: %v", diags)
 	}
 }

@@ -26,7 +26,8 @@ func (*memoryStore) Location() string { return "memory" }
 func (m *memoryStore) Read(context.Context) ([]byte, error) { return m.data, nil }
 
 func (m *memoryStore) Write(_ context.Context, data []byte) error {
-	if m.writes--; m.writes < 0 || !m.locked {
+	m.writes--
+	if m.writes < 0 || !m.locked {
 		return errors.New("refused")
 	}
 	m.data = data
@@ -60,7 +61,8 @@ func TestCallersOwnStoreGetsTheLockAndTheJournal(t *testing.T) {
 	succeed(w.Lock(ctx, "apply"))
 	plan, diags := w.Plan(ctx, tfhost.PlanOptions{})
 	succeed(diags)
-	if _, diags = w.Apply(ctx, plan, tfhost.ApplyOptions{}); !diags.HasErrors() || store.locks != 1 || !store.locked {
+	_, diags = w.Apply(ctx, plan, tfhost.ApplyOptions{})
+	if !diags.HasErrors() || store.locks != 1 || !store.locked {
 		t.Fatalf("the lock was taken %d times, and the apply gave %v", store.locks, diags)
 	}
 	succeed(w.Unlock(ctx))

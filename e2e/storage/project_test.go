@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/statefile"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testenv/servers"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // step applies with tfhost, which must say what is wanted, after which Terraform must plan no change.

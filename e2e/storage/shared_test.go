@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 func TestBackends(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testenv/servers"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // store is an empty place for states.

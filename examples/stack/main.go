@@ -22,12 +22,14 @@ func main() {
 		pluginDirs = append(pluginDirs, dir)
 		return nil
 	})
-	if flag.Parse(); flag.NArg() != 1 {
+	flag.Parse()
+	if flag.NArg() != 1 {
 		log.Fatal("usage: stack [-plugin-dir DIR] DIRECTORY")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, flag.Arg(0), pluginDirs, os.Environ(), os.Stdout)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -33,7 +33,8 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 		if next.Lineage == "" {
 			s.stamp(next)
 		}
-		if data, err = statefile.Encode(next); err != nil {
+		data, err = statefile.Encode(next)
+		if err != nil {
 			return err
 		}
 	}
@@ -62,7 +63,8 @@ func (s *Session) verify(ctx context.Context) error {
 	if bytes.Equal(data, s.stored) {
 		return nil
 	}
-	if back, err := statefile.Decode(data); err != nil || back.Lineage != s.state.Lineage || back.Serial != s.state.Serial || !back.SameContent(s.state) {
+	if back, err := statefile.Decode(data); err != nil || back.Lineage != s.state.Lineage ||
+		back.Serial != s.state.Serial || !back.SameContent(s.state) {
 		return errors.New("the copy that was read back differs from the original")
 	}
 	return nil

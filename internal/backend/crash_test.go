@@ -71,7 +71,8 @@ func runApply(t *testing.T, d *faultyDisk, before *statefile.State) outcome {
 		if len(seen.flying) > 0 {
 			t.Fatal("an operation may start after a result could not be recorded")
 		}
-		if seen.actual = edited(seen.actual, c.edits...); journal.Record(ctx, intent, c.edits...) == nil {
+		seen.actual = edited(seen.actual, c.edits...)
+		if journal.Record(ctx, intent, c.edits...) == nil {
 			seen.reported = seen.actual
 		} else {
 			seen.flying = []string{subject.Addr.String()}

@@ -124,7 +124,8 @@ func (e encodedEdit) decode() (Edit, error) {
 	if err != nil {
 		return edit, err
 	}
-	if edit.Object = alone.Object(addr, e.Deposed); edit.Object == nil {
+	edit.Object = alone.Object(addr, e.Deposed)
+	if edit.Object == nil {
 		return edit, errors.New("an edit lacks its object")
 	}
 	edit.Provider = alone.Resources[addr.Abs()].Provider

@@ -45,7 +45,8 @@ func dirWith(t *testing.T, files map[string][]byte) string {
 }
 
 func (d *faultyDisk) step() error {
-	if d.steps++; d.fails(d.steps) {
+	d.steps++
+	if d.fails(d.steps) {
 		return errInjected
 	}
 	return nil

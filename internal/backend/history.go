@@ -165,5 +165,6 @@ func (op operation) advice() string {
 	if op.verb == verbCreate {
 		return opening + "The object may exist without being in the state. Look for it: if it is there, import it or delete it; if not, go on."
 	}
-	return opening + "That may have been done wholly, partly or not at all. Look at the object, then go on: a plan with a refresh shows what is left to do."
+	return opening + "That may have been done wholly, partly or not at all. " +
+		"Look at the object, then go on: a plan with a refresh shows what is left to do."
 }

@@ -144,7 +144,8 @@ func (j *Journal) apply(edits []Edit) {
 // add queues an entry. Its caller holds mu, so that the file has edits in the order in which state got them.
 func (j *Journal) add(e entry) int {
 	encoded, err := json.Marshal(e)
-	if j.fail(err); err != nil {
+	j.fail(err)
+	if err != nil {
 		encoded = []byte("{}")
 	}
 	return j.log.add(encoded)

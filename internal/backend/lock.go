@@ -113,7 +113,8 @@ func (l *Locking) release(ctx context.Context, store statefile.Store) hcl.Diagno
 		return nil
 	}
 	advice := "If later runs find it locked, release it with"
-	if l.ForceUnlock != nil && os.MkdirAll(filepath.Dir(l.LeftPath), 0o755) == nil && os.WriteFile(l.LeftPath, []byte(l.Info.ID), disk.Private) == nil {
+	if l.ForceUnlock != nil && os.MkdirAll(filepath.Dir(l.LeftPath), 0o755) == nil &&
+		os.WriteFile(l.LeftPath, []byte(l.Info.ID), disk.Private) == nil {
 		advice = "The next run in this directory releases it. From anywhere else, use"
 	}
 	return diag.Errorf("Error releasing the state lock", "%s: %s.\n\n%s \"tfhost force-unlock %s\".", store.Location(), err, advice, l.Info.ID)

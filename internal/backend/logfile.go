@@ -87,7 +87,8 @@ func replaceLog(fsys disk.FS, path string, entries []entry) (int, error) {
 	encoded := make([][]byte, len(entries))
 	for i, e := range entries {
 		var err error
-		if encoded[i], err = json.Marshal(e); err != nil {
+		encoded[i], err = json.Marshal(e)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -141,7 +142,8 @@ func (l *logFile) wait(count int) error {
 		l.mu.Unlock()
 		err := l.write(encodeGroup(group))
 		l.mu.Lock()
-		if l.syncing, l.err = false, err; err == nil {
+		l.syncing, l.err = false, err
+		if err == nil {
 			l.synced = reached
 		} else {
 			l.queue = append(group, l.queue...)

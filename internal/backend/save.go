@@ -103,7 +103,8 @@ func (s *Session) Delete(ctx context.Context, from Backend, workspace string) hc
 	}
 	err := from.DeleteWorkspace(ctx, workspace)
 	if err == nil {
-		if err = s.options.Disk.Remove(s.options.JournalPath); errors.Is(err, fs.ErrNotExist) {
+		err = s.options.Disk.Remove(s.options.JournalPath)
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
 	}
@@ -166,7 +167,8 @@ func (s *Session) write(ctx context.Context, next *statefile.State, announce ann
 	}
 	next.Origin = statefile.Origin{}
 	data, err := statefile.Encode(next)
-	if err = cmp.Or(backup.Wait(), err); err != nil {
+	err = cmp.Or(backup.Wait(), err)
+	if err != nil {
 		return err
 	}
 	return s.writeBytes(ctx, next, data, announce)
@@ -236,12 +238,14 @@ func (s *Session) tidyJournal() {
 // shrinkJournal leaves only the interrupted operations in the journal, or no journal.
 func (s *Session) shrinkJournal() (err error) {
 	if len(s.interrupted) == 0 {
-		if err = s.options.Disk.Remove(s.options.JournalPath); err == nil {
+		err = s.options.Disk.Remove(s.options.JournalPath)
+		if err == nil {
 			s.history = nil
 		}
 		return err
 	}
-	if _, err = replaceLog(s.options.Disk, s.options.JournalPath, s.carryOver()); err == nil {
+	_, err = replaceLog(s.options.Disk, s.options.JournalPath, s.carryOver())
+	if err == nil {
 		s.history = &history{}
 	}
 	return err

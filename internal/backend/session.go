@@ -105,7 +105,8 @@ func (s *Session) loadState(ctx context.Context) hcl.Diagnostics {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var err error
-	if s.stored, err = s.options.Store.Read(ctx); err == nil {
+	s.stored, err = s.options.Store.Read(ctx)
+	if err == nil {
 		s.state, err = statefile.Decode(s.stored)
 	}
 	if err != nil {
@@ -207,7 +208,8 @@ func (s *Session) OnClose(release func() error) { s.closers = append(s.closers, 
 
 // Close releases the lock when the last user calls it, even if ctx is cancelled.
 func (s *Session) Close(ctx context.Context) (diags hcl.Diagnostics) {
-	if s.users--; s.users != 0 {
+	s.users--
+	if s.users != 0 {
 		return nil
 	}
 	if s.options.Locking != nil {

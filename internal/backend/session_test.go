@@ -141,7 +141,8 @@ func TestStateThatAnotherToolRewroteAfterACrash(t *testing.T) {
 
 	session := open(t, dir)
 	warnings := session.Warnings()
-	if len(warnings) != 2 || !strings.Contains(warnings[0].Detail, `test_object.done (id "d")`) || !strings.Contains(warnings[1].Summary, "flying") {
+	if len(warnings) != 2 || !strings.Contains(warnings[0].Detail,
+		`test_object.done (id "d")`) || !strings.Contains(warnings[1].Summary, "flying") {
 		t.Fatalf("the warnings are %v", warnings.Errs())
 	}
 	if _, diags := session.Recover(t.Context()); !diags.HasErrors() || !session.State().SameContent(theirs) {
@@ -208,7 +209,8 @@ func TestChangeUnderAnApplyStopsItAndKeepsBoth(t *testing.T) {
 		t.Error("an operation may start")
 	}
 	_, diags := journal.Finish(t.Context(), stateWith(set("ours", "1")))
-	if !diags.HasErrors() || !bytes.Equal(readFile(t, dir, stateName), theirs) || readState(t, dir, "errored.tfstate").Object(address("ours"), "") == nil {
+	if !diags.HasErrors() || !bytes.Equal(readFile(t, dir, stateName), theirs) ||
+		readState(t, dir, "errored.tfstate").Object(address("ours"), "") == nil {
 		t.Errorf("a state was lost: %v", diags)
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfhost/tfhost/internal/builtin/remote"
+	"github.com/tfhost/tfhost/internal/builtin/ssh"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -41,14 +41,16 @@ func ConnectionSchema() *tfproto.Block {
 func validateConnection(connection cty.Value) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	if text(connection, "type") == "winrm" {
-		return invalid("type", "WinRM is not supported", `tfhost runs provisioners over SSH only, not winrm. For Windows, set target_platform = "windows" on an SSH connection.`)
+		return invalid("type", "WinRM is not supported",
+			`tfhost runs provisioners over SSH only, not winrm. For Windows, set target_platform = "windows" on an SSH connection.`)
 	}
 	if host := connection.GetAttr("host"); host.IsKnown() && text(connection, "host") == "" {
 		diags = invalid("host", "Missing host", "The connection needs a host.")
 	}
 	oneOf := func(name string, allowed ...string) {
 		if value := text(connection, name); value != "" && !slices.Contains(allowed, value) {
-			diags = append(diags, invalid(name, "Invalid connection argument", "The connection's %s must be one of: %s.", name, strings.Join(allowed, ", "))...)
+			diags = append(diags,
+				invalid(name, "Invalid connection argument", "The connection's %s must be one of: %s.", name, strings.Join(allowed, ", "))...)
 		}
 	}
 	oneOf("type", "ssh")
@@ -66,16 +68,18 @@ func port(connection cty.Value, name string) string {
 }
 
 // connect opens the job's connection, trying again until its timeout, since a new machine takes time to boot.
-func connect(ctx context.Context, job Job) (*remote.Client, error) {
+func connect(ctx context.Context, job Job) (*ssh.Client, error) {
 	c := job.Connection
-	route := remote.Route{Target: host(c, ""), Windows: text(c, "target_platform") == "windows"}
+	route := ssh.Route{Target: host(c, ""), Windows: text(c, "target_platform") == "windows"}
 	job.Output(fmt.Sprintf("Connecting over SSH to %s as %s...", route.Target.Address, route.Target.User))
 	if text(c, "bastion_host") != "" {
 		route.Bastion = new(host(c, "bastion_"))
 		job.Output(fmt.Sprintf("  through the bastion %s as %s", route.Bastion.Address, route.Bastion.User))
 	}
 	if proxy := text(c, "proxy_host"); proxy != "" {
-		route.Proxy = &url.URL{Scheme: cmp.Or(text(c, "proxy_scheme"), "http"), Host: net.JoinHostPort(strings.Trim(proxy, "[]"), port(c, "proxy_port"))}
+		route.Proxy = &url.URL{
+			Scheme: cmp.Or(text(c, "proxy_scheme"), "http"), Host: net.JoinHostPort(strings.Trim(proxy, "[]"), port(c, "proxy_port")),
+		}
 		if user := text(c, "proxy_user_name"); user != "" {
 			route.Proxy.User = url.UserPassword(user, text(c, "proxy_user_password"))
 		}
@@ -88,7 +92,7 @@ func connect(ctx context.Context, job Job) (*remote.Client, error) {
 		job.Output(`The timeout is not a duration such as "30s", so it is five minutes.`)
 		timeout = 5 * time.Minute
 	}
-	client, err := remote.Dial(ctx, route, timeout)
+	client, err := ssh.Dial(ctx, route, timeout)
 	if err == nil {
 		job.Output("Connected.")
 	}
@@ -96,9 +100,9 @@ func connect(ctx context.Context, job Job) (*remote.Client, error) {
 }
 
 // host reads the target's arguments or, with a prefix, the bastion's, which default to the target's.
-func host(c cty.Value, prefix string) remote.Host {
+func host(c cty.Value, prefix string) ssh.Host {
 	inherited := func(name string) string { return cmp.Or(text(c, prefix+name), text(c, name)) }
-	h := remote.Host{
+	h := ssh.Host{
 		Address:    net.JoinHostPort(strings.Trim(text(c, prefix+"host"), "[]"), cmp.Or(port(c, prefix+"port"), port(c, "port"), "22")),
 		User:       cmp.Or(inherited("user"), "root"),
 		Password:   inherited("password"),
@@ -106,14 +110,15 @@ func host(c cty.Value, prefix string) remote.Host {
 		HostKey:    text(c, prefix+"host_key"),
 	}
 	// A certificate is of no use with another key than its own.
-	if h.Certificate = text(c, prefix+"certificate"); text(c, prefix+"private_key") == "" {
+	h.Certificate = text(c, prefix+"certificate")
+	if text(c, prefix+"private_key") == "" {
 		h.Certificate = inherited("certificate")
 	}
 	return h
 }
 
 // chooseAgent uses the agent if the connection says so, or says nothing and there is one.
-func chooseAgent(route *remote.Route, job Job) error {
+func chooseAgent(route *ssh.Route, job Job) error {
 	wanted, socket := job.Connection.GetAttr("agent"), job.Env.Get("SSH_AUTH_SOCK")
 	switch {
 	case wanted.RawEquals(cty.False), wanted.IsNull() && runtime.GOOS == "windows":
@@ -121,7 +126,7 @@ func chooseAgent(route *remote.Route, job Job) error {
 	case socket == "" && !wanted.IsNull():
 		return errors.New("the connection asks for the SSH agent, but SSH_AUTH_SOCK is not set")
 	}
-	route.Agent = remote.Agent{Socket: socket, Optional: wanted.IsNull(), Identity: text(job.Connection, "agent_identity")}
+	route.Agent = ssh.Agent{Socket: socket, Optional: wanted.IsNull(), Identity: text(job.Connection, "agent_identity")}
 	if route.Agent.Identity != "" {
 		// The identity may be a comment and no file at all.
 		route.Agent.IdentityKey, _ = os.ReadFile(strings.TrimSuffix(job.path(route.Agent.Identity), ".pub") + ".pub")

@@ -133,7 +133,8 @@ func (p *provider) Move(_ context.Context, request tfproto.MoveRequest) (tfproto
 		// An object, not a map: that is the type of the braces that the configuration will have.
 		members := make(map[string]cty.Value, len(source.Triggers))
 		for name, text := range source.Triggers {
-			if members[name] = cty.NullVal(cty.String); text != nil {
+			members[name] = cty.NullVal(cty.String)
+			if text != nil {
 				members[name] = cty.StringVal(*text)
 			}
 		}

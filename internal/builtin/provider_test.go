@@ -35,7 +35,8 @@ func arguments(t *testing.T, block *tfproto.Block, source string) cty.Value {
 	members := rules.EmptyValue(block).AsValueMap()
 	for name, value := range parse(t, "{"+source+"}").AsValueMap() {
 		var err error
-		if members[name], err = convert.Convert(value, block.Attributes[name].Type); err != nil {
+		members[name], err = convert.Convert(value, block.Attributes[name].Type)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -52,14 +53,17 @@ func TestDataChanges(t *testing.T) {
 		`input="a", triggers_replace="1"`: {false, false, true},
 	} {
 		config := arguments(t, block, source)
-		plan, _ := p.Plan(t.Context(), tfproto.PlanRequest{Prior: tfproto.Object{Value: prior}, Proposed: rules.ProposedNew(block, prior, config), Config: config})
+		plan, _ := p.Plan(t.Context(),
+			tfproto.PlanRequest{Prior: tfproto.Object{Value: prior}, Proposed: rules.ProposedNew(block, prior, config), Config: config})
 		planned := plan.Planned.Value
-		if planned.GetAttr("id").IsKnown() != want.sameID || planned.GetAttr("output").IsKnown() != want.sameOutput || len(plan.RequiresReplace) > 0 != want.replace {
+		if planned.GetAttr("id").IsKnown() != want.sameID ||
+			planned.GetAttr("output").IsKnown() != want.sameOutput || len(plan.RequiresReplace) > 0 != want.replace {
 			t.Errorf("%s: planned %#v", source, plan)
 		}
 		applied, _ := p.Apply(t.Context(), tfproto.ApplyRequest{Prior: prior, Config: config, Planned: plan.Planned})
 		object := applied.New.Value
-		if errs := rules.CheckCompatible(block, planned, object); errs != nil || !object.IsWhollyKnown() || !object.GetAttr("output").RawEquals(config.GetAttr("input")) {
+		if errs := rules.CheckCompatible(block, planned, object); errs != nil ||
+			!object.IsWhollyKnown() || !object.GetAttr("output").RawEquals(config.GetAttr("input")) {
 			t.Errorf("%s: applied %#v: %v", source, object, errs)
 		}
 	}
@@ -94,10 +98,13 @@ func TestRemoteState(t *testing.T) {
 	read := func(source string) (cty.Value, hcl.Diagnostics) {
 		return p.ReadData(t.Context(), "terraform_remote_state", arguments(t, remoteStateSchema().Block, source), cty.NilVal)
 	}
-	if got, diags := read(`backend="local", defaults={a=1, b=2}`); diags != nil || !got.GetAttr("outputs").RawEquals(parse(t, `{a="stored", b=2}`)) {
+	if got, diags := read(`backend="local", defaults={a=1, b=2}`); diags != nil ||
+		!got.GetAttr("outputs").RawEquals(parse(t, `{a="stored", b=2}`)) {
 		t.Errorf("got %#v: %v", got, diags)
 	}
-	for source, want := range map[string]string{`backend="local", workspace="x"`: `no state for the workspace "x"`, `backend="local", config="x"`: "must be an object"} {
+	for source, want := range map[string]string{
+		`backend="local", workspace="x"`: `no state for the workspace "x"`, `backend="local", config="x"`: "must be an object",
+	} {
 		if _, diags := read(source); !strings.Contains(diags.Error(), want) {
 			t.Errorf("%s: %v", source, diags)
 		}

@@ -57,11 +57,12 @@ func Provisioner(name string) (ProvisionerType, bool) {
 			"destination": required(cty.String),
 		}}}, true
 	case "remote-exec":
-		return ProvisionerType{run: runRemote, remote: true, oneOf: []string{"inline", "script", "scripts"}, Schema: &tfproto.Block{Attributes: attributes{
-			"inline":  optional(cty.List(cty.String)),
-			"script":  optional(cty.String),
-			"scripts": optional(cty.List(cty.String)),
-		}}}, true
+		return ProvisionerType{run: runRemote, remote: true,
+			oneOf: []string{"inline", "script", "scripts"}, Schema: &tfproto.Block{Attributes: attributes{
+				"inline":  optional(cty.List(cty.String)),
+				"script":  optional(cty.String),
+				"scripts": optional(cty.List(cty.String)),
+			}}}, true
 	}
 	return ProvisionerType{}, false
 }
@@ -132,7 +133,8 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for part := range bytes.Lines(data) {
-		if w.pending = append(w.pending, part...); part[len(part)-1] == '\n' || len(w.pending) >= maxLine {
+		w.pending = append(w.pending, part...)
+		if part[len(part)-1] == '\n' || len(w.pending) >= maxLine {
 			w.endLine()
 		}
 	}

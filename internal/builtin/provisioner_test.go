@@ -50,7 +50,8 @@ func (s site) run(name, config, connection string) (output string, err error) {
 	defer cancel()
 	p, _ := Provisioner(name)
 	job := Job{Dir: s.dir, Env: s.env, Config: arguments(s.t, p.Schema, config), Output: func(line string) {
-		if output += line + "|"; line == "interrupt" {
+		output += line + "|"
+		if line == "interrupt" {
 			cancel()
 		}
 	}}
@@ -70,7 +71,8 @@ func (s site) succeeds(name, config, connection, wantEnd string) {
 
 func (s site) fails(name, config, connection, want string) {
 	s.t.Helper()
-	if _, err := s.run(name, config, connection); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+	if _, err := s.run(name, config, connection); err == nil ||
+		!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 		s.t.Errorf("%s { %s } gave %v, want %q", name, config, err, want)
 	}
 }
@@ -105,7 +107,8 @@ func TestValidate(t *testing.T) {
 		{"local-exec", `command="a"`, `host="h", type="winrm"`, "no diagnostics"},
 	} {
 		p, _ := Provisioner(c.name)
-		if diags := p.Validate(arguments(t, p.Schema, c.config), arguments(t, ConnectionSchema(), c.connection)); !strings.Contains(diags.Error(), c.want) {
+		if diags := p.Validate(arguments(t, p.Schema, c.config),
+			arguments(t, ConnectionSchema(), c.connection)); !strings.Contains(diags.Error(), c.want) {
 			t.Errorf("%+v: %v", c, diags)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfhost/tfhost/internal/builtin/remote"
+	"github.com/tfhost/tfhost/internal/builtin/ssh"
 )
 
 func runRemote(ctx context.Context, job Job) error {
@@ -46,14 +46,15 @@ func readScripts(job Job) ([][]byte, error) {
 	}
 	scripts := make([][]byte, len(paths))
 	for i, path := range paths {
-		if scripts[i], err = os.ReadFile(job.path(path)); err != nil {
+		scripts[i], err = os.ReadFile(job.path(path))
+		if err != nil {
 			return nil, fmt.Errorf("a script cannot be read: %w", err)
 		}
 	}
 	return scripts, nil
 }
 
-func runScript(client *remote.Client, job Job, script []byte) error {
+func runScript(client *ssh.Client, job Job, script []byte) error {
 	pattern := "/tmp/terraform_%RAND%.sh"
 	if text(job.Connection, "target_platform") == "windows" {
 		pattern = "C:/windows/temp/terraform_%RAND%.cmd"

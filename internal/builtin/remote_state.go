@@ -38,11 +38,13 @@ func validateRemoteState(config cty.Value) hcl.Diagnostics {
 	for _, name := range []string{"config", "defaults"} {
 		value := config.GetAttr(name)
 		if t := value.Type(); !value.IsNull() && t != cty.DynamicPseudoType && !t.IsObjectType() && !t.IsMapType() {
-			diags = append(diags, invalid(name, "Invalid "+name, "The %s of a terraform_remote_state must be an object, not a %s.", name, t.FriendlyName())...)
+			diags = append(diags,
+				invalid(name, "Invalid "+name, "The %s of a terraform_remote_state must be an object, not a %s.", name, t.FriendlyName())...)
 		}
 	}
 	if !config.GetAttr("outputs").IsNull() {
-		diags = append(diags, invalid("outputs", "Attribute is read-only", "The outputs are read from the state. Use defaults for those that it may lack.")...)
+		diags = append(diags,
+			invalid("outputs", "Attribute is read-only", "The outputs are read from the state. Use defaults for those that it may lack.")...)
 	}
 	return diags
 }
@@ -60,7 +62,8 @@ func (p *provider) ReadData(ctx context.Context, _ string, config, _ cty.Value) 
 	}
 	state, diags := p.readState(ctx, backendType, settings, workspace)
 	if state == nil && !diags.HasErrors() {
-		diags = append(diags, invalid("workspace", "Unable to find remote state", "The %s backend has no state for the workspace %q.", backendType, workspace)...)
+		diags = append(diags,
+			invalid("workspace", "Unable to find remote state", "The %s backend has no state for the workspace %q.", backendType, workspace)...)
 	}
 	if diags.HasErrors() {
 		return none, diags

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 // serve hands each connection to a listener on to handle, until the test ends.
@@ -138,7 +138,8 @@ func TestFile(t *testing.T) {
 		`source="from", destination="to"`:           {"to/from/deep/empty", ""},
 		`source="from/", destination="to"`:          {"to/a b", "A\r\n"},
 	} {
-		if m.succeeds("file", config, connection, ""); m.read(want[0]) != want[1] {
+		m.succeeds("file", config, connection, "")
+		if m.read(want[0]) != want[1] {
 			t.Errorf("%s: %s has %q", config, want[0], m.read(want[0]))
 		}
 	}
@@ -192,7 +193,8 @@ func TestAgentLogsInAndIsForwarded(t *testing.T) {
 	socket := serve(t, "unix", filepath.Join(m.dir, "agent"), func(conn net.Conn) { _ = agent.ServeAgent(keys, conn) })
 	m.env = m.env.With("SSH_AUTH_SOCK=" + socket.String())
 	for _, identity := range []string{"user", "key of user"} {
-		m.succeeds("remote-exec", `inline=["ssh-add -l | grep -c 'key of'"]`, m.connection(`private_key=null, agent_identity="`+identity+`"`), "|8|")
+		m.succeeds("remote-exec", `inline=["ssh-add -l | grep -c 'key of'"]`,
+			m.connection(`private_key=null, agent_identity="`+identity+`"`), "|8|")
 	}
 }
 
@@ -218,7 +220,8 @@ func TestProxy(t *testing.T) {
 		_, _ = io.Copy(far, near)
 	}))
 	defer proxy.Close()
-	through := fmt.Sprintf(`proxy_host="127.0.0.1", proxy_port=%d, proxy_user_name="u", proxy_user_password="p"`, proxy.Listener.Addr().(*net.TCPAddr).Port)
+	through := fmt.Sprintf(`proxy_host="127.0.0.1", proxy_port=%d, proxy_user_name="u", proxy_user_password="p"`,
+		proxy.Listener.Addr().(*net.TCPAddr).Port)
 	m.succeeds("remote-exec", `inline=["echo hello"]`, m.connection(through), "|hello|")
 	if !used.Load() {
 		t.Error("the proxy was passed by")
@@ -230,7 +233,8 @@ func TestPasswordIsTriedAgain(t *testing.T) {
 	m := newMachine(t)
 	given := make(chan string, 100)
 	config := &ssh.ServerConfig{PasswordCallback: func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
-		if given <- string(password); len(given) == 1 {
+		given <- string(password)
+		if len(given) == 1 {
 			return nil, errors.New("not yet")
 		}
 		return nil, nil

@@ -16,7 +16,8 @@ func startBound(cmd *exec.Cmd) (func() error, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	watcher := exec.CommandContext(context.Background(), "/bin/sh", "-c", `read -r word || kill -KILL "$1"`, "sh", strconv.Itoa(cmd.Process.Pid))
+	watcher := exec.CommandContext(context.Background(), "/bin/sh", "-c",
+		`read -r word || kill -KILL "$1"`, "sh", strconv.Itoa(cmd.Process.Pid))
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := watcher.StdinPipe()
 	if err == nil {

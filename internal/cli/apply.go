@@ -73,12 +73,14 @@ func (a *applying) askApproval(ctx context.Context, in *invocation) bool {
 	question, detail, refusal := "Do you want to perform these actions", "tfhost will make the changes shown above.", "Apply cancelled."
 	switch {
 	case a.options.Destroy:
-		question, detail, refusal = "Do you really want to destroy all resources", "tfhost will destroy the objects shown above, for good.", "Destroy cancelled."
+		question, detail, refusal = "Do you really want to destroy all resources",
+			"tfhost will destroy the objects shown above, for good.", "Destroy cancelled."
 	case a.options.RefreshOnly:
 		question, detail = "Do you want to record these changes in the state", "No real object will be changed."
 	}
 	if !in.interactive() {
-		in.report(diag.Errorf("No approval", "The plan needs approval, but -input=false or TF_INPUT forbids asking. Pass -auto-approve, or a saved plan."))
+		in.report(diag.Errorf("No approval",
+			"The plan needs approval, but -input=false or TF_INPUT forbids asking. Pass -auto-approve, or a saved plan."))
 		return false
 	}
 	in.out.Println("")

@@ -72,7 +72,8 @@ func (c console) runPiped(ctx context.Context) int {
 			return exitOK
 		}
 		var ok bool
-		if last, ok = c.answer(text); !ok {
+		last, ok = c.answer(text)
+		if !ok {
 			return exitError
 		}
 	}
@@ -107,7 +108,8 @@ func (c console) editLine(ctx context.Context, editor *term.Terminal, continued 
 		return "", err
 	}
 	defer func() { _, _ = c.in.out.Flush(), term.Restore(fd, cooked) }()
-	if editor.SetPrompt("> "); continued {
+	editor.SetPrompt("> ")
+	if continued {
 		editor.SetPrompt("  ")
 	}
 	if err := editor.SetSize(c.in.out.Width(), 0); err != nil {
@@ -124,7 +126,8 @@ func readExpression(readLine func(continued bool) (string, error)) (string, erro
 		if err != nil && text == "" {
 			return "", err
 		}
-		if text += strings.TrimRight(line, "\r\n") + "\n"; err != nil || !unfinished(text) {
+		text += strings.TrimRight(line, "\r\n") + "\n"
+		if err != nil || !unfinished(text) {
 			return strings.TrimSpace(text), nil
 		}
 	}

@@ -64,7 +64,8 @@ func (o *fmtFlags) formatInput(in *invocation, text []byte) ([]tfhost.FormattedF
 	file := tfhost.FormattedFile{Path: "<stdin>", Before: text}
 	var diags hcl.Diagnostics
 	o.list, o.write = false, false
-	if file.After, diags = in.workspace.FormatSource(file.Path, text); diags.HasErrors() {
+	file.After, diags = in.workspace.FormatSource(file.Path, text)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	if !o.diff && !o.check {

@@ -16,7 +16,8 @@ func forceUnlockCommand() command {
 			force := f.Bool("force", false, "Do not ask first.")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				if !*force {
-					agreed, err := in.confirm(ctx, "Do you really want to force-unlock?", "If the run that has the lock is alive, two may then write the state.")
+					agreed, err := in.confirm(ctx, "Do you really want to force-unlock?",
+						"If the run that has the lock is alive, two may then write the state.")
 					if err == nil && !agreed {
 						err = errors.New("the answer was not \"yes\"")
 					}

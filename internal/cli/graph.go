@@ -63,7 +63,8 @@ func (g *graphFlags) run(ctx context.Context, in *invocation, _ []string) int {
 	}
 	if g.plan != "" {
 		var diags hcl.Diagnostics
-		if options.Plan, diags = in.workspace.LoadPlan(ctx, g.plan); in.failed(diags) {
+		options.Plan, diags = in.workspace.LoadPlan(ctx, g.plan)
+		if in.failed(diags) {
 			return exitError
 		}
 	}

@@ -34,7 +34,8 @@ func importCommand() command {
 				}
 				stop := in.showProgress()
 				diags := in.workspace.Import(ctx, addr, args[1], in.inputs())
-				if stop(); in.failed(diags) {
+				stop()
+				if in.failed(diags) {
 					return exitError
 				}
 				in.out.Styledf(style.BoldGreen, "\nImport successful! %s is now in the state.\n", addr)

@@ -19,7 +19,8 @@ func initCommand() command {
 			f.StringVar(&options.FromModule, "from-module", "", "First copy the module at this `SOURCE` into the directory, which must be empty.")
 			f.BoolVar(&options.Upgrade, "upgrade", false, "Select the newest allowed modules and providers.")
 			f.Func("lockfile", "With the `MODE` readonly, never write the lock file.", func(mode string) error {
-				if options.ReadOnlyLockFile = mode == "readonly"; mode != "" && !options.ReadOnlyLockFile {
+				options.ReadOnlyLockFile = mode == "readonly"
+				if mode != "" && !options.ReadOnlyLockFile {
 					return errors.New(`the only mode is "readonly"`)
 				}
 				return nil

@@ -82,7 +82,8 @@ func (in *invocation) withoutOldWarnings(diags hcl.Diagnostics) (fresh hcl.Diagn
 	for _, d := range diags {
 		if d.Severity == hcl.DiagWarning {
 			key := diag.Address(d) + " " + d.Error()
-			if warned[key] = true; in.warned[key] {
+			warned[key] = true
+			if in.warned[key] {
 				continue
 			}
 		}

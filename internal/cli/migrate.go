@@ -84,7 +84,9 @@ func (f *flags) upgradeFlags() *upgradeFlags {
 }
 
 func (u *upgradeFlags) options() tfhost.UpgradeConfigOptions {
-	return tfhost.UpgradeConfigOptions{PluginDirs: u.providers.PluginDirs, Sources: u.providers.Sources, From: u.from, DryRun: u.dryRun || u.check}
+	return tfhost.UpgradeConfigOptions{
+		PluginDirs: u.providers.PluginDirs, Sources: u.providers.Sources, From: u.from, DryRun: u.dryRun || u.check,
+	}
 }
 
 func (u *upgradeFlags) finish(in *invocation, document ui.MigrationDocument, diags hcl.Diagnostics) int {

@@ -37,7 +37,8 @@ func (o outputFlags) run(ctx context.Context, in *invocation, args []string) int
 	case *o.asJSON && len(args) == 0:
 		return in.fail("Cannot print the outputs", in.out.OutputsDocument(outputs))
 	case len(outputs) == 0 && !*o.asJSON:
-		return in.report(diag.Warningf("No outputs found", "The state has no outputs. An apply or a refresh records those that the root module declares."))
+		return in.report(diag.Warningf("No outputs found",
+			"The state has no outputs. An apply or a refresh records those that the root module declares."))
 	case len(args) == 0:
 		in.out.Outputs(outputs)
 		return exitOK

@@ -46,7 +46,8 @@ func (p *planning) modes(f *flags) {
 // parallelism declares -parallelism.
 func (f *flags) parallelism(n *int) {
 	f.Func("parallelism", "Run up to `N` operations at a time. The default is 10.", func(text string) (err error) {
-		if *n, err = strconv.Atoi(text); err != nil || *n < 1 {
+		*n, err = strconv.Atoi(text)
+		if err != nil || *n < 1 {
 			return errors.New("it must be a whole number, 1 or more")
 		}
 		return nil
@@ -67,7 +68,9 @@ func (p *planning) plan(ctx context.Context, in *invocation) (*tfhost.Plan, hcl.
 	return nil, diags.Extend(diag.Errorf("Interrupted", "The plan was complete, but is not used."))
 }
 
-func (p *planning) apply(ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs) (*tfhost.ApplyResult, hcl.Diagnostics) {
+func (p *planning) apply(
+	ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs,
+) (*tfhost.ApplyResult, hcl.Diagnostics) {
 	defer in.showProgress()()
 	result, diags := in.workspace.Apply(ctx, plan, tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism})
 	if result != nil && result.Unsaved != nil {

@@ -79,7 +79,8 @@ func (in *invocation) inWorkspace(ctx context.Context, act action, args []string
 	options.State.NoLock = !in.flags.lock
 	options.Env, options.Events = in.env, in.dispatch
 	var err error
-	if in.workspace, err = tfhost.Open(in.dir, options); err != nil {
+	in.workspace, err = tfhost.Open(in.dir, options)
+	if err != nil {
 		return in.fail("Cannot use the directory", err)
 	}
 	code := act(ctx, in, args)

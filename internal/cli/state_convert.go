@@ -16,7 +16,8 @@ func stateRoundtripCommand() command {
 	return command{
 		name: "state roundtrip", args: "[FILE|DIR]...", maxArgs: anyNumber,
 		summary: "Check that states convert to the current format and back with nothing lost",
-		about:   "With no argument it checks the workspace's state. It changes no file. It lists what a format cannot hold, and exits with 1 if anything else differs.",
+		about: "With no argument it checks the workspace's state. It changes no file. " +
+			"It lists what a format cannot hold, and exits with 1 if anything else differs.",
 		setup: func(f *flags) action {
 			var options tfhost.RoundTripOptions
 			f.locking()
@@ -72,7 +73,8 @@ func stateConvertCommand() command {
 				conversion, diags := in.workspace.ConvertState(ctx, options)
 				if conversion != nil && !*asJSON {
 					in.out.Styledf(style.BoldGreen, "Wrote %s for %s.\n", options.Out, options.To)
-					if in.out.StateNotes(conversion.Notes); conversion.Backup != "" {
+					in.out.StateNotes(conversion.Notes)
+					if conversion.Backup != "" {
 						in.out.Printf("  What it held before is kept in %s.\n", conversion.Backup)
 					}
 				}
@@ -86,7 +88,8 @@ func stateDiffCommand() command {
 	return command{
 		name: "state diff", args: "BEFORE AFTER", minArgs: 2, maxArgs: 2,
 		summary: "Compare two state files of any formats by meaning",
-		about:   "It exits with 2 if they differ. Sensitive values are hidden, and so are all values of an old state whose provider is not at hand.",
+		about: "It exits with 2 if they differ. " +
+			"Sensitive values are hidden, and so are all values of an old state whose provider is not at hand.",
 		setup: func(f *flags) action {
 			var providers tfhost.StateProviders
 			f.stateProviders(&providers)
@@ -98,7 +101,8 @@ func stateDiffCommand() command {
 					code = exitChanges
 				}
 				if !*asJSON && !diags.HasErrors() {
-					if in.out.StateDifferences("", differences); code == exitOK {
+					in.out.StateDifferences("", differences)
+					if code == exitOK {
 						in.out.Println("The states mean the same.")
 					}
 				}

@@ -46,10 +46,12 @@ func stateMvCommand() command {
 			f.StringVar(&options.ToFile, "state-out", "", "Move into the state in this `FILE`.")
 			f.StringVar(&options.BackupPath, "backup", "", backupUsage)
 			f.StringVar(&options.ToFileBackupPath, "backup-out", "", "Keep the previous state of -state-out in this `FILE`.")
-			file := f.String("from-file", "", "Read the moves from this `FILE`, a source and a destination on each line, or from standard input with \"-\".")
+			file := f.String("from-file", "",
+				"Read the moves from this `FILE`, a source and a destination on each line, or from standard input with \"-\".")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				var err error
-				if options.Rules, err = in.moveRules(ctx, *file, args); err != nil {
+				options.Rules, err = in.moveRules(ctx, *file, args)
+				if err != nil {
 					return in.fail("Nothing was moved", err)
 				}
 				moves, diags := in.workspace.MoveState(ctx, options)

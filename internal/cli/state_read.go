@@ -12,7 +12,8 @@ func parseTargets(args []string) ([]addrs.Target, error) {
 	targets := make([]addrs.Target, len(args))
 	for i, arg := range args {
 		var err error
-		if targets[i], err = addrs.ParseTarget(arg); err != nil {
+		targets[i], err = addrs.ParseTarget(arg)
+		if err != nil {
 			return nil, err
 		}
 	}

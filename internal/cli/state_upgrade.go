@@ -87,7 +87,8 @@ func stateUpgradeCommand() command {
 }
 
 func (r *stateUpgradeRun) upgrade(ctx context.Context, in *invocation, args []string) (_ []tfhost.StateUpgrade, diags hcl.Diagnostics) {
-	if r.options.Files, diags = in.workspace.FindStates(ctx, args...); diags.HasErrors() {
+	r.options.Files, diags = in.workspace.FindStates(ctx, args...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	isDir := func(path string) bool {
@@ -103,7 +104,8 @@ func (r *stateUpgradeRun) upgrade(ctx context.Context, in *invocation, args []st
 	in.onEvent = func(event tfhost.Event) {
 		if upgrade, ok := event.(tfhost.StateUpgrade); ok && r.plain {
 			progress := ""
-			if done++; len(r.options.Files) > 1 {
+			done++
+			if len(r.options.Files) > 1 {
 				progress = fmt.Sprintf("[%d/%d] ", done, len(r.options.Files))
 			}
 			in.out.StateUpgrade(progress, upgrade, r.options.Out)

@@ -47,7 +47,8 @@ func (d *decoder) address(expr hcl.Expression) (address, bool) {
 		}
 	}
 	if !ok || len(steps) != 2 || steps[0].key != nil {
-		d.errorf(expr.Range(), "Invalid address", `Write an address without quotes, such as TYPE.NAME, TYPE.NAME["key"] or module.NAME.TYPE.NAME.`)
+		d.errorf(expr.Range(), "Invalid address",
+			`Write an address without quotes, such as TYPE.NAME, TYPE.NAME["key"] or module.NAME.TYPE.NAME.`)
 		return address{}, false
 	}
 	result.resource.Type, result.resource.Name, result.key = steps[0].name, steps[1].name, steps[1].key

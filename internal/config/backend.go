@@ -28,10 +28,12 @@ func LoadBackend(options LoadOptions) (*Backend, map[string]*hcl.File, hcl.Diagn
 	var base, override hcl.BodyContent
 	for _, name := range configurationFiles(names, options.OpenTofu) {
 		file, diags := parseIfBackend(files, name)
-		if d.add(diags); file == nil {
+		d.add(diags)
+		if file == nil {
 			continue
 		}
-		if sources[name] = file; diags.HasErrors() {
+		sources[name] = file
+		if diags.HasErrors() {
 			continue
 		}
 		content := &base
@@ -51,7 +53,8 @@ func LoadBackend(options LoadOptions) (*Backend, map[string]*hcl.File, hcl.Diagn
 }
 
 func refuseCloud(at hcl.Range) hcl.Diagnostics {
-	return diag.ErrorAt(at, "Unsupported feature", "tfhost does not support the cloud block. Move the state to a backend with Terraform first.")
+	return diag.ErrorAt(at, "Unsupported feature",
+		"tfhost does not support the cloud block. Move the state to a backend with Terraform first.")
 }
 
 // parseIfBackend gives nil for a file that cannot have a backend or cloud block.

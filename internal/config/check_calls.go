@@ -19,7 +19,8 @@ func (r *report) checkArguments(child *Config) {
 	}
 	for _, argument := range sortedAttributes(call.Arguments) {
 		if variables[argument.Name] == nil {
-			r.errorf(argument.NameRange, "Unsupported argument", "The module has no variable %q.%s", argument.Name, suggest(argument.Name, variables))
+			r.errorf(argument.NameRange, "Unsupported argument",
+				"The module has no variable %q.%s", argument.Name, suggest(argument.Name, variables))
 		}
 	}
 }
@@ -38,14 +39,16 @@ func (r *report) checkPassedProviders(child *Config) {
 	for _, name := range slices.Sorted(maps.Keys(module.RequiredProviders)) {
 		for _, alias := range module.RequiredProviders[name].Aliases {
 			if ref := (addrs.LocalProviderConfig{LocalName: name, Alias: alias}); !passed[ref] && !module.Providers[ref].configures() {
-				r.errorf(call.Range, "Missing required provider configuration", "The module expects the provider configuration %s. Add it to this block's providers map.", ref)
+				r.errorf(call.Range, "Missing required provider configuration",
+					"The module expects the provider configuration %s. Add it to this block's providers map.", ref)
 			}
 		}
 	}
 	for _, p := range slices.SortedFunc(maps.Values(module.Providers), func(a, b *Provider) int { return compareRanges(a.Range, b.Range) }) {
 		if !p.configures() {
 			if passed[p.Addr] || p.Addr.Alias == "" {
-				r.warnf(p.Range, "Redundant empty provider block", "Declare %s in required_providers instead, with configuration_aliases if it has an alias.", p.Addr)
+				r.warnf(p.Range, "Redundant empty provider block",
+					"Declare %s in required_providers instead, with configuration_aliases if it has an alias.", p.Addr)
 			}
 		} else if outer := repeatedOrDelayed(child); outer != nil {
 			r.errorf(outer.Call.Range, "Module is incompatible with count, for_each, and depends_on",
@@ -63,10 +66,12 @@ func (r *report) checkPassedProvider(child *Config, entry PassedProvider) {
 	case block.configures():
 		r.errorf(entry.Range, "Cannot override provider configuration", "The module configures %s itself, at %s.", entry.InChild, block.Range)
 	case given != wanted:
-		r.errorf(entry.Range, "Provider type mismatch", "%s is a configuration of %s, but in the module %q stands for %s. Declare the same source in both modules' required_providers.",
+		r.errorf(entry.Range, "Provider type mismatch",
+			"%s is a configuration of %s, but in the module %q stands for %s. Declare the same source in both modules' required_providers.",
 			entry.InParent, given.ForDisplay(), entry.InChild.LocalName, wanted.ForDisplay())
 	case block == nil && !declared:
-		r.warnf(entry.Range, "Reference to undefined provider", "The module does not declare %s in required_providers, so it is taken to be %s.", entry.InChild, wanted.ForDisplay())
+		r.warnf(entry.Range, "Reference to undefined provider",
+			"The module does not declare %s in required_providers, so it is taken to be %s.", entry.InChild, wanted.ForDisplay())
 	}
 }
 
@@ -85,15 +90,18 @@ func (c *Config) CheckPlacement() hcl.Diagnostics {
 	var r report
 	for _, output := range c.Module.Outputs {
 		if output.Deprecated != "" {
-			r.errorf(output.Range, "Root module output deprecated", "Only a module that is called can deprecate an output: here nobody would be told.")
+			r.errorf(output.Range, "Root module output deprecated",
+				"Only a module that is called can deprecate an output: here nobody would be told.")
 		}
 		if output.Ephemeral {
-			r.errorf(output.Range, "Ephemeral output not allowed", "The outputs of the root module are stored in the state, so they cannot be ephemeral.")
+			r.errorf(output.Range, "Ephemeral output not allowed",
+				"The outputs of the root module are stored in the state, so they cannot be ephemeral.")
 		}
 	}
 	for module := range c.All() {
 		if module != c && len(module.Module.Imports) > 0 {
-			r.warnf(module.Module.Imports[0].Range, "Import block has no effect", "Only the root module's import blocks are carried out. Move this one there.")
+			r.warnf(module.Module.Imports[0].Range, "Import block has no effect",
+				"Only the root module's import blocks are carried out. Move this one there.")
 		}
 	}
 	return distinct(inSourceOrder(r.diags))

@@ -49,7 +49,8 @@ func (d *decoder) check(block *hcl.Block) {
 		c.Data = d.resource(addrs.Data, data)
 		c.Data.Check = c.Name
 		if c.Data.KeyKind() != addrs.KindNone {
-			d.errorf(data.DefRange, "Repeated data source in a check block", "A data block inside a check block can have neither count nor for_each.")
+			d.errorf(data.DefRange, "Repeated data source in a check block",
+				"A data block inside a check block can have neither count nor for_each.")
 		}
 		if c.Data.HasConditions() {
 			d.errorf(data.DefRange, "Invalid lifecycle block", "A data block inside a check block cannot have conditions. Use assert blocks.")

@@ -29,7 +29,8 @@ type Config struct {
 // Descendant gives the module at a path below c, or nil.
 func (c *Config) Descendant(path addrs.Module) *Config {
 	for _, call := range path.Calls() {
-		if c = c.Children[call]; c == nil {
+		c = c.Children[call]
+		if c == nil {
 			return nil
 		}
 	}

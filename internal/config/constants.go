@@ -145,7 +145,8 @@ func (c *constants) variable(module *Config, v *Variable) cty.Value {
 	case given != cty.NilVal:
 		c.errorf(v.Range, "Invalid value for input variable", "The value is not suitable for var.%s: %s.", v.Name, err)
 	case module.Parent == nil:
-		c.errorf(v.Range, "No value for required variable", "var.%s is needed to load the modules. Set it with -var, -var-file or TF_VAR_%[1]s.", v.Name)
+		c.errorf(v.Range, "No value for required variable",
+			"var.%s is needed to load the modules. Set it with -var, -var-file or TF_VAR_%[1]s.", v.Name)
 	}
 	return value
 }

@@ -63,7 +63,8 @@ func (d *decoder) refuseOwnAddress(own addrs.Resource, condition *Condition) {
 	names := strings.Split(own.String(), ".")
 	for _, traversal := range slices.Concat(condition.Condition.Variables(), condition.Message.Variables()) {
 		if startsWith(traversal, names...) {
-			d.errorf(traversal.SourceRange(), "Invalid reference in condition", "%s cannot refer to itself by address. A postcondition can use self.", own)
+			d.errorf(traversal.SourceRange(), "Invalid reference in condition",
+				"%s cannot refer to itself by address. A postcondition can use self.", own)
 		}
 	}
 }
@@ -102,7 +103,8 @@ func (d *decoder) replaceTriggers(attr *hcl.Attribute) []hcl.Expression {
 				resources++
 			default:
 				ok = false
-				d.errorf(traversal.SourceRange(), "Invalid reference in replace_triggered_by", "Only resources, count.index and each.key can be used here.")
+				d.errorf(traversal.SourceRange(), "Invalid reference in replace_triggered_by",
+					"Only resources, count.index and each.key can be used here.")
 			}
 		}
 		if ok && resources != 1 {

@@ -115,7 +115,8 @@ func (l *loader) load(ctx context.Context) (*Config, hcl.Diagnostics) {
 			}
 		}
 		if count > maxModules {
-			return root, append(l.diags, diag.Errorf("Too many modules", "The configuration has more than the limit of %d module calls.", maxModules)...)
+			return root, append(l.diags,
+				diag.Errorf("Too many modules", "The configuration has more than the limit of %d module calls.", maxModules)...)
 		}
 		parents = l.loadChildren(ctx, parents)
 		if err := ctx.Err(); err != nil {
@@ -150,14 +151,16 @@ func (l *loader) loadChildren(ctx context.Context, parents []*Config) []*Config 
 	for _, parent := range parents {
 		for _, name := range slices.Sorted(maps.Keys(parent.Module.Calls)) {
 			child := &Config{Path: parent.Path.Child(name), Parent: parent, Children: map[string]*Config{}}
-			if child.Call = l.resolveCall(child, parent.Module.Calls[name]); child.Call == nil {
+			child.Call = l.resolveCall(child, parent.Module.Calls[name])
+			if child.Call == nil {
 				continue
 			}
 			p := &pendingModule{config: child}
 			pending = append(pending, p)
 			group.Go(func() error {
 				var location Location
-				if location, p.diags = l.locate(ctx, child); !p.diags.HasErrors() && ctx.Err() == nil {
+				location, p.diags = l.locate(ctx, child)
+				if !p.diags.HasErrors() && ctx.Err() == nil {
 					child.Version, p.dir = location.Version, l.directory(path.Clean(filepath.ToSlash(location.Dir)))
 				}
 				return nil
@@ -199,7 +202,8 @@ func (l *loader) resolveCall(child *Config, call *ModuleCall) *ModuleCall {
 	case resolved.Source == "":
 		l.errorf(call.SourceExpr.Range(), "Invalid module source", "The source cannot be empty.")
 	case resolved.Version != "" && IsLocalSource(resolved.Source):
-		l.errorf(call.VersionExpr.Range(), "Invalid version constraint", "Only a module from a registry has versions, and %q is a local path.", resolved.Source)
+		l.errorf(call.VersionExpr.Range(), "Invalid version constraint",
+			"Only a module from a registry has versions, and %q is a local path.", resolved.Source)
 	case resolved.Version == "" || l.versionConstraint(resolved.Version, call.VersionExpr.Range()) != "":
 		return &resolved
 	}
@@ -231,12 +235,14 @@ func (l *loader) locate(ctx context.Context, child *Config) (Location, hcl.Diagn
 func (l *loader) attach(child *Config, dir *directory) bool {
 	call := child.Call
 	if dir.err != nil {
-		l.errorf(call.SourceExpr.Range(), "Unreadable module directory", "The directory %s of %s cannot be read: %s.", dir.module.Dir, child.Path, dir.err)
+		l.errorf(call.SourceExpr.Range(), "Unreadable module directory",
+			"The directory %s of %s cannot be read: %s.", dir.module.Dir, child.Path, dir.err)
 		return false
 	}
 	for ancestor := child.Parent; ancestor != nil; ancestor = ancestor.Parent {
 		if ancestor.Module == dir.module {
-			l.errorf(call.SourceExpr.Range(), "Module calls itself", "%s leads back to the directory %s, which it is called from, so it would never end.", child.Path, dir.module.Dir)
+			l.errorf(call.SourceExpr.Range(), "Module calls itself",
+				"%s leads back to the directory %s, which it is called from, so it would never end.", child.Path, dir.module.Dir)
 			return false
 		}
 	}

@@ -157,7 +157,8 @@ func TestSnapshotGivesTheSameTree(t *testing.T) {
 	for _, tree := range []*config.Config{cfg, again} {
 		var got []string
 		for _, c := range slices.Collect(tree.All())[1:] {
-			got = append(got, fmt.Sprintf("%s: %s %s = %s in %s, %d resources", c.Path, c.Call.Source, c.Call.Version, c.Version, c.Module.Dir, len(c.Module.Resources)))
+			got = append(got, fmt.Sprintf("%s: %s %s = %s in %s, %d resources", c.Path,
+				c.Call.Source, c.Call.Version, c.Version, c.Module.Dir, len(c.Module.Resources)))
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("the tree is %q", got)

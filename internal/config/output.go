@@ -27,7 +27,8 @@ func (o *Output) Convert(value cty.Value) (cty.Value, error) {
 }
 
 func (d *decoder) output(block *hcl.Block) {
-	content := d.content(block.Body, schema("value! description type sensitive ephemeral deprecated depends_on", "precondition", "postcondition"))
+	content := d.content(block.Body,
+		schema("value! description type sensitive ephemeral deprecated depends_on", "precondition", "postcondition"))
 	attrs := content.Attributes
 	o := &Output{
 		Name:          block.Labels[0],

@@ -41,7 +41,8 @@ func (d *decoder) applyOverrides(blocks, overrides hcl.Blocks) hcl.Blocks {
 			// A provider's default configuration exists without a block.
 			index[identity], blocks = len(blocks), append(blocks, override)
 		default:
-			d.errorf(override.DefRange, "Nothing to override", "An override file can only change a block of another file, and no other file has %s.", identity)
+			d.errorf(override.DefRange, "Nothing to override",
+				"An override file can only change a block of another file, and no other file has %s.", identity)
 		}
 	}
 	return blocks
@@ -90,7 +91,8 @@ func (d *decoder) checkOverride(body hcl.Body, blockType string) {
 func (d *decoder) overrideLocals(block *hcl.Block) {
 	for _, attr := range d.attributes(block.Body) {
 		if d.module.Locals[attr.Name] == nil {
-			d.errorf(attr.NameRange, "Nothing to override", "An override file can only change a local value of another file, and no other file has %q.", attr.Name)
+			d.errorf(attr.NameRange, "Nothing to override",
+				"An override file can only change a local value of another file, and no other file has %q.", attr.Name)
 			continue
 		}
 		d.module.Locals[attr.Name] = &Local{Name: attr.Name, Expr: attr.Expr, Range: attr.Range}
@@ -154,7 +156,8 @@ func mergeContent(s *hcl.BodySchema, base, override *hcl.BodyContent) (*hcl.Body
 	var r report
 	for _, attr := range s.Attributes {
 		if attr.Required && merged.Attributes[attr.Name] == nil {
-			r.errorf(base.MissingItemRange, "Missing required argument", "The argument %q is required, and neither the block nor its override sets it.", attr.Name)
+			r.errorf(base.MissingItemRange, "Missing required argument",
+				"The argument %q is required, and neither the block nor its override sets it.", attr.Name)
 		}
 	}
 	return merged, r.diags

@@ -28,7 +28,8 @@ func splitExtension(name string) (base, language, syntax string) {
 	if rest, ok := strings.CutSuffix(name, ".json"); ok {
 		name, syntax = rest, ".json"
 	}
-	if language = path.Ext(name); language != ".tf" && language != ".tofu" {
+	language = path.Ext(name)
+	if language != ".tf" && language != ".tofu" {
 		return "", "", ""
 	}
 	return strings.TrimSuffix(name, language), language, syntax

@@ -64,13 +64,15 @@ func (d *decoder) provider(block *hcl.Block) {
 			p.Version = d.versionConstraint(d.text(attr), attr.Expr.Range())
 			d.warnf(attr.Range, "Version constraints in provider blocks are deprecated", "Move the constraint to required_providers.")
 		case "for_each":
-			d.unsupported(attr.NameRange, "OpenTofu's for_each in provider blocks", "Write one provider block, with its own alias, for each instance.")
+			d.unsupported(attr.NameRange, "OpenTofu's for_each in provider blocks",
+				"Write one provider block, with its own alias, for each instance.")
 		default:
 			d.errorf(attr.NameRange, "Reserved argument name in provider block", "The language reserves the name %q here.", attr.Name)
 		}
 	}
 	if first := d.module.Providers[p.Addr]; first != nil {
-		d.errorf(p.Range, "Duplicate provider configuration", "This module already configures %s, at %s. Give one of them another alias.", p.Addr, first.Range)
+		d.errorf(p.Range, "Duplicate provider configuration",
+			"This module already configures %s, at %s. Give one of them another alias.", p.Addr, first.Range)
 		return
 	}
 	d.module.Providers[p.Addr] = p
@@ -199,7 +201,8 @@ func (d *decoder) requirementDetail(required *RequiredProvider, pair hcl.KeyValu
 		}
 	default:
 		known := []string{"source", "version", "configuration_aliases"}
-		d.errorf(pair.Key.Range(), "Invalid required_providers object", "An entry can have only %s.%s", strings.Join(known, ", "), diag.DidYouMean(attr.Name, known))
+		d.errorf(pair.Key.Range(), "Invalid required_providers object",
+			"An entry can have only %s.%s", strings.Join(known, ", "), diag.DidYouMean(attr.Name, known))
 	}
 }
 

@@ -41,7 +41,8 @@ func (d *decoder) provisioner(block *hcl.Block) *Provisioner {
 	}
 	switch p.Type {
 	case "chef", "habitat", "puppet", "salt-masterless":
-		d.errorf(p.Range, "Removed provisioner", "The %q provisioner went with Terraform 0.14. Run its tool through local-exec or remote-exec.", p.Type)
+		d.errorf(p.Range, "Removed provisioner",
+			"The %q provisioner went with Terraform 0.14. Run its tool through local-exec or remote-exec.", p.Type)
 	}
 	d.reserved(content, "lifecycle")
 	if connection := d.single(content, "connection"); connection != nil {

@@ -68,7 +68,8 @@ func (d *decoder) removed(block *hcl.Block) {
 		}
 	}
 	var ok bool
-	if r.From, ok = d.target(content.Attributes["from"]); !ok {
+	r.From, ok = d.target(content.Attributes["from"])
+	if !ok {
 		return
 	}
 	switch at := expression(content, "from").Range(); {
@@ -116,7 +117,8 @@ func (d *decoder) importBlock(block *hcl.Block) {
 	imp.ProviderRef, imp.Provider = d.providerOf(to.resource, provider, imp.ToRange)
 	imp.namesProvider = provider != nil
 	if provider != nil && len(to.calls) > 0 {
-		d.errorf(provider.Range, "Invalid import provider argument", "A resource in a module gets its provider from the module block's providers map.")
+		d.errorf(provider.Range, "Invalid import provider argument",
+			"A resource in a module gets its provider from the module block's providers map.")
 	}
 	if target, literal := to.target(); literal {
 		if first, ok := d.imported[target]; ok {
@@ -135,7 +137,8 @@ func (d *decoder) settleImportProviders() {
 			continue
 		}
 		if imp.namesProvider && imp.ProviderRef != r.ProviderRef {
-			d.errorf(imp.Range, "Invalid import provider argument", "%s uses the provider %s. Name the provider in the resource block only.", r.Addr, r.ProviderRef)
+			d.errorf(imp.Range, "Invalid import provider argument",
+				"%s uses the provider %s. Name the provider in the resource block only.", r.Addr, r.ProviderRef)
 		}
 		imp.ProviderRef, imp.Provider = r.ProviderRef, r.Provider
 	}

@@ -109,7 +109,8 @@ func (d *decoder) variable(block *hcl.Block) {
 	}
 	d.checkName("variable", v.Name, block.LabelRanges[0])
 	switch v.Name {
-	case "source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals", "provider", "_", "ignore_nested_deprecations":
+	case "source", "version", "providers", "count", "for_each", "depends_on",
+		"lifecycle", "locals", "provider", "_", "ignore_nested_deprecations":
 		d.errorf(block.LabelRanges[0], "Invalid variable name", "The name %q has a meaning of its own in module blocks. Choose another.", v.Name)
 	}
 	if v.Const && (v.Sensitive || v.Ephemeral) {
@@ -125,7 +126,8 @@ func (d *decoder) variable(block *hcl.Block) {
 	for _, validation := range v.Validations {
 		used := validation.Condition.Variables()
 		if len(used) > 0 && !slices.ContainsFunc(used, func(t hcl.Traversal) bool { return startsWith(t, "var", v.Name) }) {
-			d.errorf(validation.Condition.Range(), "Invalid variable validation condition", "The condition must refer to var.%s, whose value it tests.", v.Name)
+			d.errorf(validation.Condition.Range(), "Invalid variable validation condition",
+				"The condition must refer to var.%s, whose value it tests.", v.Name)
 		}
 	}
 	if first := d.module.Variables[v.Name]; first != nil {

@@ -53,13 +53,16 @@ func TestBadSecretTextIsNotRepeated(t *testing.T) {
 }
 
 func TestReadValues(t *testing.T) {
-	dir := inMemory(t, files{"a.tfvars": "\ufeffa = [1]\r\n", "a.json": `{"a": "${b}"}`, "blocks": `variable "a" {}`, "call": "a = upper(1)"}).Dir
+	dir := inMemory(t,
+		files{"a.tfvars": "\ufeffa = [1]\r\n", "a.json": `{"a": "${b}"}`, "blocks": `variable "a" {}`, "call": "a = upper(1)"}).Dir
 	for name, want := range map[string]cty.Value{"a.tfvars": cty.TupleVal([]cty.Value{cty.NumberIntVal(1)}), "a.json": cty.StringVal("${b}")} {
 		if got, _, diags := config.ReadValues(dir, name); len(diags) > 0 || len(got) != 1 || !got[0].Value.RawEquals(want) {
 			t.Errorf("%s gives %#v, %v", name, got, diags)
 		}
 	}
-	for name, want := range (files{"blocks": "belong in .tf files", "call": "Function calls not allowed", "absent": "absent: file does not exist"}) {
+	for name, want := range (files{
+		"blocks": "belong in .tf files", "call": "Function calls not allowed", "absent": "absent: file does not exist",
+	}) {
 		if _, _, diags := config.ReadValues(dir, name); !strings.Contains(diags.Error(), want) {
 			t.Errorf("%s gives %v", name, diags)
 		}

@@ -43,7 +43,8 @@ func (a *applier) delete(ctx context.Context, k *kind, change *plan.Change) (dia
 
 	// As in Terraform, a tainted or deposed object goes without its provisioners.
 	if !prior.tainted && key == "" {
-		if diags = a.provision(ctx, a.destroyProvisioning(change.Addr, prior), true); diags.HasErrors() {
+		diags = a.provision(ctx, a.destroyProvisioning(change.Addr, prior), true)
+		if diags.HasErrors() {
 			return append(diags, a.record(ctx, intent)...)
 		}
 	}

@@ -38,7 +38,8 @@ func (a *applier) operate(ctx context.Context, node *graph.Node, change *plan.Ch
 	a.mu.Unlock()
 	switch {
 	case i == nil || i.block.Config.Body == nil:
-		return diag.Errorf("Resource has no configuration", "The plan changes %s, but its configuration has no such instance. Plan again.", change.Addr)
+		return diag.Errorf("Resource has no configuration",
+			"The plan changes %s, but its configuration has no such instance. Plan again.", change.Addr)
 	case node.Kind == graph.Verify:
 		return a.verify(i, unmarked(change.After))
 	case node.Kind == graph.Read:
@@ -68,16 +69,19 @@ func (a *applier) existing(k *kind, change *plan.Change, deposed addrs.DeposedKe
 
 func (a *applier) applyRead(ctx context.Context, i *instance, k *kind) hcl.Diagnostics {
 	c, diags := a.evaluate(ctx, i, k)
-	if diags = append(diags, i.requireKnown(c, diags)...); diags.HasErrors() {
+	diags = append(diags, i.requireKnown(c, diags)...)
+	if diags.HasErrors() {
 		return diags
 	}
 	result, more := a.readData(ctx, i, k, c)
-	if diags = append(diags, a.excuseInCheck(i, more)...); result == nil {
+	diags = append(diags, a.excuseInCheck(i, more)...)
+	if result == nil {
 		i.publish(cty.UnknownVal(k.schema.Type))
 		return diags
 	}
 	edit, more := k.edit(i.addr, "", result)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return diags
 	}
 	a.change(edit)
@@ -98,17 +102,22 @@ func (i *instance) requireKnown(c configuration, earlier hcl.Diagnostics) hcl.Di
 func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, node *graph.Node, prior *object) hcl.Diagnostics {
 	change := a.changes[node.Change]
 	c, diags := a.evaluate(ctx, i, k)
-	if diags = append(diags, i.requireKnown(c, diags)...); diags.HasErrors() {
+	diags = append(diags, i.requireKnown(c, diags)...)
+	if diags.HasErrors() {
 		return diags
 	}
 	planned, more := k.propose(ctx, i, prior, c, i.ignored())
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return diags
 	}
-	if diags = append(diags, k.checkFinalPlan(i, change.After, planned)...); diags.HasErrors() {
+	diags = append(diags, k.checkFinalPlan(i, change.After, planned)...)
+	if diags.HasErrors() {
 		return diags
 	}
-	planned.standing = standing{dependencies: change.Dependencies, createBeforeDestroy: node.CreateBeforeDestroy, skipDestroy: prior.skipDestroy}
+	planned.standing = standing{
+		dependencies: change.Dependencies, createBeforeDestroy: node.CreateBeforeDestroy, skipDestroy: prior.skipDestroy,
+	}
 
 	var result *object
 	if sameValue(planned.Value, prior.Value) {
@@ -116,7 +125,8 @@ func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, node
 	} else {
 		result, more = a.commit(ctx, i, k, change, prior, planned)
 	}
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return diags
 	}
 	i.publish(result.marked())
@@ -134,7 +144,9 @@ func (k *kind) checkFinalPlan(i *instance, approved cty.Value, final *proposal) 
 }
 
 // restate records an update that needs no call: it changes at most what is sensitive.
-func (a *applier) restate(ctx context.Context, i *instance, k *kind, prior *object, planned *proposal) (result *object, diags hcl.Diagnostics) {
+func (a *applier) restate(
+	ctx context.Context, i *instance, k *kind, prior *object, planned *proposal,
+) (result *object, diags hcl.Diagnostics) {
 	result = &object{Object: prior.Object, sensitive: planned.sensitive, standing: planned.standing}
 	if planned.changes(prior) {
 		activity := a.Events.begin(Updating, i.addr, "", prior)
@@ -144,7 +156,9 @@ func (a *applier) restate(ctx context.Context, i *instance, k *kind, prior *obje
 }
 
 // commit makes the provider call of a create or an update, and records whatever it leaves.
-func (a *applier) commit(ctx context.Context, i *instance, k *kind, change *plan.Change, prior *object, planned *proposal) (result *object, diags hcl.Diagnostics) {
+func (a *applier) commit(
+	ctx context.Context, i *instance, k *kind, change *plan.Change, prior *object, planned *proposal,
+) (result *object, diags hcl.Diagnostics) {
 	op, action := plan.Update, Updating
 	if prior.Value.IsNull() {
 		op, action = plan.Create, Creating
@@ -177,18 +191,21 @@ func (a *applier) commit(ctx context.Context, i *instance, k *kind, change *plan
 	provision := op == plan.Create && !diags.HasErrors() && hasProvisioners(i.block.Provisioners, false)
 	result.tainted = op == plan.Create && (diags.HasErrors() || provision)
 	edit, more := k.edit(i.addr, "", result)
-	if diags = append(diags, more...); more.HasErrors() {
+	diags = append(diags, more...)
+	if more.HasErrors() {
 		return nil, diags
 	}
 	edits := []backend.Edit{edit}
 	if op == plan.Create {
 		edits = append(a.depose(change), edit)
 	}
-	if diags = append(diags, a.record(ctx, intent, edits...)...); !provision || diags.HasErrors() {
+	diags = append(diags, a.record(ctx, intent, edits...)...)
+	if !provision || diags.HasErrors() {
 		return result, diags
 	}
 	i.publish(result.marked())
-	if diags = append(diags, a.provision(ctx, i.provisioning(result), false)...); diags.HasErrors() {
+	diags = append(diags, a.provision(ctx, i.provisioning(result), false)...)
+	if diags.HasErrors() {
 		return result, diags
 	}
 	result.tainted = false

@@ -79,13 +79,15 @@ func (r *run) evaluate(ctx context.Context, i *instance, k *kind) (configuration
 		return configuration{}, diags
 	}
 	c, more := i.configuration()
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return c, diags
 	}
 	if r.accepted.has(i.addr, c.value) {
 		return c, diags
 	}
-	if more = i.validate(ctx, k.provider, c); !more.HasErrors() {
+	more = i.validate(ctx, k.provider, c)
+	if !more.HasErrors() {
 		r.accepted.add(i.addr, c.value)
 	}
 	return c, append(diags, more...)

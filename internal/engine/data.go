@@ -64,7 +64,8 @@ func (p *planner) planRead(ctx context.Context, i *instance, k *kind, block *gra
 	default:
 		var more hcl.Diagnostics
 		result, more = p.readData(ctx, i, k, c)
-		if diags = append(diags, p.excuseInCheck(i, more)...); diags.HasErrors() {
+		diags = append(diags, p.excuseInCheck(i, more)...)
+		if diags.HasErrors() {
 			return diags
 		}
 		if i.block.Config.Check != "" {
@@ -99,7 +100,8 @@ func (r *run) readData(ctx context.Context, i *instance, k *kind, c configuratio
 	if !diags.HasErrors() && (value.IsNull() || !value.IsWhollyKnown()) {
 		diags = append(diags, k.blame("Provider produced invalid object", i.addr, errors.New("it is null, or has unknown values"))...)
 	}
-	if diags = i.locate(diags); diags.HasErrors() {
+	diags = i.locate(diags)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	result = &object{}

@@ -14,7 +14,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/engine/outline"
+	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/providers"
@@ -111,7 +111,8 @@ func LoadSchemas(ctx context.Context, pool *providers.Pool, wanted []addrs.Provi
 			schema, problems := pool.Schema(ctx, provider)
 			mu.Lock()
 			defer mu.Unlock()
-			if diags = append(diags, problems...); !problems.HasErrors() {
+			diags = append(diags, problems...)
+			if !problems.HasErrors() {
 				schemas[provider] = schema
 			}
 		})
@@ -124,7 +125,7 @@ func LoadSchemas(ctx context.Context, pool *providers.Pool, wanted []addrs.Provi
 type prepared struct {
 	*Engine
 	schemas Schemas
-	outline *outline.Outline
+	outline *refs.Outline
 	// providerFunctions says that some expression may call one.
 	providerFunctions bool
 }
@@ -148,7 +149,7 @@ func (e *Engine) prepare(ctx context.Context, state *statefile.State, options pr
 		return nil, diags
 	}
 	defer trace.Phase(ctx, "find references")()
-	found, more := outline.New(outline.Options{Config: e.Config, Schemas: schemas, Generate: options.generate, ValidateOnly: options.validateOnly})
+	found, more := refs.New(refs.Options{Config: e.Config, Schemas: schemas, Generate: options.generate, ValidateOnly: options.validateOnly})
 	return &prepared{Engine: e, schemas: schemas, outline: found, providerFunctions: withFunctions}, append(diags, more...)
 }
 

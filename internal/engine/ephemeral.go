@@ -31,7 +31,8 @@ type lease struct {
 func (r *run) openEphemerals(ctx context.Context, node *graph.Node) ([]walk.Task, hcl.Diagnostics) {
 	instances, diags := r.expandBlock(node)
 	k, more := r.kindOf(node)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	r.registerInstances(node, instances)
@@ -57,12 +58,14 @@ func (r *run) openEphemeral(ctx context.Context, i *instance, k *kind) hcl.Diagn
 		value, held, more := k.provider.OpenEphemeral(context.WithoutCancel(ctx), k.name, c.value)
 		if !more.HasErrors() {
 			r.hold(ctx, &lease{addr: i.addr, kind: k, held: held})
-			if result.Value = value; value.IsNull() || !value.IsWhollyKnown() {
+			result.Value = value
+			if value.IsNull() || !value.IsWhollyKnown() {
 				more = append(more, k.blame("Provider produced invalid object", i.addr, errors.New("it is null, or has unknown values"))...)
 			}
 		}
 		activity.end(nil, more)
-		if diags = append(diags, i.locate(more)...); diags.HasErrors() {
+		diags = append(diags, i.locate(more)...)
+		if diags.HasErrors() {
 			return diags
 		}
 	}
@@ -96,7 +99,8 @@ func (r *run) renew(ctx context.Context, l *lease) {
 	activity := r.Events.begin(Renewing, l.addr, "", nil)
 	renewed, diags := l.kind.provider.RenewEphemeral(ctx, l.kind.name, l.held)
 	activity.end(nil, diags)
-	if l.diags = append(l.diags, diags...); !diags.HasErrors() {
+	l.diags = append(l.diags, diags...)
+	if !diags.HasErrors() {
 		l.held = renewed
 	}
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/checks"
-	"github.com/tfhost/tfhost/internal/engine/outline"
+	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/eval"
 )
 
 // iterate gives a block's instances in one module instance, and records them.
-func (r *run) iterate(key expansionKey, repetition config.Repetition, scope *hcl.EvalContext, broken bool) ([]eval.Iteration, hcl.Diagnostics) {
+func (r *run) iterate(
+	key expansionKey, repetition config.Repetition, scope *hcl.EvalContext, broken bool,
+) ([]eval.Iteration, hcl.Diagnostics) {
 	if r.purpose == validating {
 		standIn := []eval.Iteration{{Kind: repetition.KeyKind()}}
 		if broken {
@@ -51,7 +53,8 @@ func (r *run) expandModule(path addrs.Module) hcl.Diagnostics {
 		block := parent.Config.Children[name].Call
 		iterations, more := r.iterate(expansionKey{module: parent.Addr, call: name}, block.Repetition, parent.Scope(call.References), call.Broken)
 		diags = append(diags, more...)
-		if instances = append(instances, parent.Expand(name, iterations)...); len(instances) > eval.MaxInstances {
+		instances = append(instances, parent.Expand(name, iterations)...)
+		if len(instances) > eval.MaxInstances {
 			return append(diags, tooManyInstances(block.Range, path.String())...)
 		}
 	}
@@ -64,7 +67,7 @@ func (r *run) expandModule(path addrs.Module) hcl.Diagnostics {
 // instance is one instance of a resource block, ready to be evaluated.
 type instance struct {
 	addr      addrs.AbsResourceInstance
-	block     *outline.Resource
+	block     *refs.Resource
 	module    *eval.Module
 	iteration eval.Iteration
 	// blockScope is shared by all instances in the module instance.
@@ -135,7 +138,9 @@ func (r *run) postconditions(i *instance, self *object) hcl.Diagnostics {
 	return nil
 }
 
-func (r *run) evaluateConditions(of checks.Object, stage checks.Stage, conditions []*config.Condition, scope *hcl.EvalContext, failure checks.Failure) hcl.Diagnostics {
+func (r *run) evaluateConditions(
+	of checks.Object, stage checks.Stage, conditions []*config.Condition, scope *hcl.EvalContext, failure checks.Failure,
+) hcl.Diagnostics {
 	if r.unchecked {
 		return nil
 	}

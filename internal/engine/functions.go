@@ -63,7 +63,9 @@ func (r *run) providedFunctions(ctx context.Context, module *config.Module) map[
 
 func (r *run) providedFunction(ctx context.Context, addr addrs.Provider, name string, signature *tfproto.Function) function.Function {
 	parameter := func(p tfproto.Parameter) function.Parameter {
-		return function.Parameter{Name: p.Name, Type: p.Type, AllowNull: p.AllowNull, AllowUnknown: p.AllowUnknown, AllowDynamicType: p.AllowNull || p.AllowUnknown}
+		return function.Parameter{
+			Name: p.Name, Type: p.Type, AllowNull: p.AllowNull, AllowUnknown: p.AllowUnknown, AllowDynamicType: p.AllowNull || p.AllowUnknown,
+		}
 	}
 	spec := &function.Spec{Description: signature.Text, Type: function.StaticReturnType(signature.Return)}
 	for _, p := range signature.Parameters {

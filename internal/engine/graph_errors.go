@@ -47,7 +47,8 @@ func (p *prepared) explainCycle(cycle *graph.CycleError) hcl.Diagnostics {
 			wayOut = "The order of destruction comes from the dependencies in the state. Apply the change in two steps, with -target or -exclude."
 		}
 	}
-	return diag.ErrorAt(p.rangeOf(first.Place), "Cycle: "+strings.Join(names, ", "), "Each of these waits for the next:%s\n\n%s", &lines, wayOut)
+	return diag.ErrorAt(p.rangeOf(first.Place), "Cycle: "+strings.Join(names, ", "),
+		"Each of these waits for the next:%s\n\n%s", &lines, wayOut)
 }
 
 func (p *prepared) explainMissingProvider(missing *graph.MissingProviderError) hcl.Diagnostics {

@@ -27,14 +27,18 @@ type importRequest struct {
 }
 
 // Import adopts one existing object at once, and gives the state with it.
-func (e *Engine) Import(ctx context.Context, state *statefile.State, variables map[string]cty.Value, addr addrs.AbsResourceInstance, id string) (*statefile.State, hcl.Diagnostics) {
+func (e *Engine) Import(
+	ctx context.Context, state *statefile.State, variables map[string]cty.Value, addr addrs.AbsResourceInstance, id string,
+) (*statefile.State, hcl.Diagnostics) {
 	switch {
 	case addr.Resource.Mode != addrs.Managed:
 		return nil, diag.Errorf("Invalid import address", "%s is not a managed resource, so nothing can be imported into it.", addr)
 	case e.Config.Resource(addr.Config()) == nil:
-		return nil, diag.Errorf("Import target does not exist", "The configuration has no resource block for %s. Write one first; it may be empty for now.", addr)
+		return nil, diag.Errorf("Import target does not exist",
+			"The configuration has no resource block for %s. Write one first; it may be empty for now.", addr)
 	case state.Object(addr, "") != nil:
-		return nil, diag.Errorf("Resource already managed", "The state already has an object at %s. To import another there, first forget it with `tfhost state rm`.", addr)
+		return nil, diag.Errorf("Resource already managed",
+			"The state already has an object at %s. To import another there, first forget it with `tfhost state rm`.", addr)
 	}
 	planned, _, diags := e.Plan(ctx, PlanRequest{
 		Mode: plan.RefreshOnly, SkipRefresh: true, State: state, Variables: variables,
@@ -60,7 +64,8 @@ func (p *planner) importObject(ctx context.Context, i *instance, k *kind, reques
 			diags = append(diags, k.blame("Import did not find one object", i.addr, fmt.Errorf("it has %d objects of that type", len(found)))...)
 		}
 	}
-	if activity.end(nil, diags); diags.HasErrors() {
+	activity.end(nil, diags)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	stub := &object{Object: found[0].Object}
@@ -73,7 +78,8 @@ func (p *planner) importObject(ctx context.Context, i *instance, k *kind, reques
 	}
 	stub.markSensitive(k.schema, nil)
 	imported, more := p.read(ctx, k, i.addr, "", stub)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	if imported.Value.IsNull() {
@@ -90,7 +96,9 @@ func (p *planner) importObject(ctx context.Context, i *instance, k *kind, reques
 }
 
 // generateConfig writes a block for an imported object that has none, and gives the instance with it as its body.
-func (p *planner) generateConfig(ctx context.Context, i *instance, k *kind, prior *object, change *plan.Change) (*instance, hcl.Diagnostics) {
+func (p *planner) generateConfig(
+	ctx context.Context, i *instance, k *kind, prior *object, change *plan.Change,
+) (*instance, hcl.Diagnostics) {
 	if change.Import == nil {
 		return nil, diag.ErrorAt(i.block.Config.Range, "Configuration for import target does not exist",
 			"%s is already in the state, so no block is generated for it. Write one, or remove the import block.", i.addr)

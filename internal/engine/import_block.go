@@ -28,7 +28,8 @@ func (p *planner) importsInto(node *graph.Node, instances []*instance) (map[addr
 	for _, request := range requests {
 		switch other := byAddr[request.to]; {
 		case other != nil:
-			diags = append(diags, diag.ErrorAt(request.at, "Duplicate import configuration", "The block at %s already imports into %s.", other.at, request.to)...)
+			diags = append(diags,
+				diag.ErrorAt(request.at, "Duplicate import configuration", "The block at %s already imports into %s.", other.at, request.to)...)
 		case !declared[request.to]:
 			diags = append(diags, diag.ErrorAt(request.at, "Configuration for import target does not exist",
 				"The configuration has no instance %s. Check the keys against count and for_each.", request.to)...)
@@ -52,7 +53,8 @@ func (p *planner) importRequests(node *graph.Node) ([]*importRequest, hcl.Diagno
 		diags = append(diags, more...)
 		for _, scope := range scopes {
 			request, more := evaluateImport(block.Config, p.outline.Resource(node.Addr()).Schema, scope)
-			if diags = append(diags, more...); !more.HasErrors() {
+			diags = append(diags, more...)
+			if !more.HasErrors() {
 				requests = append(requests, request)
 			}
 		}
@@ -122,7 +124,8 @@ func evaluateImport(block *config.Import, schema *tfproto.Schema, scope *hcl.Eva
 			return nil, diags
 		}
 		var err error
-		if keys[n], err = addrs.KeyFromValue(value); err != nil {
+		keys[n], err = addrs.KeyFromValue(value)
+		if err != nil {
 			return nil, diag.ErrorAt(expr.Range(), "Invalid import instance key", "This is not a key: %s.", err)
 		}
 	}
@@ -136,13 +139,15 @@ func evaluateImport(block *config.Import, schema *tfproto.Schema, scope *hcl.Eva
 		if diags.HasErrors() {
 			return nil, diags
 		}
-		if request.ID = id.AsString(); request.ID == "" {
+		request.ID = id.AsString()
+		if request.ID == "" {
 			return nil, diag.ErrorAt(block.ID.Range(), "Invalid import id", "The id is empty.")
 		}
 		return request, diags
 	}
 	if schema.Identity == nil {
-		return nil, diag.ErrorAt(block.Identity.Range(), "Invalid import identity", "%s has no identity. Import it by its id.", block.To.Resource.Type)
+		return nil, diag.ErrorAt(block.Identity.Range(), "Invalid import identity",
+			"%s has no identity. Import it by its id.", block.To.Resource.Type)
 	}
 	var diags hcl.Diagnostics
 	request.Identity, diags = plainValue(block.Identity, importableIdentity(schema.Identity), scope, "identity")

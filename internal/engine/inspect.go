@@ -25,7 +25,9 @@ type Inspection struct {
 
 // Inspect works out the configuration's values from a state and, if it is not nil, a plan of
 // that state. It configures no provider. What cannot be worked out is unknown.
-func (e *Engine) Inspect(ctx context.Context, state *statefile.State, planned *plan.Plan, variables map[string]cty.Value) (*Inspection, hcl.Diagnostics) {
+func (e *Engine) Inspect(
+	ctx context.Context, state *statefile.State, planned *plan.Plan, variables map[string]cty.Value,
+) (*Inspection, hcl.Diagnostics) {
 	p, diags := e.prepare(ctx, state, preparation{allFunctions: true})
 	if diags.HasErrors() {
 		return nil, tidy(diags)

@@ -68,13 +68,15 @@ func (o *object) encode(schema *tfproto.Schema) (*statefile.Object, error) {
 		Tainted: o.tainted, Dependencies: o.dependencies, CreateBeforeDestroy: o.createBeforeDestroy, SkipDestroy: o.skipDestroy,
 	}
 	var err error
-	if stored.Attributes, err = ctyjson.Marshal(o.Value, schema.Type); err != nil {
+	stored.Attributes, err = ctyjson.Marshal(o.Value, schema.Type)
+	if err != nil {
 		return nil, fmt.Errorf("its attributes cannot be stored: %w", err)
 	}
 	if schema.Identity != nil {
 		stored.IdentityVersion = schema.Identity.Version
 		if !isNull(o.Identity) {
-			if stored.Identity, err = ctyjson.Marshal(cty.UnknownAsNull(o.Identity), schema.Identity.Type); err != nil {
+			stored.Identity, err = ctyjson.Marshal(cty.UnknownAsNull(o.Identity), schema.Identity.Type)
+			if err != nil {
 				return nil, fmt.Errorf("its identity cannot be stored: %w", err)
 			}
 		}

@@ -227,10 +227,11 @@ func (p *planner) checkMoveSources() hcl.Diagnostics {
 		}
 		return all
 	}
-	return p.moves.CheckSources(instances, func(in addrs.ModuleInstance, call string, resource addrs.Resource, key addrs.InstanceKey, anyKey bool) bool {
-		keys, expanded := p.expansions[expansionKey{in, call, resource}]
-		return expanded && (anyKey || slices.Contains(keys, key))
-	})
+	return p.moves.CheckSources(instances,
+		func(in addrs.ModuleInstance, call string, resource addrs.Resource, key addrs.InstanceKey, anyKey bool) bool {
+			keys, expanded := p.expansions[expansionKey{in, call, resource}]
+			return expanded && (anyKey || slices.Contains(keys, key))
+		})
 }
 
 func (p *planner) checkReplaceRequests() hcl.Diagnostics {

@@ -33,7 +33,8 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 	}
 	k, more := p.kindOf(node)
 	imports, problems := p.importsInto(node, instances)
-	if diags = slices.Concat(diags, more, problems); diags.HasErrors() {
+	diags = slices.Concat(diags, more, problems)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	orphans, more := p.orphanTasks(ctx, node, instances)
@@ -86,14 +87,16 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 		prior, diags = p.refresh(ctx, k, statefile.Entry{Addr: i.addr, Object: stored})
 	case imp != nil:
 		change.Import = new(imp.Import)
-		if prior, diags = p.importObject(ctx, i, k, imp); prior != nil && imp.ID == "" && prior.Identity != cty.NilVal {
+		prior, diags = p.importObject(ctx, i, k, imp)
+		if prior != nil && imp.ID == "" && prior.Identity != cty.NilVal {
 			// The plan shows the whole identity, of which the block may give only a part.
 			change.Import.Identity = prior.Identity
 		}
 	default:
 		prior = absent(k.schema)
 	}
-	if diags = i.locate(diags); diags.HasErrors() {
+	diags = i.locate(diags)
+	if diags.HasErrors() {
 		return diags
 	}
 	if p.request.adopt == nil || imp != nil {
@@ -109,7 +112,8 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	} else {
 		var more hcl.Diagnostics
 		after, more = p.planChange(ctx, i, k, node, prior, change)
-		if diags = append(diags, more...); after != nil && len(change.Ops) == 0 {
+		diags = append(diags, more...)
+		if after != nil && len(change.Ops) == 0 {
 			prior.dependencies = change.Dependencies
 		}
 	}

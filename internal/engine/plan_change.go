@@ -13,17 +13,20 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/ignore"
-	"github.com/tfhost/tfhost/internal/engine/outline"
+	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
 // planChange fills in and records the change of a configured instance, and gives the planned object.
-func (p *planner) planChange(ctx context.Context, i *instance, k *kind, node *graph.Node, prior *object, change *plan.Change) (*object, hcl.Diagnostics) {
+func (p *planner) planChange(
+	ctx context.Context, i *instance, k *kind, node *graph.Node, prior *object, change *plan.Change,
+) (*object, hcl.Diagnostics) {
 	if i.block.Config.Body == nil {
 		var diags hcl.Diagnostics
-		if i, diags = p.generateConfig(ctx, i, k, prior, change); diags.HasErrors() {
+		i, diags = p.generateConfig(ctx, i, k, prior, change)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 	}
@@ -32,7 +35,8 @@ func (p *planner) planChange(ctx context.Context, i *instance, k *kind, node *gr
 		return nil, diags
 	}
 	c, more := p.evaluate(ctx, i, k)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, p.keepGenerated(change, prior, diags)
 	}
 	basis := prior
@@ -40,13 +44,15 @@ func (p *planner) planChange(ctx context.Context, i *instance, k *kind, node *gr
 		basis = absent(k.schema)
 	}
 	planned, more := k.propose(ctx, i, basis, c, i.ignored())
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, p.keepGenerated(change, prior, diags)
 	}
 
 	if len(p.policies) > 0 && !basis.Value.IsNull() && !triggered && !slices.Contains(p.request.Replace, i.addr) {
 		p.replaceOnChanges(change, prior, planned)
-		if planned, more = p.planDetach(ctx, i, k, prior, planned, c, change); more.HasErrors() {
+		planned, more = p.planDetach(ctx, i, k, prior, planned, c, change)
+		if more.HasErrors() {
 			return nil, append(diags, more...)
 		}
 	}
@@ -58,7 +64,8 @@ func (p *planner) planChange(ctx context.Context, i *instance, k *kind, node *gr
 	case change.Reason != "":
 		p.orderReplacement(change, prior, node.CreateBeforeDestroy)
 		if !prior.tainted {
-			if planned, more = k.proposeSuccessor(ctx, i, planned, c); more.HasErrors() {
+			planned, more = k.proposeSuccessor(ctx, i, planned, c)
+			if more.HasErrors() {
 				return nil, append(diags, more...)
 			}
 		}
@@ -102,7 +109,8 @@ func (p *planner) checkPreventDestroy(block *config.Resource, change *plan.Chang
 		return nil
 	}
 	return diag.ErrorAt(block.Range, "Instance cannot be destroyed",
-		"%s has lifecycle.prevent_destroy, and the plan would destroy it. Remove that setting, or leave the object out with -target or -exclude.", change.Addr)
+		"%s has lifecycle.prevent_destroy, and the plan would destroy it. "+
+			"Remove that setting, or leave the object out with -target or -exclude.", change.Addr)
 }
 
 // triggered reports whether something in the instance's replace_triggered_by is to change.
@@ -133,7 +141,8 @@ func (p *planner) checkIdleTrigger(resource addrs.AbsResource, ref eval.Referenc
 	switch stored := p.previous.Resources[resource]; {
 	case ref.Resource.Mode != addrs.Managed:
 		return diag.ErrorAt(at, summary,
-			"%s is not a managed resource, so it has no change to follow. Make its value the input of a terraform_data, and name that.", ref.Resource)
+			"%s is not a managed resource, so it has no change to follow. Make its value the input of a terraform_data, and name that.",
+			ref.Resource)
 	case ref.Key.Kind() != addrs.KindNone || len(ref.Rest) > 0:
 		return diag.ErrorAt(at, summary, "There is no instance %s%s in this plan.", ref.Resource, ref.Key)
 	case stored == nil || len(stored.Objects) == 0:
@@ -142,7 +151,7 @@ func (p *planner) checkIdleTrigger(resource addrs.AbsResource, ref eval.Referenc
 	return nil
 }
 
-func triggerReference(trigger outline.Trigger, scope *hcl.EvalContext) (eval.Reference, hcl.Diagnostics) {
+func triggerReference(trigger refs.Trigger, scope *hcl.EvalContext) (eval.Reference, hcl.Diagnostics) {
 	traversal := slices.Clone(trigger.Head)
 	for _, step := range trigger.Tail {
 		traversal = append(traversal, step.Literal...)
@@ -156,7 +165,8 @@ func triggerReference(trigger outline.Trigger, scope *hcl.EvalContext) (eval.Ref
 		traversal = append(traversal, hcl.TraverseIndex{Key: key, SrcRange: step.Index.Range()})
 	}
 	if len(trigger.Head) == 0 {
-		return eval.Reference{}, diag.ErrorAt(trigger.At, "Invalid replace_triggered_by reference", "Each entry names a resource, an instance or an attribute.")
+		return eval.Reference{}, diag.ErrorAt(trigger.At, "Invalid replace_triggered_by reference",
+			"Each entry names a resource, an instance or an attribute.")
 	}
 	return eval.ParseReference(traversal)
 }
@@ -201,7 +211,8 @@ func (k *kind) planDelete(ctx context.Context, prior *object, change *plan.Chang
 	if change.Has(plan.Forget) {
 		return nil
 	}
-	response, diags := k.provider.Plan(ctx, tfproto.PlanRequest{TypeName: k.name, Prior: prior.Object, Proposed: nothing, Config: nothing, Meta: k.meta})
+	response, diags := k.provider.Plan(ctx,
+		tfproto.PlanRequest{TypeName: k.name, Prior: prior.Object, Proposed: nothing, Config: nothing, Meta: k.meta})
 	if diags.HasErrors() {
 		return diags
 	}

@@ -93,7 +93,8 @@ func (d *destroyPlanner) resource(ctx context.Context, node *graph.Node) ([]walk
 			}
 		}
 		prior, more := load(ctx, entry)
-		if diags = append(diags, more...); diags.HasErrors() {
+		diags = append(diags, more...)
+		if diags.HasErrors() {
 			return diags
 		}
 		change.Provider = k.config

@@ -34,7 +34,9 @@ func (p *planner) withDetachMark(change *plan.Change, prior, after *object) cty.
 
 // planDetach plans the update that takes an object's references to replaced ones out, and gives
 // the update that follows it. If the object must be replaced instead, the proposal says so.
-func (p *planner) planDetach(ctx context.Context, i *instance, k *kind, prior *object, planned *proposal, c configuration, change *plan.Change) (*proposal, hcl.Diagnostics) {
+func (p *planner) planDetach(
+	ctx context.Context, i *instance, k *kind, prior *object, planned *proposal, c configuration, change *plan.Change,
+) (*proposal, hcl.Diagnostics) {
 	references := detach.Find(c.marks)
 	patterns := p.settingsOf(change).ReplaceOnChanges
 	allowed := func(path cty.Path) bool {
@@ -51,7 +53,8 @@ func (p *planner) planDetach(ctx context.Context, i *instance, k *kind, prior *o
 	objects := listOf(references.Objects())
 
 	detached, stuck, why := k.proposeDetached(ctx, i, prior, config, changed)
-	if stuck = append(stuck, planned.replacePaths...); len(stuck) == 0 {
+	stuck = append(stuck, planned.replacePaths...)
+	if len(stuck) == 0 {
 		change.Ops, change.DetachFrom = []plan.Op{plan.Detach}, references.Objects()
 		change.Detached, change.DetachedConfig = detached.marked(), config
 		change.Policies = append(change.Policies,
@@ -62,12 +65,14 @@ func (p *planner) planDetach(ctx context.Context, i *instance, k *kind, prior *o
 	stuck = slices.CompactFunc(stuck, cty.Path.Equals)
 	if uncovered := slices.DeleteFunc(slices.Clone(stuck), allowed); len(uncovered) > 0 {
 		return nil, diag.ErrorAt(i.block.Config.Range, "Dependent cannot be detached",
-			"%s has detach_before_replace, but %s cannot let go of it in place: %s. To have it replaced too, give %[2]s replace_on_changes = [%[4]q].",
+			"%s has detach_before_replace, but %s cannot let go of it in place: "+
+				"%s. To have it replaced too, give %[2]s replace_on_changes = [%[4]q].",
 			objects, i.addr, why, rules.FormatPath(uncovered[0][:1]))
 	}
 	planned.replacePaths = stuck
 	change.Policies = append(change.Policies,
-		fmt.Sprintf("detach_before_replace of %s: this cannot let go of it in place, and its replace_on_changes allows its replacement.", objects))
+		fmt.Sprintf("detach_before_replace of %s: this cannot let go of it in place, and its replace_on_changes allows its replacement.",
+			objects))
 	return planned, nil
 }
 
@@ -91,11 +96,14 @@ func existingConfig(k *kind, prior, config cty.Value) cty.Value {
 }
 
 // proposeDetached asks the provider. If it cannot make the change in place, it gives the paths and the reason.
-func (k *kind) proposeDetached(ctx context.Context, i *instance, prior *object, config cty.Value, changed []cty.Path) (detached *proposal, stuck []cty.Path, why string) {
+func (k *kind) proposeDetached(
+	ctx context.Context, i *instance, prior *object, config cty.Value, changed []cty.Path,
+) (detached *proposal, stuck []cty.Path, why string) {
 	why = "its provider would replace it"
 	diags := k.provider.ValidateResourceConfig(ctx, addrs.Managed, k.name, config)
 	for _, path := range changed {
-		if attribute := rules.AttributeAt(k.schema.Block, path); attribute != nil && attribute.Required && config.GetAttr(rules.FormatPath(path)).IsNull() {
+		if attribute := rules.AttributeAt(k.schema.Block, path); attribute != nil &&
+			attribute.Required && config.GetAttr(rules.FormatPath(path)).IsNull() {
 			return nil, []cty.Path{path}, rules.FormatPath(path) + " is required"
 		}
 	}
@@ -111,7 +119,9 @@ func (k *kind) proposeDetached(ctx context.Context, i *instance, prior *object, 
 }
 
 // proposeReattached plans the update that follows a detach. What the detach leaves unknown stays so.
-func (k *kind) proposeReattached(ctx context.Context, i *instance, prior *object, detached *proposal, c configuration) (*proposal, hcl.Diagnostics) {
+func (k *kind) proposeReattached(
+	ctx context.Context, i *instance, prior *object, detached *proposal, c configuration,
+) (*proposal, hcl.Diagnostics) {
 	basis := &object{Object: prior.Object, sensitive: prior.sensitive}
 	attributes := detached.Value.AsValueMap()
 	var unknown []string
@@ -127,7 +137,8 @@ func (k *kind) proposeReattached(ctx context.Context, i *instance, prior *object
 	}
 	if len(planned.replacePaths) > 0 {
 		return nil, diag.ErrorAt(i.block.Config.Range, "Dependent cannot be detached",
-			"For detach_before_replace, %s can let go in place, but its provider would replace it to set %s again. Give it replace_on_changes for that.",
+			"For detach_before_replace, %s can let go in place, but its provider would replace it to set %s again. "+
+				"Give it replace_on_changes for that.",
 			i.addr, rules.FormatPath(planned.replacePaths[0]))
 	}
 	attributes = planned.Value.AsValueMap()
@@ -170,12 +181,14 @@ func (a *applier) detach(ctx context.Context, k *kind, change *plan.Change) hcl.
 	if diags.HasErrors() {
 		return diags
 	}
-	if diags = append(diags, k.checkFinalPlan(i, change.Detached, planned)...); diags.HasErrors() {
+	diags = append(diags, k.checkFinalPlan(i, change.Detached, planned)...)
+	if diags.HasErrors() {
 		return diags
 	}
 	planned.standing = prior.standing
 	result, more := a.commit(ctx, i, k, change, prior, planned)
-	if diags = append(diags, more...); !diags.HasErrors() {
+	diags = append(diags, more...)
+	if !diags.HasErrors() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.detached[change] = result

@@ -126,7 +126,8 @@ func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry
 	if p.request.Mode != plan.Normal {
 		return diags
 	}
-	if diags = append(diags, k.planDelete(ctx, prior, change)...); diags.HasErrors() {
+	diags = append(diags, k.planDelete(ctx, prior, change)...)
+	if diags.HasErrors() {
 		return diags
 	}
 	block := p.Config.Resource(entry.Addr.Config())

@@ -38,7 +38,9 @@ func (p *planner) rootOutput(name string, value cty.Value) {
 }
 
 func outputDeletion(name string, stored statefile.Output) *plan.OutputChange {
-	return &plan.OutputChange{Name: name, Op: plan.Delete, Before: stored.Value, BeforeSensitive: stored.Sensitive, After: cty.NullVal(cty.DynamicPseudoType)}
+	return &plan.OutputChange{
+		Name: name, Op: plan.Delete, Before: stored.Value, BeforeSensitive: stored.Sensitive, After: cty.NullVal(cty.DynamicPseudoType),
+	}
 }
 
 // storeOutput leaves a null output out of the state. One that targeting has left unknown is stored as null.

@@ -28,7 +28,8 @@ func (p *planner) resolvePolicies() hcl.Diagnostics {
 		for _, module := range p.outline.Graph {
 			for _, resource := range module.Resources {
 				block := addrs.ConfigResource{Module: module.Path, Resource: resource.Addr}
-				if names = append(names, block.String()); declared.Touches(block) {
+				names = append(names, block.String())
+				if declared.Touches(block) {
 					types = append(types, p.outline.Resource(block).Schema.Type)
 				}
 			}
@@ -38,8 +39,9 @@ func (p *planner) resolvePolicies() hcl.Diagnostics {
 		}
 		for _, pattern := range declared.ReplaceOnChanges {
 			if len(types) > 0 && !slices.ContainsFunc(types, pattern.Fits) {
-				diags = append(diags, diag.ErrorAt(declared.Range, "Invalid replace_on_changes path", "%s has nothing at %q.%s", declared.Addresses[0], pattern,
-					diag.DidYouMean(pattern.String(), slices.Collect(maps.Keys(types[0].AttributeTypes()))))...)
+				diags = append(diags,
+					diag.ErrorAt(declared.Range, "Invalid replace_on_changes path", "%s has nothing at %q.%s", declared.Addresses[0], pattern,
+						diag.DidYouMean(pattern.String(), slices.Collect(maps.Keys(types[0].AttributeTypes()))))...)
 			}
 		}
 	}
@@ -88,7 +90,9 @@ func (p *planner) checkPolicyKeys() hcl.Diagnostics {
 func (p *planner) forceCreateFirst(g *graph.Graph) {
 	p.createFirst = map[addrs.ConfigResource]addrs.ConfigResource{}
 	for _, node := range g.Nodes() {
-		if node.Kind == graph.Block && slices.ContainsFunc(p.policies, func(l policy.Policy) bool { return l.CreateBeforeReplace && l.Touches(node.Addr()) }) {
+		if node.Kind == graph.Block && slices.ContainsFunc(p.policies, func(l policy.Policy) bool {
+			return l.CreateBeforeReplace && l.Touches(node.Addr())
+		}) {
 			for _, dependency := range node.Plan.Dependencies {
 				p.createFirst[dependency] = node.Addr()
 			}
@@ -120,7 +124,8 @@ func (p *planner) replaceOnChanges(change *plan.Change, prior *object, planned *
 				}
 			}
 			planned.replacePaths = append(planned.replacePaths, path)
-			change.Policies = append(change.Policies, fmt.Sprintf("replace_on_changes: %s changes, so the object is replaced.", rules.FormatPath(path)))
+			change.Policies = append(change.Policies,
+				fmt.Sprintf("replace_on_changes: %s changes, so the object is replaced.", rules.FormatPath(path)))
 		}
 	}
 }
@@ -139,7 +144,8 @@ func (p *planner) orderReplacement(change *plan.Change, prior *object, createBef
 	case createBeforeDestroy:
 	case forced:
 		change.Policies = append(change.Policies,
-			fmt.Sprintf("create_before_replace of %s, which depends on this: the new object is made first, and the old one outlives that one's.", dependent))
+			fmt.Sprintf("create_before_replace of %s, which depends on this: the new object is made first, and the old one outlives that one's.",
+				dependent))
 	default:
 		change.Ops = []plan.Op{plan.Delete, plan.Create}
 	}

@@ -54,7 +54,8 @@ func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value
 	r.mu.Lock()
 	r.configured[addr] = provider
 	r.mu.Unlock()
-	if diags = append(diags, provider.ValidateProviderConfig(ctx, value)...); diags.HasErrors() {
+	diags = append(diags, provider.ValidateProviderConfig(ctx, value)...)
+	if diags.HasErrors() {
 		return diags
 	}
 	return append(diags, provider.Configure(ctx, value)...)
@@ -86,9 +87,11 @@ func (r *run) kindOf(node *graph.Node) (*kind, hcl.Diagnostics) {
 	k := &kind{provider: r.configured[node.Provider], config: node.Provider, name: node.Resource.Type}
 	r.mu.Unlock()
 	schema := r.schemas[node.Provider.Provider]
-	if k.schema = schema.Resource(node.Resource.Mode, k.name); k.schema == nil {
+	k.schema = schema.Resource(node.Resource.Mode, k.name)
+	if k.schema == nil {
 		return nil, diag.Errorf("Unsupported resource type in the state",
-			"The state has %s, but the installed version of %s does not support that type. Go back to a version that does, or forget the object with `tfhost state rm`.",
+			"The state has %s, but the installed version of %s does not support that type. "+
+				"Go back to a version that does, or forget the object with `tfhost state rm`.",
 			node.Addr(), node.Provider.Provider.ForDisplay())
 	}
 	module := r.Config.Descendant(node.Module)
@@ -97,7 +100,8 @@ func (r *run) kindOf(node *graph.Node) (*kind, hcl.Diagnostics) {
 	}
 	meta := module.Module.ProviderMetas[node.Provider.Provider]
 	if schema.Meta == nil {
-		return nil, diag.ErrorAt(meta.Range, "Provider does not support provider_meta", "%s takes no provider_meta block.", node.Provider.Provider.ForDisplay())
+		return nil, diag.ErrorAt(meta.Range, "Provider does not support provider_meta",
+			"%s takes no provider_meta block.", node.Provider.Provider.ForDisplay())
 	}
 	var diags hcl.Diagnostics
 	k.meta, diags = body.NewDecoder(schema.Meta.Block).Decode(meta.Body, nil)

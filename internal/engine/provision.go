@@ -11,7 +11,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/builtin"
 	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/engine/outline"
+	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/eval/body"
 )
@@ -19,14 +19,14 @@ import (
 // provisioning is an object with the provisioners that may run for it.
 type provisioning struct {
 	addr         addrs.AbsResourceInstance
-	provisioners []*outline.Provisioner
+	provisioners []*refs.Provisioner
 	module       *eval.Module
 	iteration    eval.Iteration
 	self         cty.Value
 }
 
-func hasProvisioners(provisioners []*outline.Provisioner, onDestroy bool) bool {
-	return slices.ContainsFunc(provisioners, func(p *outline.Provisioner) bool { return p.Config.OnDestroy == onDestroy })
+func hasProvisioners(provisioners []*refs.Provisioner, onDestroy bool) bool {
+	return slices.ContainsFunc(provisioners, func(p *refs.Provisioner) bool { return p.Config.OnDestroy == onDestroy })
 }
 
 func (i *instance) provisioning(self *object) provisioning {
@@ -49,13 +49,14 @@ func (a *applier) destroyProvisioning(addr addrs.AbsResourceInstance, self *obje
 }
 
 // arguments evaluates a provisioner's block, and its connection blocks merged argument by argument.
-func (p provisioning) arguments(provisioner *outline.Provisioner) (config, connection cty.Value, diags hcl.Diagnostics) {
+func (p provisioning) arguments(provisioner *refs.Provisioner) (config, connection cty.Value, diags hcl.Diagnostics) {
 	scope := eval.WithSelf(p.iteration.Scope(p.module.Scope(provisioner.References)), p.self)
 	config, diags = provisioner.Decoder.Decode(provisioner.Config.Body, scope)
 	merged := map[string]cty.Value{}
 	for _, block := range provisioner.Connections {
 		value, more := provisioner.ConnectionDecoder.Decode(block, scope)
-		if diags = append(diags, more...); more.HasErrors() {
+		diags = append(diags, more...)
+		if more.HasErrors() {
 			continue
 		}
 		for name, argument := range value.AsValueMap() {
@@ -73,7 +74,9 @@ func (p provisioning) arguments(provisioner *outline.Provisioner) (config, conne
 
 func (i *instance) validateProvisioners() hcl.Diagnostics {
 	var diags hcl.Diagnostics
-	p := provisioning{addr: i.addr, module: i.module, iteration: eval.Iteration{Kind: i.iteration.Kind}, self: cty.UnknownVal(i.block.Schema.Type)}
+	p := provisioning{
+		addr: i.addr, module: i.module, iteration: eval.Iteration{Kind: i.iteration.Kind}, self: cty.UnknownVal(i.block.Schema.Type),
+	}
 	if len(i.block.Provisioners) > 0 {
 		// Nothing is known, as when validating: the values that a provisioner meets are the apply's.
 		p.module = i.module.Detached(i.module.Config)
@@ -98,7 +101,8 @@ func (a *applier) provision(ctx context.Context, p provisioning, onDestroy bool)
 			continue
 		}
 		config, connection, more := p.arguments(provisioner)
-		if diags = append(diags, more...); diags.HasErrors() {
+		diags = append(diags, more...)
+		if diags.HasErrors() {
 			return diags
 		}
 		failed := a.runProvisioner(ctx, p.addr, provisioner, config, connection)
@@ -109,7 +113,9 @@ func (a *applier) provision(ctx context.Context, p provisioning, onDestroy bool)
 	return diags
 }
 
-func (a *applier) runProvisioner(ctx context.Context, addr addrs.AbsResourceInstance, provisioner *outline.Provisioner, config, connection cty.Value) hcl.Diagnostics {
+func (a *applier) runProvisioner(
+	ctx context.Context, addr addrs.AbsResourceInstance, provisioner *refs.Provisioner, config, connection cty.Value,
+) hcl.Diagnostics {
 	activity := a.Events.announce(Event{Addr: addr, Action: Provisioning, Provisioner: provisioner.Config.Type})
 	hide := hiding(connection)
 	say := func(line string) {
@@ -127,7 +133,8 @@ func (a *applier) runProvisioner(ctx context.Context, addr addrs.AbsResourceInst
 	diags := provisioner.Type.Validate(job.Config, job.Connection)
 	if !diags.HasErrors() {
 		if err := provisioner.Type.Run(ctx, job); err != nil {
-			diags = diag.ErrorAt(provisioner.Config.Range, provisioner.Config.Type+" provisioner error", "The provisioner of %s failed: %s.", addr, hide.Replace(err.Error()))
+			diags = diag.ErrorAt(provisioner.Config.Range, provisioner.Config.Type+" provisioner error",
+				"The provisioner of %s failed: %s.", addr, hide.Replace(err.Error()))
 		}
 	}
 	activity.end(nil, diags)
@@ -139,7 +146,8 @@ func hiding(connection cty.Value) *strings.Replacer {
 	var pairs []string
 	if !connection.IsNull() {
 		for _, argument := range connection.Elements() {
-			if plain, found := argument.Unmark(); len(found) > 0 && plain.Type() == cty.String && plain.IsKnown() && !plain.IsNull() && plain.AsString() != "" {
+			if plain, found := argument.Unmark(); len(found) > 0 && plain.Type() == cty.String &&
+				plain.IsKnown() && !plain.IsNull() && plain.AsString() != "" {
 				pairs = append(pairs, plain.AsString(), "(sensitive value)")
 			}
 		}

@@ -12,7 +12,9 @@ import (
 )
 
 // intend announces a provider call in the journal. After an error the call must not be made.
-func (a *applier) intend(ctx context.Context, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, op plan.Op) (backend.Intent, hcl.Diagnostics) {
+func (a *applier) intend(
+	ctx context.Context, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, op plan.Op,
+) (backend.Intent, hcl.Diagnostics) {
 	if ctx.Err() != nil {
 		return 0, diag.Errorf("Interrupted", "The run was stopped before this change was started.")
 	}
@@ -49,7 +51,9 @@ func (k *kind) edit(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, o 
 	return backend.Edit{Addr: addr, Deposed: deposed, Provider: k.config, Object: stored}, nil
 }
 
-func (a *applier) store(ctx context.Context, k *kind, intent backend.Intent, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, o *object) hcl.Diagnostics {
+func (a *applier) store(
+	ctx context.Context, k *kind, intent backend.Intent, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, o *object,
+) hcl.Diagnostics {
 	edit, diags := k.edit(addr, deposed, o)
 	if diags.HasErrors() {
 		return diags

@@ -24,7 +24,8 @@ func (p *planner) refresh(ctx context.Context, k *kind, entry statefile.Entry) (
 	if !p.request.SkipRefresh {
 		var more hcl.Diagnostics
 		after, more = p.read(ctx, k, entry.Addr, entry.Deposed, before)
-		if diags = append(diags, more...); diags.HasErrors() {
+		diags = append(diags, more...)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 	}
@@ -60,11 +61,13 @@ func (k *kind) upgrade(ctx context.Context, entry statefile.Entry) (*object, hcl
 	stored := entry.Object
 	o := &object{Object: tfproto.Object{Private: stored.Private}, standing: standingOf(stored)}
 	var diags, more hcl.Diagnostics
-	o.Value, diags = k.provider.UpgradeState(ctx, k.name, tfproto.StoredValue{Version: stored.SchemaVersion, JSON: stored.Attributes, Flat: stored.Flat})
+	o.Value, diags = k.provider.UpgradeState(ctx, k.name,
+		tfproto.StoredValue{Version: stored.SchemaVersion, JSON: stored.Attributes, Flat: stored.Flat})
 	if !diags.HasErrors() && stored.Identity != nil && k.schema.Identity != nil {
 		o.Identity, more = k.provider.UpgradeIdentity(ctx, k.name, tfproto.StoredValue{Version: stored.IdentityVersion, JSON: stored.Identity})
 	}
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	return o, append(diags, k.acceptExisting(entry.Addr, o, stored.SensitivePaths, false)...)
@@ -80,7 +83,8 @@ func (k *kind) acceptExisting(addr addrs.AbsResourceInstance, o *object, sensiti
 	}
 	// The old SDK leaves unknown values in what it reads, and means null by them.
 	if !o.Value.IsWhollyKnown() {
-		if o.Value = cty.UnknownAsNull(rules.NormalizeRead(k.schema.Block, o.Value)); o.Value.IsNull() {
+		o.Value = cty.UnknownAsNull(rules.NormalizeRead(k.schema.Block, o.Value))
+		if o.Value.IsNull() {
 			return k.blame("Provider produced invalid object", addr, errors.New("it is unknown"))
 		}
 	}
@@ -88,7 +92,9 @@ func (k *kind) acceptExisting(addr addrs.AbsResourceInstance, o *object, sensiti
 	return nil
 }
 
-func (r *run) read(ctx context.Context, k *kind, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, before *object) (after *object, diags hcl.Diagnostics) {
+func (r *run) read(
+	ctx context.Context, k *kind, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, before *object,
+) (after *object, diags hcl.Diagnostics) {
 	activity := r.Events.begin(Refreshing, addr, deposed, before)
 	defer func() { activity.end(after, diags) }()
 	after = &object{standing: before.standing}
@@ -96,7 +102,8 @@ func (r *run) read(ctx context.Context, k *kind, addr addrs.AbsResourceInstance,
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	if after.Value = rules.NormalizeRead(k.schema.Block, after.Value); after.Value.RawEquals(before.Value) {
+	after.Value = rules.NormalizeRead(k.schema.Block, after.Value)
+	if after.Value.RawEquals(before.Value) {
 		after.Value, after.sensitive = before.Value, before.sensitive
 		return after, diags
 	}

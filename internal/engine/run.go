@@ -94,7 +94,9 @@ func (r *run) walk(ctx context.Context, g *graph.Graph, v visitor) hcl.Diagnosti
 		defer close(stopped)
 		r.Pool.Stop(context.WithoutCancel(ctx))
 	})
-	options := walk.Options{Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.purpose == validating || r.purpose == inspecting}
+	options := walk.Options{
+		Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.purpose == validating || r.purpose == inspecting,
+	}
 	diags := walk.Run(ctx, g, options, func(node *graph.Node) ([]walk.Task, hcl.Diagnostics) { return r.visit(ctx, node, v) })
 	if !keepRunning() {
 		<-stopped

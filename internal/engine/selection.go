@@ -87,7 +87,8 @@ func (s selection) checkMoves(origins map[addrs.AbsResourceInstance]moves.Origin
 		return nil
 	}
 	return diag.Errorf("Moved resource instances excluded by targeting",
-		"Objects have moved, and the plan must cover both their old and their new addresses. Plan without -target and -exclude, or let them cover:\n  %s",
+		"Objects have moved, and the plan must cover both their old and their new addresses. "+
+			"Plan without -target and -exclude, or let them cover:\n  %s",
 		strings.Join(slices.Sorted(maps.Keys(leftOut)), "\n  "))
 }
 
@@ -139,7 +140,8 @@ func (s selection) doomed(state *statefile.State) []statefile.Entry {
 		}
 		if s.names(candidateOf(entry)) == spread {
 			// Nothing depends on a deposed object.
-			if reached[i] = true; entry.Deposed == "" || !spread {
+			reached[i] = true
+			if entry.Deposed == "" || !spread {
 				queue = append(queue, i)
 			}
 		}

@@ -23,7 +23,8 @@ func (e *Engine) Validate(ctx context.Context) hcl.Diagnostics {
 		return diags
 	}
 	g, more := p.validate(ctx, nil)
-	if diags = append(diags, more...); g == nil {
+	diags = append(diags, more...)
+	if g == nil {
 		return tidy(diags)
 	}
 	if _, err := graph.WorstCase(p.outline.Graph, g).Build(); err != nil {
@@ -77,11 +78,13 @@ func (v *validator) validateBlock(ctx context.Context, i *instance) hcl.Diagnost
 	diags = append(diags, v.validateImports(i)...)
 	diags = append(diags, i.validateProvisioners()...)
 	c, more := i.configuration()
-	if diags = append(diags, more...); more.HasErrors() {
+	diags = append(diags, more...)
+	if more.HasErrors() {
 		return diags
 	}
 	provider, more := v.Pool.Unconfigured(ctx, i.block.Config.Provider)
-	if diags = append(diags, more...); more.HasErrors() {
+	diags = append(diags, more...)
+	if more.HasErrors() {
 		return diags
 	}
 	return append(diags, diag.About(i.validate(ctx, provider, c), i.addr)...)

@@ -10,7 +10,7 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/checks"
-	"github.com/tfhost/tfhost/internal/engine/outline"
+	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
@@ -18,7 +18,7 @@ import (
 )
 
 // valueOf evaluates an expression of a block. After an error its value is unknown.
-func valueOf(expr hcl.Expression, block *outline.Block, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func valueOf(expr hcl.Expression, block *refs.Block, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if block.Broken {
 		return cty.DynamicVal, nil
 	}
@@ -52,7 +52,8 @@ func (r *run) evaluateVariable(node *graph.Node) hcl.Diagnostics {
 		given, at, problems := r.givenValue(module, variable, argumentScopes)
 		value, more := acceptVariable(variable, given, at)
 		module.SetVariable(node.Name, value)
-		if problems = append(problems, more...); !problems.HasErrors() && !rules.Broken && len(variable.Validations) > 0 {
+		problems = append(problems, more...)
+		if !problems.HasErrors() && !rules.Broken && len(variable.Validations) > 0 {
 			failure := checks.Failure{Summary: "Invalid value for variable", Severity: hcl.DiagError}
 			failed := r.evaluateConditions(checks.Named(module.Addr, statefile.CheckVariable, node.Name), checks.After,
 				variable.Validations, module.Scope(rules.References), failure)
@@ -65,7 +66,9 @@ func (r *run) evaluateVariable(node *graph.Node) hcl.Diagnostics {
 
 // givenValue gives what a variable is set to, or cty.NilVal, and where. The scopes of the
 // parents' instances are kept, as all instances of a call share one.
-func (r *run) givenValue(module *eval.Module, variable *config.Variable, scopes map[*eval.Module]*hcl.EvalContext) (cty.Value, hcl.Range, hcl.Diagnostics) {
+func (r *run) givenValue(
+	module *eval.Module, variable *config.Variable, scopes map[*eval.Module]*hcl.EvalContext,
+) (cty.Value, hcl.Range, hcl.Diagnostics) {
 	if module.Parent == nil {
 		if r.purpose == validating {
 			return cty.UnknownVal(variable.Type.WithoutOptionalAttributesDeep()), variable.Range, nil
@@ -137,7 +140,8 @@ func (r *run) evaluateOutput(node *graph.Node, v visitor) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, module := range r.instancesOf(node.Module) {
 		value, more := r.outputValue(module, module.Config.Module.Outputs[node.Name], block)
-		if diags = append(diags, more...); more.HasErrors() {
+		diags = append(diags, more...)
+		if more.HasErrors() {
 			continue
 		}
 		switch {
@@ -158,7 +162,7 @@ func (r *run) evaluateOutput(node *graph.Node, v visitor) hcl.Diagnostics {
 	return diags
 }
 
-func (r *run) outputValue(module *eval.Module, output *config.Output, block *outline.Block) (cty.Value, hcl.Diagnostics) {
+func (r *run) outputValue(module *eval.Module, output *config.Output, block *refs.Block) (cty.Value, hcl.Diagnostics) {
 	scope := module.Scope(block.References)
 	var diags hcl.Diagnostics
 	if len(output.Preconditions) > 0 && !block.Broken {
@@ -180,7 +184,8 @@ func (r *run) outputValue(module *eval.Module, output *config.Output, block *out
 			"The output %q is not ephemeral, so it cannot have a value that is derived from an ephemeral one.", output.Name)...)
 	case module.Parent == nil && !output.Sensitive && marks.Sensitive.In(value):
 		diags = append(diags, diag.ErrorAt(output.Range, "Output refers to sensitive values",
-			"The value of the output %q includes a sensitive one. If it is meant to be exported, add sensitive = true to the output.", output.Name)...)
+			"The value of the output %q includes a sensitive one. If it is meant to be exported, add sensitive = true to the output.",
+			output.Name)...)
 	}
 	if output.Sensitive {
 		value = value.Mark(marks.Sensitive)

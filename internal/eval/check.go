@@ -41,7 +41,8 @@ func (s Site) References(traversals []hcl.Traversal) ([]Reference, hcl.Diagnosti
 		if !problems.HasErrors() {
 			problems = s.check(&ref)
 		}
-		if diags = append(diags, problems...); !problems.HasErrors() {
+		diags = append(diags, problems...)
+		if !problems.HasErrors() {
 			references = append(references, ref)
 		}
 	}
@@ -84,7 +85,8 @@ func (s Site) checkAttribute(ref *Reference) hcl.Diagnostics {
 		return diag.ErrorAt(ref.Range, `Invalid "terraform" attribute`,
 			"terraform.env is now terraform.workspace. `tfhost migrate` upgrades old configurations.")
 	case !slices.Contains(names, ref.Name):
-		return diag.ErrorAt(ref.Range, `Invalid "`+object+`" attribute`, "%q has no attribute %q.%s", object, ref.Name, diag.DidYouMean(ref.Name, names))
+		return diag.ErrorAt(ref.Range, `Invalid "`+object+`" attribute`,
+			"%q has no attribute %q.%s", object, ref.Name, diag.DidYouMean(ref.Name, names))
 	case s.AnyRepetition:
 	case ref.Kind == Count && s.Repeats != addrs.KindInt:
 		return diag.ErrorAt(ref.Range, `Reference to "count" in non-counted context`,
@@ -115,7 +117,8 @@ func (s Site) checkCall(ref *Reference) hcl.Diagnostics {
 		// Evaluation reports it, unless try() or can() is there to catch it.
 		ref.Output = ""
 	case output.Deprecated != "" && !s.AllowsDeprecated:
-		return diag.WarningAt(ref.Range, "Deprecated value used", "The output %q of module.%s is deprecated: %s", ref.Output, ref.Name, output.Deprecated)
+		return diag.WarningAt(ref.Range, "Deprecated value used",
+			"The output %q of module.%s is deprecated: %s", ref.Output, ref.Name, output.Deprecated)
 	}
 	return nil
 }

@@ -147,7 +147,8 @@ func collect(kind addrs.KeyKind, instances map[addrs.InstanceKey]cty.Value, ty c
 		}
 		elements := make([]cty.Value, length)
 		for i := range elements {
-			if elements[i] = instances[addrs.IntKey(i)]; elements[i] == cty.NilVal {
+			elements[i] = instances[addrs.IntKey(i)]
+			if elements[i] == cty.NilVal {
 				elements[i] = cty.UnknownVal(ty)
 			}
 		}
@@ -225,7 +226,8 @@ func (m *Module) outputObject(names []string) cty.Value {
 	defer m.mu.Unlock()
 	members := make(map[string]cty.Value, len(names))
 	for _, name := range names {
-		if members[name] = m.outputs[name]; members[name] == cty.NilVal {
+		members[name] = m.outputs[name]
+		if members[name] == cty.NilVal {
 			members[name] = cty.UnknownVal(m.Config.Module.Outputs[name].Type.WithoutOptionalAttributesDeep())
 		}
 	}

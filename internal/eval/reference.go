@@ -72,7 +72,8 @@ func ParseReference(traversal hcl.Traversal) (Reference, hcl.Diagnostics) {
 		diags := ref.parseResource(root)
 		return ref, diags
 	}
-	if ref.Name = ref.takeName(); ref.Name == "" {
+	ref.Name = ref.takeName()
+	if ref.Name == "" {
 		return ref, diag.ErrorAt(ref.Range, "Invalid reference",
 			"%q cannot be used whole or with an index. Follow it with a dot and a name.", root)
 	}
@@ -93,7 +94,8 @@ func (r *Reference) parseResource(root string) hcl.Diagnostics {
 	case "resource":
 		r.Prefixed, r.Resource.Type = true, r.takeName()
 	}
-	if r.Resource.Name = r.takeName(); r.Resource.Name == "" {
+	r.Resource.Name = r.takeName()
+	if r.Resource.Name == "" {
 		return diag.ErrorAt(r.Range, "Invalid reference",
 			"%q is no value by itself. A reference to a resource has a type and a name, as in TYPE.NAME or data.TYPE.NAME; "+
 				"text needs quotes.%s", root, diag.DidYouMean(root, []string{"true", "false", "null"}))

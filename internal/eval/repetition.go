@@ -140,7 +140,8 @@ func forEachIterations(value cty.Value) ([]Iteration, error) {
 		if key.IsNull() {
 			return nil, errors.New("is a set with a null element")
 		}
-		iterations = append(iterations, Iteration{Kind: addrs.KindString, Key: addrs.StringKey(key.AsString()), Value: element.WithMarks(inherited)})
+		iterations = append(iterations,
+			Iteration{Kind: addrs.KindString, Key: addrs.StringKey(key.AsString()), Value: element.WithMarks(inherited)})
 	}
 	return iterations, nil
 }

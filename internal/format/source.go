@@ -118,7 +118,8 @@ func soleInterpolation(tokens hclwrite.Tokens) hclwrite.Tokens {
 		case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
 			depth++
 		case hclsyntax.TokenTemplateSeqEnd:
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return nil
 			}
 		}

@@ -44,7 +44,8 @@ func (s *Session) Installer(source Source) *Installer {
 func (s *Session) UsePluginCache(installer *Installer) hcl.Diagnostics {
 	dir := s.Config.PluginCacheDir
 	if dir != "" && !isDir(dir) {
-		return diag.Warningf("The plugin cache is not used", "Its directory %s does not exist. Create it to share providers between directories.", dir)
+		return diag.Warningf("The plugin cache is not used",
+			"Its directory %s does not exist. Create it to share providers between directories.", dir)
 	}
 	installer.PluginCache, installer.TrustPluginCache = Directory(dir), s.Config.TrustPluginCache
 	return nil
@@ -73,7 +74,8 @@ type Outcome struct {
 func (s *Session) Init(ctx context.Context, request Request) (Outcome, hcl.Diagnostics) {
 	before, diags := s.Locks()
 	installer, more := s.initInstaller(request)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return Outcome{}, diags
 	}
 	required := request.Required.With(request.InState...).Without(request.Provided)
@@ -85,7 +87,8 @@ func (s *Session) Init(ctx context.Context, request Request) (Outcome, hcl.Diagn
 			"The providers that are needed are not those in %s, and -lockfile=readonly forbids changing it.", lockfile.Name))
 	}
 	selected, more := installer.Install(ctx, s.providers(), required, before)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return Outcome{}, diags
 	}
 	for provider, entry := range selected {
@@ -131,7 +134,8 @@ func (s *Session) record(before, after lockfile.Locks, readOnly bool) (Outcome, 
 		return Outcome{Locks: before}, nil
 	case readOnly:
 		return Outcome{Locks: before}, diag.Warningf("Provider lock file not updated",
-			"There are new checksums for %s, and -lockfile=readonly keeps them out. Other commands may refuse the providers without them.", lockfile.Name)
+			"There are new checksums for %s, and -lockfile=readonly keeps them out. Other commands may refuse the providers without them.",
+			lockfile.Name)
 	}
 	outcome := Outcome{Locks: after, Created: len(before) == 0, Changed: len(before) > 0}
 	return outcome, s.SaveLocks(after).Extend(warnOfOnePlatform(before, after))
@@ -141,7 +145,8 @@ func (s *Session) record(before, after lockfile.Locks, readOnly bool) (Outcome, 
 func warnOfOnePlatform(before, after lockfile.Locks) hcl.Diagnostics {
 	var names []string
 	for _, provider := range after.Providers() {
-		if hashes := after[provider].Hashes; len(hashes) == 1 && hasScheme(hashes, checksum.FilesScheme) && !slices.Equal(hashes, before[provider].Hashes) {
+		if hashes := after[provider].Hashes; len(hashes) == 1 && hasScheme(hashes,
+			checksum.FilesScheme) && !slices.Equal(hashes, before[provider].Hashes) {
 			names = append(names, provider.ForDisplay())
 		}
 	}

@@ -71,7 +71,9 @@ type obtain func(ctx context.Context, release Release, locked []string) (unpacke
 
 // Install puts every required provider into target, and gives their entries for the lock file.
 // One provider's failure does not stop the others.
-func (i *Installer) Install(ctx context.Context, target Directory, required Requirements, locks lockfile.Locks) (lockfile.Locks, hcl.Diagnostics) {
+func (i *Installer) Install(
+	ctx context.Context, target Directory, required Requirements, locks lockfile.Locks,
+) (lockfile.Locks, hcl.Diagnostics) {
 	return i.forEach(ctx, required, locks, []Platform{CurrentPlatform},
 		func(ctx context.Context, release Release, locked []string) (unpacked, error) {
 			return i.install(ctx, target, release, locked)
@@ -79,7 +81,9 @@ func (i *Installer) Install(ctx context.Context, target Directory, required Requ
 }
 
 // forEach selects a version of each provider and obtains it for each platform, the providers side by side.
-func (i *Installer) forEach(ctx context.Context, required Requirements, locks lockfile.Locks, platforms []Platform, get obtain) (lockfile.Locks, hcl.Diagnostics) {
+func (i *Installer) forEach(
+	ctx context.Context, required Requirements, locks lockfile.Locks, platforms []Platform, get obtain,
+) (lockfile.Locks, hcl.Diagnostics) {
 	providers := required.Providers()
 	entries, problems := make([]lockfile.Entry, len(providers)), make([]hcl.Diagnostics, len(providers))
 	var group errgroup.Group
@@ -107,7 +111,9 @@ func (i *Installer) forEach(ctx context.Context, required Requirements, locks lo
 	return selected, slices.Concat(problems...)
 }
 
-func obtainAll(ctx context.Context, provider addrs.Provider, entry lockfile.Entry, platforms []Platform, get obtain) (lockfile.Entry, hcl.Diagnostics) {
+func obtainAll(
+	ctx context.Context, provider addrs.Provider, entry lockfile.Entry, platforms []Platform, get obtain,
+) (lockfile.Entry, hcl.Diagnostics) {
 	locked, expiredKey := entry.Hashes, ""
 	for _, platform := range platforms {
 		got, err := get(ctx, Release{provider, entry.Version, platform}, locked)
@@ -127,7 +133,9 @@ func obtainAll(ctx context.Context, provider addrs.Provider, entry lockfile.Entr
 }
 
 // selectVersion gives the provider's entry, with the hashes that are already locked for its version.
-func (i *Installer) selectVersion(ctx context.Context, provider addrs.Provider, constraints versions.Constraints, locks lockfile.Locks) (lockfile.Entry, hcl.Diagnostics) {
+func (i *Installer) selectVersion(
+	ctx context.Context, provider addrs.Provider, constraints versions.Constraints, locks lockfile.Locks,
+) (lockfile.Entry, hcl.Diagnostics) {
 	const summary = "Failed to query available provider packages"
 	entry, isLocked := locks[provider]
 	entry.Constraints = constraints
@@ -187,7 +195,9 @@ func (i *Installer) install(ctx context.Context, target Directory, release Relea
 
 // withFetched fetches a release that must match the locked hashes, and hands it to use.
 // Its scratch directory is in parent, so that use can rename from it, and is gone afterwards.
-func (i *Installer) withFetched(ctx context.Context, parent string, release Release, locked []string, use func(unpacked) error) (unpacked, error) {
+func (i *Installer) withFetched(
+	ctx context.Context, parent string, release Release, locked []string, use func(unpacked) error,
+) (unpacked, error) {
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return unpacked{}, err
 	}
@@ -202,7 +212,8 @@ func (i *Installer) withFetched(ctx context.Context, parent string, release Rele
 	}
 	if !got.matches(locked) {
 		return got, fmt.Errorf("the package matches none of the checksums in %s. If the file was written on another platform, "+
-			"add this one with \"tfhost providers lock -platform=%s\". Otherwise the package is not the one that was locked", lockfile.Name, release.Platform)
+			"add this one with \"tfhost providers lock -platform=%s\". Otherwise the package is not the one that was locked",
+			lockfile.Name, release.Platform)
 	}
 	if err := use(got); err != nil {
 		return got, err
@@ -252,7 +263,8 @@ func (i *Installer) moveInto(ctx context.Context, path string, got unpacked) err
 	}
 	var err error
 	for attempt := range 3 {
-		if err = os.Rename(got.dir, path); err == nil {
+		err = os.Rename(got.dir, path)
+		if err == nil {
 			return nil
 		}
 		if hash, _ := i.Hashes.Files(ctx, path); hash == got.filesHash {

@@ -11,7 +11,9 @@ import (
 
 // Lock gives entries with the hashes of the required providers on the platforms, beside those
 // already locked. It installs nothing. The source is trusted: a new platform has no hash to match.
-func (i *Installer) Lock(ctx context.Context, required Requirements, locks lockfile.Locks, platforms []Platform) (lockfile.Locks, hcl.Diagnostics) {
+func (i *Installer) Lock(
+	ctx context.Context, required Requirements, locks lockfile.Locks, platforms []Platform,
+) (lockfile.Locks, hcl.Diagnostics) {
 	return i.forEach(ctx, required, locks, platforms, func(ctx context.Context, release Release, locked []string) (unpacked, error) {
 		if cached, ok := i.fromPluginCache(ctx, release, locked); ok {
 			i.report(Progress{Release: release, Step: Cached})

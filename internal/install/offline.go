@@ -18,7 +18,8 @@ import (
 func (w Workdir) AtHand(ctx context.Context, pluginDirs []string, wanted Requirements) (Binaries, hcl.Diagnostics) {
 	locks, diags := w.Locks()
 	dirs, more := w.pluginDirs(pluginDirs)
-	if diags = diags.Extend(more); diags.HasErrors() {
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	dirs = append(dirs, string(w.providers()))

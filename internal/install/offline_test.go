@@ -9,8 +9,8 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/install/lockfile"
-	"github.com/tfhost/tfhost/internal/install/registrytest"
 	"github.com/tfhost/tfhost/internal/install/versions"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
 )
 
 func TestProvidersAtHand(t *testing.T) {
@@ -19,8 +19,9 @@ func TestProvidersAtHand(t *testing.T) {
 	w.DataDir = filepath.Join(w.Dir, ".terraform")
 	old, newer := Release{thing, versions.Version{Major: 1}, CurrentPlatform}, Release{thing, versions.Version{Major: 2}, CurrentPlatform}
 	for path, content := range map[string][]byte{
-		filepath.Join(mirror.path(old), "terraform-provider-thing"):    []byte("old"),
-		filepath.Join(mirror.providerPath(thing), newer.archiveName()): registrytest.Zip(t, map[string]string{"terraform-provider-thing": "newer"}),
+		filepath.Join(mirror.path(old), "terraform-provider-thing"): []byte("old"),
+		filepath.Join(mirror.providerPath(thing), newer.archiveName()): registrytest.Zip(t,
+			map[string]string{"terraform-provider-thing": "newer"}),
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o755)); err != nil {
 			t.Fatal(err)

@@ -17,7 +17,9 @@ import (
 
 // Mirror downloads the archives of the required providers into target, with the indexes that
 // make it a network mirror when it is served. The source must be a remote one.
-func (i *Installer) Mirror(ctx context.Context, target Directory, required Requirements, locks lockfile.Locks, platforms []Platform) hcl.Diagnostics {
+func (i *Installer) Mirror(
+	ctx context.Context, target Directory, required Requirements, locks lockfile.Locks, platforms []Platform,
+) hcl.Diagnostics {
 	_, diags := i.forEach(ctx, required, locks, platforms, func(ctx context.Context, release Release, locked []string) (unpacked, error) {
 		if !hasScheme(locked, checksum.ArchiveScheme) {
 			locked = nil // The hashes of some platforms say nothing about another.

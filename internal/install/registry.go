@@ -73,7 +73,8 @@ func (r registry) Locate(ctx context.Context, release Release) (Package, error) 
 			strings.Join(answer.Protocols, " and "))
 	}
 	pkg := Package{promised: []string{checksum.ArchiveScheme + strings.ToLower(answer.Shasum)}}
-	if pkg.url, err = doc.Resolve(answer.DownloadURL); err != nil {
+	pkg.url, err = doc.Resolve(answer.DownloadURL)
+	if err != nil {
 		return Package{}, err
 	}
 	// OpenTofu's registry lists providers whose authors have given it no key.

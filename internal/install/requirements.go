@@ -48,7 +48,8 @@ func ParseRequirements(written []config.Requirement) (Requirements, hcl.Diagnost
 		required[provider] = nil
 		switch {
 		case provider.IsBuiltin() && provider != addrs.BuiltinProvider():
-			diags = diags.Extend(diag.Errorf(builtinFault, "There is no built-in provider %q. The only one is %s.", provider.Type, addrs.BuiltinProvider()))
+			diags = diags.Extend(diag.Errorf(builtinFault,
+				"There is no built-in provider %q. The only one is %s.", provider.Type, addrs.BuiltinProvider()))
 		case provider.IsBuiltin() && len(need.Constraints) > 0:
 			diags = diags.Extend(diag.Errorf(builtinFault, "%s has no versions. Remove its constraint.", provider))
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
-	"github.com/tfhost/tfhost/internal/install/registrytest"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
 )
 
 var sampleSums = []byte(strings.Repeat("ab", 32) + "  a.zip\r\nnot a sum\n")

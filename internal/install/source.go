@@ -116,7 +116,8 @@ func configuredSource(config *cliconfig.Config, client *remote.Client) (Source, 
 			source = Directory(method.Location)
 		case cliconfig.NetworkMirror:
 			var err error
-			if source, err = NetworkMirror(client, method.Location); err != nil {
+			source, err = NetworkMirror(client, method.Location)
+			if err != nil {
 				return nil, err
 			}
 		default:

@@ -55,7 +55,8 @@ func (i *Installer) fetch(ctx context.Context, release Release, scratch string) 
 			return u, err
 		}
 	}
-	if u.filesHash, err = i.Hashes.Files(ctx, u.dir); err != nil {
+	u.filesHash, err = i.Hashes.Files(ctx, u.dir)
+	if err != nil {
 		return u, err
 	}
 	if !u.matches(pkg.promised) {
@@ -68,7 +69,8 @@ func (i *Installer) fetch(ctx context.Context, release Release, scratch string) 
 var errBrokenPromise = errors.New("the package does not have the checksum that its source gives for it: it is damaged, or was tampered with")
 
 func (u *unpacked) unpack(ctx context.Context, dir string, promised []string) (err error) {
-	if u.archiveHash, err = checksum.Archive(ctx, u.archive); err != nil {
+	u.archiveHash, err = checksum.Archive(ctx, u.archive)
+	if err != nil {
 		return err
 	}
 	// An archive that can be told to be wrong is not even opened.

@@ -77,7 +77,8 @@ func (w Workdir) SaveLocks(locks lockfile.Locks) hcl.Diagnostics {
 // recordPluginDirs leaves the -plugin-dir directories where Terraform seeks its provisioners.
 func (w Workdir) recordPluginDirs(dirs []string) error {
 	data, err := json.MarshalIndent(dirs, "", "  ")
-	if err = errors.Join(err, os.MkdirAll(w.DataDir, 0o755)); err != nil {
+	err = errors.Join(err, os.MkdirAll(w.DataDir, 0o755))
+	if err != nil {
 		return err
 	}
 	return atomicfile.Write(filepath.Join(w.DataDir, "plugin_path"), data, 0o644)

@@ -12,7 +12,8 @@ import (
 func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	for _, seed := range []string{
 		`{"a": [1, -0.5e+3, true, false, null, {}, []], "long enough for a word": "é\u00e9\ud83d\ude00\ud800\n<&>\u2028"}`,
-		`"\x"`, `01`, `[1,]`, `{"a" 1}`, `{"a":1,}`, "\"\t\"", `nul`, `1 2`, `-`, `1.`, "\x00", ``, `"\u12"`, `"\u007f\b"`, `[[[["          "]]]]`,
+		`"\x"`, `01`, `[1,]`, `{"a" 1}`, `{"a":1,}`, "\"\t\"", `nul`, `1 2`,
+		`-`, `1.`, "\x00", ``, `"\u12"`, `"\u007f\b"`, `[[[["          "]]]]`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -35,7 +36,8 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 			t.Fatalf("Text gives %q, not %q", New(data).Text(), text)
 		}
 		var compact, indented bytes.Buffer
-		if json.Compact(&compact, data) != nil || json.Indent(&indented, compact.Bytes(), "", "  ") != nil || strings.Contains(indented.String(), indentation+" ") {
+		if json.Compact(&compact, data) != nil || json.Indent(&indented, compact.Bytes(), "", "  ") != nil ||
+			strings.Contains(indented.String(), indentation+" ") {
 			return
 		}
 		w := NewWriter(2, 0)

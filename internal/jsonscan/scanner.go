@@ -43,7 +43,8 @@ func (s *Scanner) Err() error { return s.err }
 
 // Finish gives the first fault, or one for anything left after the last value read.
 func (s *Scanner) Finish() error {
-	if s.Peek(); s.pos < len(s.data) {
+	s.Peek()
+	if s.pos < len(s.data) {
 		s.Fail(errors.New("more text follows the end of the JSON value"))
 	}
 	return s.err
@@ -67,7 +68,8 @@ func (s *Scanner) expected(what string) {
 
 // Peek gives the first byte of the next token, or 0 at the end.
 func (s *Scanner) Peek() byte {
-	if s.pos = skipSpace(s.data, s.pos); s.pos < len(s.data) {
+	s.pos = skipSpace(s.data, s.pos)
+	if s.pos < len(s.data) {
 		return s.data[s.pos]
 	}
 	return 0
@@ -187,7 +189,8 @@ func (s *Scanner) TextMap(like []string) (texts map[string]string, keys []string
 			key = like[len(keys)]
 		}
 		keys = append(keys, key)
-		if texts[key] = s.Text(); len(texts) < len(keys) {
+		texts[key] = s.Text()
+		if len(texts) < len(keys) {
 			s.Repeated(key)
 		}
 	}
@@ -241,7 +244,8 @@ func (s *Scanner) Uint() uint64 {
 func (s *Scanner) Raw() []byte {
 	s.Peek()
 	start := s.pos
-	if s.skipValue(0); s.err != nil {
+	s.skipValue(0)
+	if s.err != nil {
 		return nil
 	}
 	return s.data[start:s.pos:s.pos]

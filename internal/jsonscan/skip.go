@@ -103,7 +103,8 @@ func (s *Scanner) skipString() (escaped bool) {
 			s.expected("the end of the string")
 			break
 		}
-		if s.pos++; s.data[s.pos-1] == '"' {
+		s.pos++
+		if s.data[s.pos-1] == '"' {
 			break
 		}
 		s.skipEscape()

@@ -60,7 +60,8 @@ func (w *Writer) Open(bracket byte) {
 
 // Close ends an object or an array.
 func (w *Writer) Close(bracket byte) {
-	if w.indent -= w.step; w.filled {
+	w.indent -= w.step
+	if w.filled {
 		w.out = append(w.out, lineBreak(w.indent)...)
 	}
 	w.out = append(w.out, bracket)
@@ -73,7 +74,8 @@ func (w *Writer) OpenInParts(bracket byte, sizes []int) []*Writer {
 	w.Open(bracket)
 	parts, total := []*Writer{w}, len(w.out)
 	for i, size := range sizes {
-		if total += size; i > 0 {
+		total += size
+		if i > 0 {
 			parts = append(parts, &Writer{out: make([]byte, 0, size), step: w.step, indent: w.indent, filled: true})
 		}
 	}
@@ -201,7 +203,8 @@ func AppendText(out []byte, text string) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(text[i:])
-		if r < ' ' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&' || r == '\u2028' || r == '\u2029' || r == utf8.RuneError && size == 1 {
+		if r < ' ' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&' ||
+			r == '\u2028' || r == '\u2029' || r == utf8.RuneError && size == 1 {
 			out = appendEscape(append(out, text[plain:i]...), r)
 			plain = i + size
 		}

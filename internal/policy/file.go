@@ -66,7 +66,8 @@ func Parse(declarations []Declaration) (List, hcl.Diagnostics) {
 			err = errors.New(d.Address + " is none of these")
 		}
 		if err != nil {
-			diags = append(diags, diag.ErrorAt(d.Range, "Invalid policy address", "A policy names a managed resource, an instance or a module: %s.", err)...)
+			diags = append(diags,
+				diag.ErrorAt(d.Range, "Invalid policy address", "A policy names a managed resource, an instance or a module: %s.", err)...)
 			continue
 		}
 		p := Policy{Addresses: []addrs.Target{target}, Range: d.Range, Settings: Settings{

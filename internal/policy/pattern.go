@@ -36,14 +36,17 @@ func parsePattern(text string) (Pattern, error) {
 			name, rest = rest[1:end], rest[end:]
 		case '[':
 			literal, err := strconv.QuotedPrefix(rest[1:])
-			if quoted = err == nil; !quoted {
+			quoted = err == nil
+			if !quoted {
 				literal, _, _ = strings.Cut(rest[1:], "]")
 			}
 			var closed bool
-			if rest, closed = strings.CutPrefix(rest[1+len(literal):], "]"); !closed {
+			rest, closed = strings.CutPrefix(rest[1+len(literal):], "]")
+			if !closed {
 				return Pattern{}, errPattern
 			}
-			if name = literal; quoted {
+			name = literal
+			if quoted {
 				name, _ = strconv.Unquote(literal) // QuotedPrefix has checked it.
 			}
 		}

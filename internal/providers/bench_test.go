@@ -8,7 +8,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/rules"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -55,7 +55,9 @@ func BenchmarkReplan(b *testing.B) {
 	provider := must(pool.Acquire(ctx, address))
 	must(0, provider.Configure(ctx, cty.EmptyObjectVal))
 	block := must(pool.Schema(ctx, address)).Resource(addrs.Managed, typeName).Block
-	config := cty.ObjectVal(map[string]cty.Value{"id": cty.NullVal(cty.String), "triggers": cty.MapVal(map[string]cty.Value{"n": cty.StringVal("1")})})
+	config := cty.ObjectVal(map[string]cty.Value{
+		"id": cty.NullVal(cty.String), "triggers": cty.MapVal(map[string]cty.Value{"n": cty.StringVal("1")}),
+	})
 	b.ReportAllocs()
 	b.SetParallelism(5)
 	b.ResetTimer()
@@ -64,7 +66,8 @@ func BenchmarkReplan(b *testing.B) {
 			stored := must(provider.UpgradeState(ctx, typeName, tfproto.StoredValue{JSON: []byte(`{"id":"1","triggers":{"n":"1"}}`)}))
 			prior := must(provider.Read(ctx, tfproto.ReadRequest{TypeName: typeName, Prior: tfproto.Object{Value: stored}}))
 			must(0, provider.ValidateResourceConfig(ctx, addrs.Managed, typeName, config))
-			plan := must(provider.Plan(ctx, tfproto.PlanRequest{TypeName: typeName, Prior: prior, Config: config, Proposed: rules.ProposedNew(block, prior.Value, config)}))
+			plan := must(provider.Plan(ctx,
+				tfproto.PlanRequest{TypeName: typeName, Prior: prior, Config: config, Proposed: rules.ProposedNew(block, prior.Value, config)}))
 			if errs := rules.CheckPlan(block, prior.Value, config, plan.Planned.Value); errs != nil {
 				b.Error(errs)
 			}

@@ -108,7 +108,8 @@ func (p *Pool) Unconfigured(ctx context.Context, provider addrs.Provider) (tfpro
 func (p *Pool) Acquire(ctx context.Context, provider addrs.Provider) (tfproto.Provider, hcl.Diagnostics) {
 	var own *instance
 	p.sharedInstance(provider, func(shared *instance) {
-		if own = shared; shared.acquired {
+		own = shared
+		if shared.acquired {
 			own = p.start(provider, true)
 		}
 		own.acquired = true
@@ -162,7 +163,8 @@ func (p *Pool) start(provider addrs.Provider, trustCache bool) *instance {
 			command.Schema = p.cachedSchema(provider)
 		}
 		source := p.options.Sources[provider]
-		if i.provider, i.err = source.start(p.ctx, command); i.err != nil {
+		i.provider, i.err = source.start(p.ctx, command)
+		if i.err != nil {
 			return
 		}
 		if command.Schema == nil {
@@ -203,7 +205,8 @@ func (p *Pool) end(i *instance) {
 	}
 	delete(p.live, i)
 	p.background.Go(func() {
-		if <-i.ready; i.err == nil {
+		<-i.ready
+		if i.err == nil {
 			i.provider.Close()
 		}
 	})

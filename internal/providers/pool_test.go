@@ -13,8 +13,8 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
 // run is one pool of the test provider's binary, with a log of its own.
@@ -139,7 +139,8 @@ func TestParallelRunsShareTheCache(t *testing.T) {
 func TestRefreshSchemas(t *testing.T) {
 	dir := t.TempDir()
 	first := newRun(t, dir, "h1:a", "6.0.0")
-	if first.hasNested(); first.RefreshSchemas(t.Context()) {
+	first.hasNested()
+	if first.RefreshSchemas(t.Context()) {
 		t.Error("a schema that was just fetched changed")
 	}
 	first.expect("start schema")

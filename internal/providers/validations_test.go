@@ -19,7 +19,8 @@ type judge struct {
 }
 
 func (j *judge) ValidateProviderConfig(_ context.Context, config cty.Value) hcl.Diagnostics {
-	if j.asked++; config.AsString() == "doubtful" {
+	j.asked++
+	if config.AsString() == "doubtful" {
 		return diag.Warningf("Doubtful", "It is.")
 	}
 	return nil

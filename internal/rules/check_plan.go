@@ -43,7 +43,8 @@ func (v *violations) plannedObject(block *tfproto.Block, prior, config, planned 
 		case !old.IsNull() && !configured.IsNull() && value.RawEquals(old):
 		case attribute.Nested != nil && attribute.Sensitive:
 			var inner violations
-			if inner.plannedNested(attribute.Nested, old, configured, value, nil, true); len(inner) > 0 {
+			inner.plannedNested(attribute.Nested, old, configured, value, nil, true)
+			if len(inner) > 0 {
 				v.add(path.GetAttr(name), "is planned with members that the configuration does not allow")
 			}
 		case attribute.Nested != nil:

@@ -144,7 +144,9 @@ func (e *edit) result() (cty.Value, bool) {
 }
 
 // replaceAttributes gives each attribute, at any depth, the value that replace has for it, if it has one.
-func replaceAttributes(block *tfproto.Block, object cty.Value, replace func(*tfproto.Attribute, cty.Value) (cty.Value, bool)) (cty.Value, bool) {
+func replaceAttributes(
+	block *tfproto.Block, object cty.Value, replace func(*tfproto.Attribute, cty.Value) (cty.Value, bool),
+) (cty.Value, bool) {
 	if !present(object) {
 		return object, false
 	}

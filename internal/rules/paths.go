@@ -71,12 +71,14 @@ func AttributeAt(block *tfproto.Block, path cty.Path) *tfproto.Attribute {
 		}
 		nested := block.Blocks[step.Name]
 		if nested == nil {
-			if found = block.Attributes[step.Name]; found == nil || found.Nested == nil {
+			found = block.Attributes[step.Name]
+			if found == nil || found.Nested == nil {
 				return found
 			}
 			nested = found.Nested
 		}
-		if block = &nested.Block; !isSingle(nested) {
+		block = &nested.Block
+		if !isSingle(nested) {
 			i++ // The element's key.
 		}
 	}

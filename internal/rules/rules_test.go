@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfhost/tfhost/internal/rules"
-	"github.com/tfhost/tfhost/internal/testprovider"
+	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -83,9 +83,12 @@ func TestProposedNew(t *testing.T) {
 			`{set=[{key="a"}, {key="a", serial="1", size="3"}]}`},
 		"list in a set": {"blocks", `{set=[{serial="1", list=[{key="a", serial="2"}]}]}`, `{set=[{list=[{key="a"}]}]}`,
 			`{set=[{serial="1", list=[{key="a", serial="2"}]}]}`},
-		"dynamic blocks": {"dynamic", `{list=[{value=1, serial="1"}], map={k={serial="2"}}}`, `{list=[{value="a"}, {value=[]}], map={k={value=true}}}`,
+		"dynamic blocks": {"dynamic", `{list=[{value=1, serial="1"}], map={k={serial="2"}}}`,
+			`{list=[{value="a"}, {value=[]}], map={k={value=true}}}`,
 			`{list=[{value="a", serial="1"}, {value=[]}], map={k={value=true, serial="2"}}}`},
-		"nested attributes":            {"nested", `{list=[{serial="1", inner={serial="2"}}]}`, `{list=[{inner={}}]}`, `{list=[{serial="1", inner={serial="2"}}]}`},
+		"nested attributes": {
+			"nested", `{list=[{serial="1", inner={serial="2"}}]}`, `{list=[{inner={}}]}`, `{list=[{serial="1", inner={serial="2"}}]}`,
+		},
 		"computed nested is kept":      {"nested", `{defaulted={size="1"}}`, `{}`, `{defaulted={size="1"}}`},
 		"configured nested is removed": {"nested", `{defaulted={key="k"}}`, `{}`, `{}`},
 	} {
@@ -108,7 +111,8 @@ func expect(t *testing.T, errs []error, path string) {
 	if path == "" && len(errs) == 0 {
 		return
 	}
-	if _, ok := errors.AsType[rules.Violation](errors.Join(errs...)); !ok || len(errs) != 1 || path == "" || !strings.HasPrefix(errs[0].Error(), path+" ") {
+	if _, ok := errors.AsType[rules.Violation](errors.Join(errs...)); !ok ||
+		len(errs) != 1 || path == "" || !strings.HasPrefix(errs[0].Error(), path+" ") {
 		t.Errorf("got %v, want a violation at %q", errs, path)
 	}
 }
@@ -198,7 +202,8 @@ func TestPaths(t *testing.T) {
 		return strings.Join(texts, " ")
 	}
 	b := block("blocks")
-	if got := format(rules.SensitivePaths(b, object(t, b, `{list=[{}, {secret="a"}], vault=[{key="a"}, {key="b"}]}`))); got != "list[0].secret list[1].secret vault" {
+	if got := format(rules.SensitivePaths(b,
+		object(t, b, `{list=[{}, {secret="a"}], vault=[{key="a"}, {key="b"}]}`))); got != "list[0].secret list[1].secret vault" {
 		t.Errorf("sensitive: %s", got)
 	}
 	b = block("nested")

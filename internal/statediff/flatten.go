@@ -46,7 +46,8 @@ func (f *jsonFlattener) value(path string) {
 	case '[':
 		count := 0
 		for index := range f.Elements() {
-			if count++; f.Peek() == '{' {
+			count++
+			if f.Peek() == '{' {
 				f.members(path + "." + strconv.Itoa(index) + ".")
 			} else if !f.Null() {
 				f.value(path + "." + strconv.Itoa(index))

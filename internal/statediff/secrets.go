@@ -49,7 +49,8 @@ func overlaps(marked cty.Path, path []jsonscan.Step) bool {
 				return i > 0 && (path[i].Key == "value" || path[i].Key == "type")
 			}
 		case cty.IndexStep:
-			if step.Key.Type() == cty.String && !step.Key.IsNull() && !path[i].IsIndex && step.Key.AsString() != path[i].Key || path[i].Key == "value" {
+			if step.Key.Type() == cty.String && !step.Key.IsNull() && !path[i].IsIndex &&
+				step.Key.AsString() != path[i].Key || path[i].Key == "value" {
 				return path[i].Key == "value" || path[i].Key == "type"
 			}
 		}
@@ -71,7 +72,8 @@ func coverBySchema(block *tfproto.Block, path []jsonscan.Step) (depth int, place
 		case nested == nil:
 			return len(path), withheld
 		}
-		if block = &nested.Block; nested.Nesting != tfproto.NestingSingle && nested.Nesting != tfproto.NestingGroup {
+		block = &nested.Block
+		if nested.Nesting != tfproto.NestingSingle && nested.Nesting != tfproto.NestingGroup {
 			depth++
 		}
 	}

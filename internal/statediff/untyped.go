@@ -90,7 +90,8 @@ func (n *node) json(path string, sets map[string]bool) []byte {
 	}
 	elements := make([][]byte, len(steps))
 	for i, step := range steps {
-		if elements[i] = n.children[step].json(path+".*", sets); elements[i] == nil {
+		elements[i] = n.children[step].json(path+".*", sets)
+		if elements[i] == nil {
 			elements[i] = []byte("{}")
 		}
 	}

@@ -33,7 +33,8 @@ func (m *Mover) Move(from, to string) ([]Move, error) {
 	}
 	arrivals := make([]func() error, len(moves))
 	for i, move := range moves {
-		if arrivals[i], err = m.depart(move); err != nil {
+		arrivals[i], err = m.depart(move)
+		if err != nil {
 			return nil, fmt.Errorf("cannot move %s to %s: %w", move.From, move.To, err)
 		}
 	}
@@ -65,7 +66,8 @@ func (m *Mover) depart(move Move) (arrive func() error, err error) {
 	resource := m.source.Resources[from.Instance().Abs()]
 	m.left[from.Instance().Config()] = true
 	switch {
-	case m.deposed.has(m.source, from.Instance()) && (from.Key.Kind() != addrs.KindNone || len(appendInstances(nil, from.Instance().Abs(), resource)) == 1):
+	case m.deposed.has(m.source, from.Instance()) &&
+		(from.Key.Kind() != addrs.KindNone || len(appendInstances(nil, from.Instance().Abs(), resource)) == 1):
 		return m.departInstance(from.Instance(), to.Instance()), nil
 	case resource == nil || from.Key.Kind() != addrs.KindNone:
 		return nil, NotFound(m.source, from)
@@ -115,7 +117,8 @@ func (m *Mover) departModule(from, to addrs.ModuleInstance) (func() error, error
 	}
 	if len(moving) == 0 {
 		if len(resourcesIn(m.source, addrs.Target{Module: from})) > 0 {
-			return nil, fmt.Errorf("%s has count or for_each. Move each instance, or all with the line \"%[1]s[*] %s[*]\" in a -from-file", from, to.Module())
+			return nil, fmt.Errorf("%s has count or for_each. Move each instance, or all with the line \"%[1]s[*] %s[*]\" in a -from-file",
+				from, to.Module())
 		}
 		return nil, NotFound(m.source, addrs.Target{Module: from})
 	}

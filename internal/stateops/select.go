@@ -39,7 +39,9 @@ func List(state *statefile.State, targets []addrs.Target, id string) ([]addrs.Ab
 	}), nil
 }
 
-func appendInstances(instances []addrs.AbsResourceInstance, addr addrs.AbsResource, resource *statefile.Resource) []addrs.AbsResourceInstance {
+func appendInstances(
+	instances []addrs.AbsResourceInstance, addr addrs.AbsResource, resource *statefile.Resource,
+) []addrs.AbsResourceInstance {
 	keys := resource.Keys()
 	for i, key := range keys {
 		if i == 0 || key.Instance != keys[i-1].Instance {
@@ -50,7 +52,9 @@ func appendInstances(instances []addrs.AbsResourceInstance, addr addrs.AbsResour
 }
 
 // selectInstances gives the instances in any of the targets, in order, and the targets that name nothing.
-func selectInstances(state *statefile.State, targets []addrs.Target) (instances []addrs.AbsResourceInstance, missing []addrs.Target, err error) {
+func selectInstances(
+	state *statefile.State, targets []addrs.Target,
+) (instances []addrs.AbsResourceInstance, missing []addrs.Target, err error) {
 	for _, target := range targets {
 		if err := wholeInstances(target); err != nil {
 			return nil, nil, err

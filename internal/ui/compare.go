@@ -16,7 +16,8 @@ type differenceJSON struct {
 
 // Comparison lists the differences between two plans, and sums them up.
 func (p *Printer) Comparison(c *tfhost.PlanComparison) {
-	verdict := fmt.Sprintf("The plans differ: %s, %s.", Count(len(c.Differences), "difference"), Count(len(c.Unsupported), "unsupported feature"))
+	verdict := fmt.Sprintf("The plans differ: %s, %s.",
+		Count(len(c.Differences), "difference"), Count(len(c.Unsupported), "unsupported feature"))
 	look := style.BoldRed
 	if c.Same() {
 		verdict, look = fmt.Sprintf("The plans are the same, for %s.", Count(c.Objects, "object")), style.BoldGreen

@@ -120,9 +120,11 @@ func (v *Installation) Initialized(result tfhost.InitResult) {
 		v.say(style.Bold, "output_init_empty_message", "tfhost initialized in an empty directory! It has no configuration files yet.")
 		return
 	case result.LockFileCreated:
-		v.say(style.Plain, "lock_info", "The selected providers are now recorded in .terraform.lock.hcl. Commit it, so that every run gets the same.")
+		v.say(style.Plain, "lock_info",
+			"The selected providers are now recorded in .terraform.lock.hcl. Commit it, so that every run gets the same.")
 	case result.LockFileChanged:
-		v.say(style.Plain, "dependencies_lock_changes_info", "The selections in .terraform.lock.hcl have changed. Review the change, and commit it.")
+		v.say(style.Plain, "dependencies_lock_changes_info",
+			"The selections in .terraform.lock.hcl have changed. Review the change, and commit it.")
 	}
 	v.say(style.BoldGreen, "output_init_success_message", "tfhost has been successfully initialized!")
 }

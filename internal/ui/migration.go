@@ -73,7 +73,8 @@ func (p *Printer) migratedFiles(m *tfhost.Migration) {
 		p.Styledf(style.BoldGreen, "The configuration is upgraded, in %s:\n", Count(len(m.Files), "file"))
 	}
 	for _, file := range m.Files {
-		if p.Styledf(style.Bold, "  %s", file.Path); file.Before == nil {
+		p.Styledf(style.Bold, "  %s", file.Path)
+		if file.Before == nil {
 			p.Printf(" (new)")
 		}
 		p.Printf("\n    %s\n", strings.Join(file.Changes, "\n    "))

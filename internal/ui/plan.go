@@ -142,7 +142,8 @@ func (p *Printer) Applied(result *tfhost.ApplyResult, destroy bool) {
 		operation, text = "destroy", fmt.Sprintf("Destroy complete! Resources: %d destroyed.", result.Destroyed)
 	}
 	if p.stream {
-		p.emitSummary(operation, tfhost.Totals{Import: result.Imported, Add: result.Added, Change: result.Changed, Destroy: result.Destroyed}, text)
+		p.emitSummary(operation,
+			tfhost.Totals{Import: result.Imported, Add: result.Added, Change: result.Changed, Destroy: result.Destroyed}, text)
 	} else {
 		p.Styledf(style.BoldGreen, "\n%s\n", text)
 	}

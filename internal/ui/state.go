@@ -115,7 +115,8 @@ func (p *Printer) StateRoundTrips(trips []tfhost.StateRoundTrip) {
 			look, verdict = style.Red, "FAIL"
 			failed++
 		}
-		if p.Styledf(look, "%s %s", verdict, trip.File); trip.Diagnostics.HasErrors() {
+		p.Styledf(look, "%s %s", verdict, trip.File)
+		if trip.Diagnostics.HasErrors() {
 			p.Println("")
 			continue
 		}

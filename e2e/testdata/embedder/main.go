@@ -96,7 +96,8 @@ func (e *embedder) cycle(dir string, cancelAt int) error {
 		FS: fstest.MapFS{"main.tf": {Data: []byte(config)}},
 		Events: func(event tfhost.Event) {
 			if _, ok := event.(tfhost.ObjectEvent); ok {
-				if cancelAt--; cancelAt == -1 {
+				cancelAt--
+				if cancelAt == -1 {
 					cancel()
 				}
 			}

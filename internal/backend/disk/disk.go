@@ -90,10 +90,12 @@ func Create(fsys FS, path string, parts ...[]byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = WriteParts(file, parts...); err == nil {
+	_, err = WriteParts(file, parts...)
+	if err == nil {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = fsys.SyncDir(filepath.Dir(path))
 	}
 	if err != nil {

@@ -110,7 +110,8 @@ func (s *store) Lock(ctx context.Context, info statefile.LockInfo) error {
 
 func (s *store) Unlock(ctx context.Context) error {
 	held := s.held
-	if s.held = nil; held == nil || s.unlock.url == nil {
+	s.held = nil
+	if held == nil || s.unlock.url == nil {
 		return nil
 	}
 	return s.release(ctx, *held)

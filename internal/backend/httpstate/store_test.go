@@ -10,9 +10,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfhost/tfhost/internal/backend/storetest"
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/testenv/servers"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/internal/testkit/storetest"
 )
 
 func serve(t *testing.T, handler http.Handler) storetest.Place {

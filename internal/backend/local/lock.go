@@ -55,7 +55,8 @@ func (s *Store) Unlock(context.Context) error {
 }
 
 func (s *Store) open() (file disk.File, created bool, err error) {
-	if file, err = s.fsys.OpenFile(s.path, os.O_RDWR); !errors.Is(err, fs.ErrNotExist) {
+	file, err = s.fsys.OpenFile(s.path, os.O_RDWR)
+	if !errors.Is(err, fs.ErrNotExist) {
 		return file, false, err
 	}
 	if err := disk.MakeDir(s.fsys, filepath.Dir(s.path)); err != nil {

@@ -86,7 +86,8 @@ func (s *Store) Read(ctx context.Context) ([]byte, error) {
 // load finds the state from the file and STATE.new. They are looked at in this order so that a
 // write either shows in STATE.new, or changes the file from what seenInfo says.
 func (s *Store) load() (err error) {
-	if s.seenInfo, err = statIfExists(s.path); err != nil {
+	s.seenInfo, err = statIfExists(s.path)
+	if err != nil {
 		return err
 	}
 	if s.seenInfo != nil && s.seenInfo.Size() > statefile.MaxSize {
@@ -96,10 +97,12 @@ func (s *Store) load() (err error) {
 	if err != nil && !errors.Is(err, errIncomplete) && !errors.Is(err, errForeign) {
 		return err
 	}
-	if s.seen, err = disk.ReadIfExists(s.path); err != nil {
+	s.seen, err = disk.ReadIfExists(s.path)
+	if err != nil {
 		return err
 	}
-	if s.unfinished = next != nil; !s.unfinished {
+	s.unfinished = next != nil
+	if !s.unfinished {
 		return nil
 	}
 	if !next.explains(s.seen) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/internal/backend/local"
-	"github.com/tfhost/tfhost/internal/backend/storetest"
+	"github.com/tfhost/tfhost/internal/testkit/storetest"
 )
 
 var check = storetest.Check
@@ -106,7 +106,8 @@ func TestWriteKeepsTheInodeAndOneBackupPrivate(t *testing.T) {
 	for name, want := range map[string][]byte{path: storetest.State(1), path + ".backup": storetest.State(3)} {
 		info, err := os.Stat(name)
 		check(t, err)
-		if !bytes.Equal(content(t, name), want) || runtime.GOOS != "windows" && info.Mode() != 0o600 || name == path && !os.SameFile(before, info) {
+		if !bytes.Equal(content(t, name), want) || runtime.GOOS != "windows" &&
+			info.Mode() != 0o600 || name == path && !os.SameFile(before, info) {
 			t.Errorf("%s has the wrong content, mode (%v) or inode", name, info.Mode())
 		}
 	}

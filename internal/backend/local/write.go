@@ -88,7 +88,8 @@ func (s *Store) keepBackup() error {
 	}
 	makePrivate(file)
 	_, err = disk.WriteParts(file, s.seen)
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		s.backup = ""
 	}
 	return err
@@ -100,7 +101,8 @@ func (s *Store) announce(data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = s.readPending(); errors.Is(err, errIncomplete) {
+	_, err = s.readPending()
+	if errors.Is(err, errIncomplete) {
 		err = s.fsys.Remove(s.pendingPath())
 	}
 	if err != nil {

@@ -109,8 +109,10 @@ func (s *store) upsert(ctx context.Context, data []byte) error {
 	case !s.known.Has(nil):
 		return statefile.ErrChanged
 	}
-	if err = s.insert(ctx, data); isMissingTable(err) {
-		if err = s.createTable(ctx, &s.connection); err == nil {
+	err = s.insert(ctx, data)
+	if isMissingTable(err) {
+		err = s.createTable(ctx, &s.connection)
+		if err == nil {
 			err = s.insert(ctx, data)
 		}
 	}
@@ -123,7 +125,8 @@ func (s *store) insert(ctx context.Context, data []byte) error {
 	if s.locked {
 		result = "pg_try_advisory_lock(id)"
 	}
-	rows, err := s.query(ctx, "INSERT INTO "+s.table()+" (name, data) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING "+result, s.name, data)
+	rows, err := s.query(ctx,
+		"INSERT INTO "+s.table()+" (name, data) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING "+result, s.name, data)
 	switch {
 	case err != nil:
 		return err

@@ -74,7 +74,8 @@ func setSharedFiles(o *config.LoadOptions, v backend.Values) {
 		return given
 	}
 	o.SharedConfigFiles = files(v.Texts("shared_config_files"), v.Getenv("AWS_CONFIG_FILE", "AWS_SHARED_CONFIG_FILE"), "config")
-	o.SharedCredentialsFiles = files(v.Texts("shared_credentials_files"), v.Text("shared_credentials_file", "AWS_SHARED_CREDENTIALS_FILE"), "credentials")
+	o.SharedCredentialsFiles = files(v.Texts("shared_credentials_files"),
+		v.Text("shared_credentials_file", "AWS_SHARED_CREDENTIALS_FILE"), "credentials")
 }
 
 func expand(v backend.Values, path string) string {
@@ -100,7 +101,8 @@ func endpoint(v backend.Values, service string) *string {
 	if old, ok := map[string]string{"s3": "endpoint", "dynamodb": "dynamodb_endpoint", "sts": "sts_endpoint"}[service]; ok {
 		address = cmp.Or(address, v.Text(old))
 	}
-	if address = cmp.Or(address, v.Getenv("AWS_ENDPOINT_URL_"+upper, "AWS_"+upper+"_ENDPOINT")); address == "" {
+	address = cmp.Or(address, v.Getenv("AWS_ENDPOINT_URL_"+upper, "AWS_"+upper+"_ENDPOINT"))
+	if address == "" {
 		return nil
 	}
 	if !strings.Contains(address, "://") {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfhost/tfhost/internal/backend/storetest"
+	"github.com/tfhost/tfhost/internal/testkit/storetest"
 )
 
 // recorder is an S3 with no objects and an STS that agrees to all. It keeps every request as text.
@@ -86,7 +86,8 @@ func TestArgumentsReachTheRequests(t *testing.T) {
 			place.Env = place.Env.With(test.env...)
 			shared := filepath.Join(place.Env.Home(), ".aws")
 			storetest.Check(t, os.Mkdir(shared, 0o700))
-			storetest.Check(t, os.WriteFile(filepath.Join(shared, "credentials"), []byte("[work]\naws_access_key_id=from-profile\naws_secret_access_key=s\n"), 0o600))
+			storetest.Check(t,
+				os.WriteFile(filepath.Join(shared, "credentials"), []byte("[work]\naws_access_key_id=from-profile\naws_secret_access_key=s\n"), 0o600))
 			_, err := place.Connect(t)
 			if err == nil {
 				store := place.Store(t)

@@ -116,7 +116,8 @@ func (s *store) checkLock(ctx context.Context) error {
 
 func (s *store) Unlock(ctx context.Context) error {
 	id := s.lockID
-	if s.lockID = ""; id == "" {
+	s.lockID = ""
+	if id == "" {
 		return nil
 	}
 	if err := releaseAll(ctx, s.locks, id); !errors.Is(err, backend.ErrNotLocked) {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tfhost/tfhost/internal/backend/storetest"
-	"github.com/tfhost/tfhost/internal/testenv"
-	"github.com/tfhost/tfhost/internal/testenv/servers"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/internal/testkit/storetest"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 type arguments = map[string]cty.Value
@@ -23,7 +23,8 @@ type arguments = map[string]cty.Value
 func placeAt(t *testing.T, address string, more arguments) storetest.Place {
 	place := storetest.Place{
 		Type: "s3", Dir: t.TempDir(),
-		Env: testenv.Env(t).With("AWS_ACCESS_KEY_ID="+servers.AccessKey, "AWS_SECRET_ACCESS_KEY="+servers.SecretKey, "AWS_ENDPOINT_URL=http://"+address),
+		Env: testenv.Env(t).With("AWS_ACCESS_KEY_ID="+servers.AccessKey,
+			"AWS_SECRET_ACCESS_KEY="+servers.SecretKey, "AWS_ENDPOINT_URL=http://"+address),
 		Arguments: arguments{
 			"bucket": cty.StringVal(servers.Bucket), "key": cty.StringVal("a b/state"), "region": cty.StringVal(servers.Region),
 			"use_path_style": cty.True, "max_retries": cty.Zero,
@@ -64,7 +65,8 @@ func TestS3(t *testing.T) {
 			storetest.Run(t, func(t *testing.T) storetest.Place {
 				link := servers.LinkForTest(t, objects.Address)
 				place := fresh(t, link.Address, locks)
-				if place.Cut = link.Cut; name == "table" {
+				place.Cut = link.Cut
+				if name == "table" {
 					place.Cut = nil
 				}
 				return place
@@ -107,7 +109,8 @@ func TestS3(t *testing.T) {
 		store := place.Store(t)
 		storetest.Expect(t, store, nil)
 		storetest.Check(t, store.Write(t.Context(), storetest.State(1)))
-		if lose.Store(true); store.Write(t.Context(), storetest.State(2)) == nil {
+		lose.Store(true)
+		if store.Write(t.Context(), storetest.State(2)) == nil {
 			t.Fatal("a write with no answer and no retry succeeds")
 		}
 		storetest.Expect(t, place.Store(t), storetest.State(2))

@@ -23,7 +23,8 @@ func newHTTPClient(v backend.Values) (*awshttp.BuildableClient, error) {
 		if err != nil {
 			return nil, fmt.Errorf("custom_ca_bundle: %w", err)
 		}
-		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(bundle) {
+		roots = x509.NewCertPool()
+		if !roots.AppendCertsFromPEM(bundle) {
 			return nil, fmt.Errorf("custom_ca_bundle: %s holds no certificate", path)
 		}
 	}

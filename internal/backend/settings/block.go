@@ -50,7 +50,8 @@ func (s Settings) Override(dir workdir.Dir, overrides []string) (Settings, hcl.D
 func (s Settings) withFile(dir workdir.Dir, path string) (Settings, hcl.Diagnostics) {
 	data, err := dir.Read(path, config.MaxFileSize)
 	if err != nil {
-		return s, diag.Errorf("Cannot read the backend configuration", "%s: %s. -backend-config takes a file, or NAME=VALUE.", path, workdir.Cause(err))
+		return s, diag.Errorf("Cannot read the backend configuration",
+			"%s: %s. -backend-config takes a file, or NAME=VALUE.", path, workdir.Cause(err))
 	}
 	body, diags := config.ParseBody(path, data)
 	if diags.HasErrors() {

@@ -111,7 +111,8 @@ func (s Settings) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON gives.
 func (s *Settings) UnmarshalJSON(data []byte) (err error) {
 	var pointer Pointer
-	if err = json.Unmarshal(data, &pointer); err == nil {
+	err = json.Unmarshal(data, &pointer)
+	if err == nil {
 		*s, err = pointer.Settings()
 	}
 	return err

@@ -66,7 +66,8 @@ func New(backendType string, arguments map[string]cty.Value) (Settings, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		if !arguments[name].IsNull() {
-			if values[name], err = convertArgument(backendType, types, name, arguments[name]); err != nil {
+			values[name], err = convertArgument(backendType, types, name, arguments[name])
+			if err != nil {
 				return Settings{}, err
 			}
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tfhost/tfhost/internal/backend/settings"
-	"github.com/tfhost/tfhost/internal/backend/storetest"
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/testkit/storetest"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
@@ -58,7 +58,8 @@ func TestPointerIsTerraforms(t *testing.T) {
 func TestChangedBlockIsToldFromAnotherReleasesHash(t *testing.T) {
 	block, changed, theirs := load(t, "s3", "region=eu-west-1")
 	_, shortened, _ := load(t, "s3", "assume_role=null")
-	otherRelease := bytes.Replace(bytes.Replace(theirs, []byte(`"acl": null`), []byte(`"acl": null, "role_arn": null`), 1), []byte(`"hash": `), []byte(`"hash": 1`), 1)
+	otherRelease := bytes.Replace(bytes.Replace(theirs, []byte(`"acl": null`), []byte(`"acl": null, "role_arn": null`), 1),
+		[]byte(`"hash": `), []byte(`"hash": 1`), 1)
 	for name, test := range map[string]struct {
 		pointer []byte
 		block   settings.Settings

@@ -45,7 +45,8 @@ func Evaluate(conditions []*config.Condition, scope *hcl.EvalContext, failure Fa
 	for _, condition := range conditions {
 		holds, problems := evaluateAs(cty.Bool, condition.Condition, scope, "Invalid condition result", "A condition must be true or false.")
 		message, more := evaluateAs(cty.String, condition.Message, scope, invalidMessage, "An error message must be a string.")
-		if holds, _ = holds.Unmark(); !holds.RawEquals(cty.False) {
+		holds, _ = holds.Unmark()
+		if !holds.RawEquals(cty.False) {
 			// The type of a message matters only once it is shown.
 			more = slices.DeleteFunc(more, func(d *hcl.Diagnostic) bool { return d.Summary == invalidMessage })
 		}

@@ -78,7 +78,8 @@ func (r References) TakeOut(existing, config cty.Value) (cty.Value, []cty.Path) 
 	var changed []cty.Path
 	for name, old := range attributes {
 		path := cty.GetAttrPath(name)
-		if attributes[name] = r.strip(old, config.GetAttr(name), path); attributes[name] == cty.NilVal {
+		attributes[name] = r.strip(old, config.GetAttr(name), path)
+		if attributes[name] == cty.NilVal {
 			attributes[name] = cty.NullVal(old.Type())
 		}
 		if !attributes[name].RawEquals(old) {
@@ -108,7 +109,8 @@ func (r References) strip(old, config cty.Value, path cty.Path) cty.Value {
 		if paired {
 			part, at = partOf(config, key, path)
 		}
-		if element = r.strip(element, part, at); element != cty.NilVal {
+		element = r.strip(element, part, at)
+		if element != cty.NilVal {
 			keys, kept = append(keys, key), append(kept, element)
 		} else if old.Type().IsObjectType() {
 			return cty.NilVal // A block that is about the object goes whole.
@@ -145,7 +147,8 @@ func hasWord(text, word string) bool {
 		if i < 0 {
 			return false
 		}
-		if from += i + 1; !isWordByte(from-2) && !isWordByte(from-1+len(word)) {
+		from += i + 1
+		if !isWordByte(from-2) && !isWordByte(from-1+len(word)) {
 			return true
 		}
 	}

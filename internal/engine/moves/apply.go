@@ -127,7 +127,8 @@ func (v *mover) apply(s *statement) {
 		}
 		source := instancePath(addr.Instance(addrs.InstanceKey{}))
 		for key := range resource.Objects {
-			if source[len(source)-1].key = key.Instance; !s.from.covers(source) {
+			source[len(source)-1].key = key.Instance
+			if !s.from.covers(source) {
 				continue
 			}
 			from, destination := addr.Instance(key.Instance), s.destination(source)

@@ -76,7 +76,9 @@ func statementsOf(cfg *config.Config) []*statement {
 			prefix = append(prefix, step{call: call, anyKey: true})
 		}
 		for _, moved := range c.Module.Moved {
-			s := &statement{from: slices.Concat(prefix, pathOf(moved.From)), to: slices.Concat(prefix, pathOf(moved.To)), depth: len(prefix), at: moved.Range}
+			s := &statement{
+				from: slices.Concat(prefix, pathOf(moved.From)), to: slices.Concat(prefix, pathOf(moved.To)), depth: len(prefix), at: moved.Range,
+			}
 			// With a key at neither end, it moves the whole resource or call.
 			if from, to := &s.from[len(s.from)-1], &s.to[len(s.to)-1]; from.key.Kind() == addrs.KindNone && to.key.Kind() == addrs.KindNone {
 				from.anyKey, to.anyKey = true, true

@@ -156,7 +156,8 @@ func (w *walker) finish(j *job, tasks []Task, diags hcl.Diagnostics) {
 		return
 	}
 	for _, waiter := range w.waiters[j.node] {
-		if w.nodes[waiter].waiting--; w.nodes[waiter].waiting == 0 {
+		w.nodes[waiter].waiting--
+		if w.nodes[waiter].waiting == 0 {
 			w.push(waiter, nil)
 		}
 	}

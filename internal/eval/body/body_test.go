@@ -24,7 +24,9 @@ type (
 
 func schema() *tfproto.Block {
 	keyed := func(nesting tfproto.Nesting, inner blocks) *tfproto.NestedBlock {
-		return &tfproto.NestedBlock{Nesting: nesting, MaxItems: 3, Block: tfproto.Block{Attributes: attributes{"key": {Type: cty.String, Optional: true}}, Blocks: inner}}
+		return &tfproto.NestedBlock{
+			Nesting: nesting, MaxItems: 3, Block: tfproto.Block{Attributes: attributes{"key": {Type: cty.String, Optional: true}}, Blocks: inner},
+		}
 	}
 	return &tfproto.Block{
 		Attributes: attributes{
@@ -74,7 +76,8 @@ func TestDecode(t *testing.T) {
 		{`dynamic "rules" {;for_each = [];content {};}`, "rules", "null"},
 		{`{"rules": [{"port": 1, "note": null}]}`, "rules", `[{"note":null,"port":1}]`},
 		{`set {};set {}`, "set", `[{"key":null}]`},
-		{`map "a" {};dynamic "map" {;for_each = ["b"];labels = [map.value];content { key = map.key };}`, "map", `{"a":{"key":null},"b":{"key":"0"}}`},
+		{`map "a" {};dynamic "map" {;for_each = ["b"];labels = [map.value];content { key = map.key };}`,
+			"map", `{"a":{"key":null},"b":{"key":"0"}}`},
 		{`dynamic "list" {;for_each = {a = [1]};iterator = i;content {;dynamic "inner" {;for_each = i.value;content { key = "${i.key}${inner.value}" };};};}`,
 			"list", `[{"inner":[{"key":"a1"}],"key":null}]`},
 		{`list {};dynamic "list" {;for_each = later;content {};}`, "list", "unknown"},
@@ -120,7 +123,8 @@ func TestIteratorsAreNoReferences(t *testing.T) {
 	for _, traversal := range body.NewDecoder(schema()).Traversals(parse(t, text)) {
 		got = append(got, traversal.RootName())
 	}
-	if slices.Sort(got); !slices.Equal(got, []string{"b", "inner", "list", "list"}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []string{"b", "inner", "list", "list"}) {
 		t.Errorf("the references are to %v", got)
 	}
 }

@@ -145,7 +145,8 @@ func unify(values []cty.Value) bool {
 	}
 	for i, value := range values {
 		var err error
-		if values[i], err = convert.Convert(value, common); err != nil {
+		values[i], err = convert.Convert(value, common)
+		if err != nil {
 			return false
 		}
 	}
@@ -205,7 +206,8 @@ func (e *evaluation) byLabel(g group, instances []instance, values []cty.Value) 
 		}
 		label, err := convert.Convert(label, cty.String)
 		if err != nil || label.IsMarked() || label.IsNull() || !label.IsKnown() {
-			e.invalid(block.label, block.scope, "Invalid dynamic block label", "A label must be a string that is known, and neither sensitive nor ephemeral.")
+			e.invalid(block.label, block.scope, "Invalid dynamic block label",
+				"A label must be a string that is known, and neither sensitive nor ephemeral.")
 			return g.unknown()
 		}
 		if _, taken := labelled[label.AsString()]; taken {

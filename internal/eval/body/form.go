@@ -113,7 +113,8 @@ func (f *form) unsupportedDynamic(block *hcl.Block, known []*blockLayout) {
 	for _, b := range known {
 		names = append(names, b.name)
 	}
-	f.errorf(block.LabelRanges[0], "Unsupported block type", "Blocks of type %q are not expected here.%s", block.Labels[0], diag.DidYouMean(block.Labels[0], names))
+	f.errorf(block.LabelRanges[0], "Unsupported block type",
+		"Blocks of type %q are not expected here.%s", block.Labels[0], diag.DidYouMean(block.Labels[0], names))
 }
 
 // explain orders the mistakes, and points out those that were right in Terraform 0.11.
@@ -151,7 +152,8 @@ func (f *form) dynamicItem(b *blockLayout, block *hcl.Block) (item, bool) {
 		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: "labels", Required: true})
 	}
 	content, diags := block.Body.Content(schema)
-	if f.diags = append(f.diags, diags...); diags.HasErrors() {
+	f.diags = append(f.diags, diags...)
+	if diags.HasErrors() {
 		return item{}, false
 	}
 	if len(content.Blocks) != 1 {
@@ -165,7 +167,8 @@ func (f *form) dynamicItem(b *blockLayout, block *hcl.Block) (item, bool) {
 		at:       block.DefRange,
 	}
 	if attr := content.Attributes["iterator"]; attr != nil {
-		if it.iterator = hcl.ExprAsKeyword(attr.Expr); it.iterator == "" {
+		it.iterator = hcl.ExprAsKeyword(attr.Expr)
+		if it.iterator == "" {
 			f.errorf(attr.Expr.Range(), "Invalid dynamic iterator name", "The iterator must be a single name, without quotes.")
 			return item{}, false
 		}
@@ -173,7 +176,8 @@ func (f *form) dynamicItem(b *blockLayout, block *hcl.Block) (item, bool) {
 	if attr := content.Attributes["labels"]; attr != nil {
 		labels, _ := hcl.ExprList(attr.Expr)
 		if len(labels) != 1 {
-			f.errorf(attr.Expr.Range(), "Invalid dynamic block labels", "A block of type %q has one label, so this must be a list of one string.", b.name)
+			f.errorf(attr.Expr.Range(), "Invalid dynamic block labels",
+				"A block of type %q has one label, so this must be a list of one string.", b.name)
 			return item{}, false
 		}
 		it.label = labels[0]

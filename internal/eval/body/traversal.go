@@ -31,7 +31,8 @@ func CheckTraversal(block *tfproto.Block, steps hcl.Traversal) hcl.Diagnostics {
 		return append(deprecation(step.Name, nested.Description, at), checkNested(step.Name, nested, steps[1:])...)
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(block.Attributes)), maps.Keys(block.Blocks))
-	return diag.ErrorAt(at, "Unsupported attribute", "This object has no argument, nested block or attribute named %q.%s", step.Name, diag.DidYouMean(step.Name, names))
+	return diag.ErrorAt(at, "Unsupported attribute",
+		"This object has no argument, nested block or attribute named %q.%s", step.Name, diag.DidYouMean(step.Name, names))
 }
 
 func checkNested(name string, nested *tfproto.NestedBlock, steps hcl.Traversal) hcl.Diagnostics {
@@ -41,7 +42,8 @@ func checkNested(name string, nested *tfproto.NestedBlock, steps hcl.Traversal) 
 	_, indexed := steps[0].(hcl.TraverseIndex)
 	switch at := steps[0].SourceRange(); {
 	case nested.Nesting == tfproto.NestingSet:
-		return diag.ErrorAt(at, "Cannot index a set value", "The %q blocks are a set, which has no keys. Pick from it with a for expression.", name)
+		return diag.ErrorAt(at, "Cannot index a set value",
+			"The %q blocks are a set, which has no keys. Pick from it with a for expression.", name)
 	case nested.Nesting == tfproto.NestingList && !indexed:
 		return diag.ErrorAt(at, "Invalid operation", "The %q blocks are a list. Select one first, such as %s[0].", name, name)
 	case nested.Nesting == tfproto.NestingList || nested.Nesting == tfproto.NestingMap:

@@ -103,21 +103,22 @@ func index(args []cty.Value) (cty.Value, error) {
 func lengthFunc() function.Function {
 	param := anything("value")
 	param.AllowNull = false
-	return define("Counts the elements of a collection or the characters of a string.", parameters{param}, cty.Number, func(args []cty.Value) (cty.Value, error) {
-		value := args[0]
-		switch t := value.Type(); {
-		case t == cty.DynamicPseudoType:
-			return cty.UnknownVal(cty.Number).WithSameMarks(value), nil
-		case t == cty.String:
-			return stdlib.Strlen(value)
-		case t.IsObjectType():
-			return cty.NumberIntVal(int64(len(t.AttributeTypes()))).WithSameMarks(value), nil
-		case t.IsTupleType() || t.IsCollectionType():
-			return value.Length(), nil
-		default:
-			return cty.NilVal, function.NewArgErrorf(0, "a string, a collection or an object is required")
-		}
-	})
+	return define("Counts the elements of a collection or the characters of a string.",
+		parameters{param}, cty.Number, func(args []cty.Value) (cty.Value, error) {
+			value := args[0]
+			switch t := value.Type(); {
+			case t == cty.DynamicPseudoType:
+				return cty.UnknownVal(cty.Number).WithSameMarks(value), nil
+			case t == cty.String:
+				return stdlib.Strlen(value)
+			case t.IsObjectType():
+				return cty.NumberIntVal(int64(len(t.AttributeTypes()))).WithSameMarks(value), nil
+			case t.IsTupleType() || t.IsCollectionType():
+				return value.Length(), nil
+			default:
+				return cty.NilVal, function.NewArgErrorf(0, "a string, a collection or an object is required")
+			}
+		})
 }
 
 func lookupFunc() function.Function {

@@ -44,11 +44,14 @@ func (d digest) of(r io.Reader) (string, error) {
 
 func cryptoFunctions() table {
 	all := table{
-		"rsadecrypt": define("Decrypts Base64 ciphertext with an RSA private key.", parameters{text("ciphertext"), text("privatekey")}, cty.String, rsaDecrypt),
-		"uuidv5":     define("Gives the UUID of a name in a namespace.", parameters{text("namespace"), text("name")}, cty.String, uuidV5),
+		"rsadecrypt": define("Decrypts Base64 ciphertext with an RSA private key.",
+			parameters{text("ciphertext"), text("privatekey")}, cty.String, rsaDecrypt),
+		"uuidv5": define("Gives the UUID of a name in a namespace.", parameters{text("namespace"), text("name")}, cty.String, uuidV5),
 	}
 	for _, d := range digests() {
-		all[d.name] = stringToString("Gives a string's "+d.description+".", "str", func(s string) (string, error) { return d.of(strings.NewReader(s)) })
+		all[d.name] = stringToString("Gives a string's "+d.description+".", "str", func(s string) (string, error) {
+			return d.of(strings.NewReader(s))
+		})
 	}
 	return all
 }
@@ -72,7 +75,8 @@ func uuidV5(args []cty.Value) (cty.Value, error) {
 	namespace, ok := named[args[0].AsString()]
 	if !ok {
 		var err error
-		if namespace, err = uuid.Parse(args[0].AsString()); err != nil {
+		namespace, err = uuid.Parse(args[0].AsString())
+		if err != nil {
 			return cty.NilVal, function.NewArgErrorf(0, `it must be "dns", "url", "oid", "x500" or a UUID`)
 		}
 	}

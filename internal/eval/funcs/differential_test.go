@@ -21,7 +21,7 @@ import (
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/eval/funcs"
 	"github.com/tfhost/tfhost/internal/marks"
-	"github.com/tfhost/tfhost/internal/testenv"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
@@ -120,7 +120,8 @@ func TestCallsMatchTerraform(t *testing.T) {
 		if strings.Contains(diags.Error(), "than the limit") || strings.Contains(value.GoString(), "Inf") {
 			continue
 		}
-		if exprs = append(exprs, source); !diags.HasErrors() {
+		exprs = append(exprs, source)
+		if !diags.HasErrors() {
 			ours[source] = value
 		}
 	}

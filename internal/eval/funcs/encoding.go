@@ -16,7 +16,9 @@ import (
 
 func encodingFunctions() table {
 	return table{
-		"base64encode": stringToString("Encodes a string's UTF-8 bytes as Base64.", "str", infallible(func(s string) string { return toBase64([]byte(s)) })),
+		"base64encode": stringToString("Encodes a string's UTF-8 bytes as Base64.", "str", infallible(func(s string) string {
+			return toBase64([]byte(s))
+		})),
 		"base64decode": stringToString("Decodes Base64 that holds UTF-8 text.", "str", base64Decode),
 		"base64gzip":   stringToString("Compresses a string with gzip, and encodes that as Base64.", "str", base64Gzip),
 		"urlencode":    stringToString("Escapes a string for the query of a URL.", "str", infallible(url.QueryEscape)),

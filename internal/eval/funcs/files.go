@@ -19,7 +19,9 @@ import (
 
 func (o Options) fileFunctions() table {
 	all := table{
-		"abspath":    stringToString("Gives the absolute form of a path.", "path", infallible(func(name string) string { return filepath.ToSlash(o.Dir.Abs(name)) })),
+		"abspath": stringToString("Gives the absolute form of a path.", "path", infallible(func(name string) string {
+			return filepath.ToSlash(o.Dir.Abs(name))
+		})),
 		"pathexpand": stringToString("Replaces a leading ~ with the home directory.", "path", o.expandHome),
 		"file":       stringToString("Reads a file of UTF-8 text.", "path", o.readText),
 		"filebase64": stringToString("Reads a file, and encodes it as Base64.", "path", func(name string) (string, error) {
@@ -27,10 +29,13 @@ func (o Options) fileFunctions() table {
 			return toBase64(data), err
 		}),
 		"fileexists": define("Tells whether there is a file at a path.", parameters{text("path")}, cty.Bool, o.fileExists),
-		"fileset":    define("Lists the files below a directory that match a pattern.", parameters{text("path"), text("pattern")}, cty.Set(cty.String), o.fileSet),
+		"fileset": define("Lists the files below a directory that match a pattern.",
+			parameters{text("path"), text("pattern")}, cty.Set(cty.String), o.fileSet),
 	}
 	for _, d := range digests() {
-		all["file"+d.name] = stringToString("Gives a file's "+d.description+".", "path", func(name string) (string, error) { return o.hashFile(d, name) })
+		all["file"+d.name] = stringToString("Gives a file's "+d.description+".", "path", func(name string) (string, error) {
+			return o.hashFile(d, name)
+		})
 	}
 	return all
 }

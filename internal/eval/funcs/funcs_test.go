@@ -102,7 +102,8 @@ func TestImpureFunctionsWaitForTheApply(t *testing.T) {
 			t.Errorf("%s is %#v in a plan, and %#v in an apply: %v", source, early, late, diags)
 		}
 	}
-	if got, _ := evaluate(t, funcs.Options{ImpureUnknown: true, PlanTime: planned}, "plantimestamp()"); got.AsString() != "2030-01-02T02:04:05Z" {
+	if got, _ := evaluate(t, funcs.Options{ImpureUnknown: true, PlanTime: planned},
+		"plantimestamp()"); got.AsString() != "2030-01-02T02:04:05Z" {
 		t.Errorf("plantimestamp() is %#v", got)
 	}
 }

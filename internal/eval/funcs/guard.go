@@ -209,7 +209,8 @@ func limitNesting(args []cty.Value) error {
 			i++
 		case quoted:
 		case c == '[' || c == '{':
-			if depth++; depth > maxNesting {
+			depth++
+			if depth > maxNesting {
 				return fmt.Errorf("the document is nested deeper than the limit of %d levels", maxNesting)
 			}
 		case c == ']' || c == '}':

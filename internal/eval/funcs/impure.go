@@ -19,7 +19,8 @@ func (o Options) impureFunctions() table {
 		"uuid": define("Gives a random UUID.", nil, cty.String, func([]cty.Value) (cty.Value, error) {
 			return cty.StringVal(uuid.NewString()), nil
 		}),
-		"bcrypt": defineVariadic("Hashes a string with bcrypt and a random salt.", parameters{text("str")}, new(number("cost")), cty.String, bcryptHash),
+		"bcrypt": defineVariadic("Hashes a string with bcrypt and a random salt.",
+			parameters{text("str")}, new(number("cost")), cty.String, bcryptHash),
 	}
 	if o.ImpureUnknown {
 		for name, fn := range all {

@@ -14,7 +14,8 @@ import (
 func networkFunctions() table {
 	prefix := text("prefix")
 	return table{
-		"cidrhost":    define("Gives the address of a numbered host in a network.", parameters{prefix, number("hostnum")}, cty.String, inNetwork(cidrHost)),
+		"cidrhost": define("Gives the address of a numbered host in a network.",
+			parameters{prefix, number("hostnum")}, cty.String, inNetwork(cidrHost)),
 		"cidrnetmask": define("Gives the mask of an IPv4 network, as an address.", parameters{prefix}, cty.String, inNetwork(cidrNetmask)),
 		"cidrsubnet": define("Gives a numbered subnet of a network.",
 			parameters{prefix, number("newbits"), number("netnum")}, cty.String, inNetwork(cidrSubnet)),
@@ -106,7 +107,8 @@ func cidrSubnets(network *net.IPNet, args []cty.Value) (cty.Value, error) {
 			last, _ = cidr.PreviousSubnet(network, ones+bits)
 		}
 		var wrapped bool
-		if last, wrapped = cidr.NextSubnet(last, ones+bits); wrapped || !network.Contains(last.IP) {
+		last, wrapped = cidr.NextSubnet(last, ones+bits)
+		if wrapped || !network.Contains(last.IP) {
 			return cty.NilVal, function.NewArgErrorf(i, "%s has no room left for a subnet with a prefix of %d bits", network, ones+bits)
 		}
 		subnets = append(subnets, cty.StringVal(last.String()))

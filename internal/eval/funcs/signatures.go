@@ -26,7 +26,8 @@ func signature(name string, fn function.Function) *tfjson.FunctionSignature {
 		s.VariadicParameter, types = parameter(*rest), append(types, rest.Type)
 	}
 	var err error
-	if s.ReturnType, err = fn.ReturnType(types); err != nil {
+	s.ReturnType, err = fn.ReturnType(types)
+	if err != nil {
 		s.ReturnType = cty.DynamicPseudoType
 	}
 	if name == "templatestring" {

@@ -48,7 +48,8 @@ func (o Options) templateFunctions(all table) table {
 			Impl:        func(args []cty.Value, _ cty.Type) (cty.Value, error) { return t.renderFile(args[0], args[1]) },
 		}),
 		"templatestring": define("Renders the template in a string, given by reference, with the given variables.",
-			parameters{{Name: "template", Type: customdecode.ExpressionClosureType}, {Name: "vars", Type: cty.DynamicPseudoType}}, cty.String, t.renderString),
+			parameters{{Name: "template", Type: customdecode.ExpressionClosureType},
+				{Name: "vars", Type: cty.DynamicPseudoType}}, cty.String, t.renderString),
 	}
 }
 
@@ -71,7 +72,8 @@ func (t *templates) renderFile(name, vars cty.Value) (cty.Value, error) {
 func (t *templates) renderString(args []cty.Value) (cty.Value, error) {
 	closure := customdecode.ExpressionClosureFromVal(args[0])
 	if !isReference(closure.Expression) {
-		return cty.NilVal, function.NewArgErrorf(0, "it must be a reference to a string, such as local.template, because a template written here would be rendered twice")
+		return cty.NilVal, function.NewArgErrorf(0,
+			"it must be a reference to a string, such as local.template, because a template written here would be rendered twice")
 	}
 	source, diags := closure.Value()
 	switch {
@@ -88,7 +90,8 @@ func (t *templates) renderString(args []cty.Value) (cty.Value, error) {
 	} else if err != nil {
 		return cty.NilVal, err
 	}
-	if result, err = convert.Convert(result, cty.String); err != nil || result.IsNull() {
+	result, err = convert.Convert(result, cty.String)
+	if err != nil || result.IsNull() {
 		return cty.NilVal, errors.New("the template must give a string")
 	}
 	return result.WithSameMarks(source), nil
@@ -120,7 +123,8 @@ func (t *templates) render(source templateSource, vars cty.Value, mayReadFiles b
 	scope := &hcl.EvalContext{Variables: vars.AsValueMap(), Functions: t.functionsFor(parsed, mayReadFiles)}
 	for name := range scope.Variables {
 		if !hclsyntax.ValidIdentifier(name) {
-			return cty.NilVal, function.NewArgErrorf(1, "each key must be a name: letters, digits, underscores and dashes, with no digit or dash first")
+			return cty.NilVal, function.NewArgErrorf(1,
+				"each key must be a name: letters, digits, underscores and dashes, with no digit or dash first")
 		}
 	}
 	for _, traversal := range parsed.variables {

@@ -18,7 +18,8 @@ func timeCompare(args []cty.Value) (cty.Value, error) {
 	var times [2]time.Time
 	for i := range times {
 		var err error
-		if times[i], err = time.Parse(time.RFC3339, args[i].AsString()); err != nil {
+		times[i], err = time.Parse(time.RFC3339, args[i].AsString())
+		if err != nil {
 			return cty.NilVal, function.NewArgErrorf(i, "%q is not an RFC 3339 time, such as 2030-01-31T12:00:00Z", args[i].AsString())
 		}
 	}

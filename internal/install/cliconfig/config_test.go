@@ -66,7 +66,9 @@ provider_installation {
 				len(config.Methods) != 2 || config.Methods[0].Location != dir+"/mirror" || config.Methods[1].Kind != Direct {
 				t.Fatalf("got %+v", config)
 			}
-			for source, want := range map[string]bool{"example.com/a/b": true, "example.com/secret/b": false, "acme/thing": true, "acme/other": false} {
+			for source, want := range map[string]bool{
+				"example.com/a/b": true, "example.com/secret/b": false, "acme/thing": true, "acme/other": false,
+			} {
 				if provider, _ := addrs.ParseProvider(source); config.Methods[0].Serves(provider) != want {
 					t.Errorf("the mirror serves %s: %v", source, !want)
 				}
@@ -107,7 +109,8 @@ func TestWhichFileIsRead(t *testing.T) {
 			t.Errorf("the cache is %s, want %s", config.PluginCacheDir, want)
 		}
 	}
-	if config := load(t, env.With("TF_CLI_CONFIG_FILE=gone"), addrs.TerraformRegistry); config.MissingFile == "" || config.PluginCacheDir != "" {
+	if config := load(t, env.With("TF_CLI_CONFIG_FILE=gone"),
+		addrs.TerraformRegistry); config.MissingFile == "" || config.PluginCacheDir != "" {
 		t.Errorf("with a missing file: %+v", config)
 	}
 }

@@ -18,7 +18,8 @@ func (c *Config) read(name string) (err error) {
 	if err != nil {
 		return err
 	}
-	if data, err = textfile.Decode(data); err != nil {
+	data, err = textfile.Decode(data)
+	if err != nil {
 		return err
 	}
 	defer func() {

@@ -59,11 +59,13 @@ func (c *Config) decodeMethod(item *ast.ObjectItem) error {
 	switch method.Kind {
 	case Direct, OCIMirror:
 	case FilesystemMirror:
-		if method.Location = c.abs(fields.Path); fields.Path == "" {
+		method.Location = c.abs(fields.Path)
+		if fields.Path == "" {
 			return errors.New("a filesystem_mirror block needs a path")
 		}
 	case NetworkMirror:
-		if method.Location = fields.URL; fields.URL == "" {
+		method.Location = fields.URL
+		if fields.URL == "" {
 			return errors.New("a network_mirror block needs a url")
 		}
 	default:

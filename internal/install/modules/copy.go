@@ -23,7 +23,8 @@ func (s Store) CopyInto(ctx context.Context, fetcher *Fetcher, address string) e
 	source, err := ParseSource(address, s.Registry)
 	if err != nil {
 		// Here, unlike in a module block, a path needs no leading dot.
-		if source = (Source{local: address}); !isDir(s.abs(address)) {
+		source = (Source{local: address})
+		if !isDir(s.abs(address)) {
 			return err
 		}
 	}
@@ -34,7 +35,8 @@ func (s Store) CopyInto(ctx context.Context, fetcher *Fetcher, address string) e
 	defer os.RemoveAll(scratch)
 	dir := s.abs(source.local)
 	if source.local == "" {
-		if dir, err = fetcher.fetchModule(ctx, source, filepath.Join(scratch, "package")); err != nil {
+		dir, err = fetcher.fetchModule(ctx, source, filepath.Join(scratch, "package"))
+		if err != nil {
 			return err
 		}
 	}

@@ -50,7 +50,8 @@ func (f *Fetcher) clone(ctx context.Context, from *url.URL, to string) error {
 	}
 	repository.RawQuery = query.Encode()
 
-	err := git.run(ctx, filepath.Dir(to), slices.Concat([]string{"clone", "--quiet"}, shallow, branch, []string{"--", repository.String(), to}))
+	err := git.run(ctx, filepath.Dir(to),
+		slices.Concat([]string{"clone", "--quiet"}, shallow, branch, []string{"--", repository.String(), to}))
 	if err == nil && ref != "" && branch == nil {
 		err = git.run(ctx, to, []string{"checkout", "--quiet", ref, "--"})
 	}

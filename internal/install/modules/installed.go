@@ -27,7 +27,8 @@ type Store struct {
 }
 
 func (s Store) abs(name string) string {
-	if name = filepath.FromSlash(name); filepath.IsAbs(name) {
+	name = filepath.FromSlash(name)
+	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(s.Root, name)
@@ -44,7 +45,8 @@ type wanted struct {
 func (s Store) wantedBy(call *config.ModuleCall) (wanted, hcl.Diagnostics) {
 	source, err := ParseSource(call.Source, s.Registry)
 	if err != nil {
-		return wanted{}, diag.ErrorAt(call.SourceExpr.Range(), "Invalid module source address", "%q cannot be used: %s.", Redact(call.Source), err)
+		return wanted{}, diag.ErrorAt(call.SourceExpr.Range(),
+			"Invalid module source address", "%q cannot be used: %s.", Redact(call.Source), err)
 	}
 	if call.Version != "" && source.registry == nil {
 		return wanted{}, diag.ErrorAt(call.SourceExpr.Range(), "Invalid registry module source address",

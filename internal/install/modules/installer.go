@@ -73,7 +73,8 @@ func (i *Installer) Locate(ctx context.Context, request config.Request) (config.
 		record = Record{Key: key, Source: want.source.String(), Dir: request.Local}
 	case !kept:
 		var err error
-		if record, err = i.download(ctx, request.Path, want); err != nil {
+		record, err = i.download(ctx, request.Path, want)
+		if err != nil {
 			return config.Location{}, diag.ErrorAt(request.Call.Range, "Failed to download module",
 				"%s cannot be installed from %q: %s.", request.Path, Redact(want.source.String()), err)
 		}
@@ -94,7 +95,8 @@ func (i *Installer) keep(key string, want wanted) (Record, bool) {
 		return Record{}, false
 	}
 	local := want.source.local != ""
-	if !i.upgrade && i.store.sameSource(record, want.source) && want.version.accepts(record.Version) && (local || isDir(i.store.abs(record.Dir))) {
+	if !i.upgrade && i.store.sameSource(record, want.source) &&
+		want.version.accepts(record.Version) && (local || isDir(i.store.abs(record.Dir))) {
 		return record, true
 	}
 	i.records.forget(key)

@@ -41,7 +41,8 @@ func readManifest(dir string) (manifest, error) {
 		return nil, err
 	}
 	var file manifestFile
-	if data, err = textfile.Decode(data); err == nil {
+	data, err = textfile.Decode(data)
+	if err == nil {
 		err = json.Unmarshal(data, &file)
 	}
 	if err != nil {
@@ -60,7 +61,8 @@ func (m manifest) write(dir string) error {
 	m[""] = Record{Dir: "."}
 	records := slices.SortedFunc(maps.Values(m), func(a, b Record) int { return strings.Compare(a.Key, b.Key) })
 	data, err := json.Marshal(manifestFile{records})
-	if err = errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
+	err = errors.Join(err, os.MkdirAll(dir, 0o755))
+	if err != nil {
 		return err
 	}
 	perm := fs.FileMode(0o644)

@@ -55,7 +55,8 @@ func parseRemote(text string) (Source, error) {
 		return Source{}, err
 	}
 	location, implied := getter.SourceDirSubdir(expanded)
-	if subdir = path.Join(implied, subdir); subdir == "." {
+	subdir = path.Join(implied, subdir)
+	if subdir == "." {
 		subdir = ""
 	}
 	if subdir == ".." || strings.HasPrefix(subdir, "../") {

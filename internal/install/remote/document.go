@@ -39,7 +39,8 @@ func (c *Client) get(ctx context.Context, location *url.URL, token string) (doc 
 		}
 		defer response.Body.Close()
 		doc = Document{Header: response.Header, URL: response.Request.URL}
-		if doc.Body, err = io.ReadAll(io.LimitReader(response.Body, maxDocumentSize+1)); len(doc.Body) > maxDocumentSize {
+		doc.Body, err = io.ReadAll(io.LimitReader(response.Body, maxDocumentSize+1))
+		if len(doc.Body) > maxDocumentSize {
 			return permanent{fmt.Errorf("the answer is longer than the limit of %d MiB", maxDocumentSize>>20)}
 		}
 		return err
@@ -124,7 +125,8 @@ func (c *Client) discover(ctx context.Context, name svchost.Hostname) (map[strin
 	references, overridden := c.config.Services[name]
 	if !overridden {
 		var err error
-		if doc, err = c.GetAs(ctx, name, doc.URL); IsNotFound(err) {
+		doc, err = c.GetAs(ctx, name, doc.URL)
+		if IsNotFound(err) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err

@@ -63,7 +63,8 @@ type meter struct {
 }
 
 func (m *meter) Write(data []byte) (int, error) {
-	if m.done += int64(len(data)); max(m.done, m.total) > MaxPackageSize {
+	m.done += int64(len(data))
+	if max(m.done, m.total) > MaxPackageSize {
 		return 0, permanent{fmt.Errorf("the package is larger than the limit of %d GiB", MaxPackageSize>>30)}
 	}
 	m.advanced(m.done)

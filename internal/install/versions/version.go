@@ -37,7 +37,8 @@ func parse(text string) (Version, int, error) {
 	}
 	for i, number := range numbers {
 		var err error
-		if *fields[i], err = strconv.ParseUint(number, 10, 64); err != nil {
+		*fields[i], err = strconv.ParseUint(number, 10, 64)
+		if err != nil {
 			return v, 0, fmt.Errorf("%q is not a version: write numbers and dots, as in 1.2.3", text)
 		}
 	}

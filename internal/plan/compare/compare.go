@@ -96,7 +96,9 @@ func (d *differences) change(theirs, ours change) {
 	d.note("import", canonical(theirs.Importing), canonical(ours.Importing))
 	d.note("replaced for", canonical(theirs.ReplacePaths...), canonical(ours.ReplacePaths...))
 	before := sides{newSide(theirs.Before, nil, theirs.BeforeSensitive), newSide(ours.Before, nil, ours.BeforeSensitive)}
-	after := sides{newSide(theirs.After, theirs.AfterUnknown, theirs.AfterSensitive), newSide(ours.After, ours.AfterUnknown, ours.AfterSensitive)}
+	after := sides{
+		newSide(theirs.After, theirs.AfterUnknown, theirs.AfterSensitive), newSide(ours.After, ours.AfterUnknown, ours.AfterSensitive),
+	}
 	d.values("before", before)
 	// The two values of an unchanged object are the same, and so are their differences.
 	if !slices.Equal(theirs.Actions, []string{"no-op"}) || !slices.Equal(ours.Actions, theirs.Actions) {

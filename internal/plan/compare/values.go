@@ -104,7 +104,8 @@ func (d *differences) values(path string, s sides) {
 func (d *differences) hiddenValues(path string, s sides) {
 	s.theirs.sensitive, s.ours.sensitive = nil, nil
 	var inner differences
-	if inner.values(path, s); len(inner.found) > 0 {
+	inner.values(path, s)
+	if len(inner.found) > 0 {
 		d.note(path, "(sensitive value)", "(another sensitive value)")
 	}
 }

@@ -147,7 +147,8 @@ func (d *decoder) value(r valueRecord) (value cty.Value) {
 		return cty.NilVal
 	}
 	d.fail(guarded(r.Data, func() (err error) {
-		if value, err = ctymsgpack.Unmarshal(r.Data, ty); err == nil {
+		value, err = ctymsgpack.Unmarshal(r.Data, ty)
+		if err == nil {
 			value = marks.Sensitive.Apply(value, mapped(r.Sensitive, d.path))
 		}
 		return err

@@ -59,7 +59,8 @@ func (e *encoder) change(c *plan.Change) changeRecord {
 		ReplacePaths: mapped(c.ReplacePaths, e.path), Private: c.Private, GeneratedConfig: c.GeneratedConfig,
 		Dependencies: e.dependencyPlace(c.Dependencies), StoredDependencies: e.dependencyPlace(c.StoredDependencies),
 		CreateBeforeDestroy: c.CreateBeforeDestroy, Policies: c.Policies, DeleteLast: c.DeleteLast,
-		DetachFrom: mapped(c.DetachFrom, addrs.AbsResourceInstance.String), Detached: e.value(c.Detached), DetachedConfig: e.value(c.DetachedConfig),
+		DetachFrom: mapped(c.DetachFrom, addrs.AbsResourceInstance.String),
+		Detached:   e.value(c.Detached), DetachedConfig: e.value(c.DetachedConfig),
 	}
 	if after := e.value(c.After); !after.equal(record.Before) {
 		record.After = &after

@@ -70,10 +70,13 @@ func fullFile() *File {
 				ReplacePaths: []cty.Path{path}, Private: []byte{0, 1}, Import: &plan.Import{ID: "1", Identity: identity},
 				GeneratedConfig: "resource", Dependencies: []addrs.ConfigResource{other.Config()}, CreateBeforeDestroy: true,
 				StoredDependencies: []addrs.ConfigResource{addr.Config()},
-				Policies:           []string{"why"}, DeleteLast: true, DetachFrom: []addrs.AbsResourceInstance{other}, Detached: after, DetachedConfig: before,
+				Policies:           []string{"why"}, DeleteLast: true,
+				DetachFrom: []addrs.AbsResourceInstance{other}, Detached: after, DetachedConfig: before,
 			}, unchanged},
-			Drift:   []*plan.Change{unchanged},
-			Outputs: []*plan.OutputChange{{Name: "o", Op: plan.Update, Before: identity, After: cty.DynamicVal, BeforeSensitive: true, AfterSensitive: true}},
+			Drift: []*plan.Change{unchanged},
+			Outputs: []*plan.OutputChange{{
+				Name: "o", Op: plan.Update, Before: identity, After: cty.DynamicVal, BeforeSensitive: true, AfterSensitive: true,
+			}},
 			Expansions: []plan.Expansion{
 				{Module: addr.Module, Resource: addr.Resource, Keys: []addrs.InstanceKey{{}, addrs.IntKey(0), addrs.StringKey("")}},
 				{Call: "m"},

@@ -162,7 +162,9 @@ func attributeSchemas(b *tfproto.Block) map[string]attributeSchema {
 			Required: a.Required, Optional: a.Optional, Computed: a.Computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly,
 		}
 		if a.Nested != nil {
-			item.Type, item.NestedType = nil, &nestedSchema{Attributes: attributeSchemas(&a.Nested.Block), NestingMode: nestingMode(a.Nested.Nesting)}
+			item.Type, item.NestedType = nil, &nestedSchema{
+				Attributes: attributeSchemas(&a.Nested.Block), NestingMode: nestingMode(a.Nested.Nesting),
+			}
 		}
 		described[name] = item
 	}

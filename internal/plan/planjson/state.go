@@ -58,7 +58,9 @@ func newState(state *statefile.State, schemas plan.Schemas) *stateDocument {
 	return document
 }
 
-func storedObject(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, provider addrs.Provider, stored *statefile.Object, schemas plan.Schemas) (*object, error) {
+func storedObject(
+	addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, provider addrs.Provider, stored *statefile.Object, schemas plan.Schemas,
+) (*object, error) {
 	schema, err := schemas.Resource(provider, addr.Resource)
 	if err != nil {
 		return nil, err

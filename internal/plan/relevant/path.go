@@ -28,7 +28,8 @@ func depthInBlock(schema *tfproto.Block, steps []tree.Value) int {
 	}
 	nested := schema.Blocks[steps[0].Text]
 	if attribute := schema.Attributes[steps[0].Text]; attribute != nil {
-		if nested = attribute.Nested; nested == nil {
+		nested = attribute.Nested
+		if nested == nil {
 			return 1 + depthInType(attribute.Type, steps[1:])
 		}
 	}

@@ -65,7 +65,9 @@ func (f *finder) blocks(in addrs.AbsResource, source hcl.Body, name string, sche
 	if len(path) > 0 && schema.Nesting != tfproto.NestingSingle && schema.Nesting != tfproto.NestingGroup {
 		key, path = &path[0], path[1:]
 	}
-	content, _, _ := source.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{header, {Type: "dynamic", LabelNames: []string{"type"}}}})
+	content, _, _ := source.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+		header, {Type: "dynamic", LabelNames: []string{"type"}},
+	}})
 	for _, block := range content.Blocks {
 		switch {
 		case block.Type != name && block.Labels[0] == name:

@@ -35,7 +35,8 @@ func (c pair) revealed() pair {
 // inexact stops telling an empty string from null, as Terraform does behind a sensitive or unknown
 // value: in an attribute of any type, but not in the parts of one that has no type.
 func (c pair) inexact() pair {
-	if c.exactStrings = false; c.nullIsAbsent {
+	c.exactStrings = false
+	if c.nullIsAbsent {
 		return c.loosened()
 	}
 	return c
@@ -123,7 +124,9 @@ func compareUntyped(c pair) node {
 			members, e := compareMembers(c, compareUntyped)
 			return c.node(e, object{members: members})
 		case sample.Kind == tree.List:
-			return compareItems(c, list{context: true}, alignList(c, func(v *tree.Value) bool { return v.Kind == tree.Map && !v.Unknown }), compareUntyped)
+			return compareItems(c, list{context: true}, alignList(c, func(v *tree.Value) bool {
+				return v.Kind == tree.Map && !v.Unknown
+			}), compareUntyped)
 		default:
 			return compareScalars(c)
 		}

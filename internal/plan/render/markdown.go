@@ -62,7 +62,8 @@ func (p *printer) fenced(body func(*printer)) {
 	body(diff)
 	longest, run := 2, 0
 	for _, c := range diff.buffer {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -51,7 +51,8 @@ func (s secret) warn(p *printer, depth int) {
 	if s.before == s.after || s.inner == added || s.inner == removed {
 		return
 	}
-	subject, first, second := "attribute value", " will be marked as sensitive and will not", "display in UI output after applying this change."
+	subject, first, second := "attribute value", " will be marked as sensitive and will not",
+		"display in UI output after applying this change."
 	if s.isBlock {
 		subject = "block"
 	}

@@ -21,7 +21,8 @@ func FromObject(value cty.Value, schema *tfproto.Block) *Value {
 // FromState converts a stored object, which must have the schema's version.
 func FromState(object *statefile.Object, schema *tfproto.Schema) (*Value, error) {
 	if object.Attributes == nil {
-		return nil, errors.New("its attributes are in the flat form of Terraform 0.11; run `tfhost apply -refresh-only` to have its provider convert them")
+		return nil,
+			errors.New("its attributes are in the flat form of Terraform 0.11; run `tfhost apply -refresh-only` to have its provider convert them")
 	}
 	if object.SchemaVersion != schema.Version {
 		return nil, fmt.Errorf("it was stored with version %d of its schema, and the installed provider has version %d; "+
@@ -29,7 +30,8 @@ func FromState(object *statefile.Object, schema *tfproto.Schema) (*Value, error)
 	}
 	value, err := ctyjson.Unmarshal(object.Attributes, schema.Type)
 	if err != nil {
-		return nil, fmt.Errorf("it does not fit the installed provider's schema (%w); run `tfhost apply -refresh-only` to have the provider upgrade it", err)
+		return nil,
+			fmt.Errorf("it does not fit the installed provider's schema (%w); run `tfhost apply -refresh-only` to have the provider upgrade it", err)
 	}
 	v := FromObject(value, schema.Block)
 	for _, path := range object.SensitivePaths {

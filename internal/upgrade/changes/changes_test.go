@@ -39,16 +39,20 @@ func TestRulesGoByProviderAndVersion(t *testing.T) {
 	setsDefault := func(provider addrs.Provider, version string, mode addrs.ResourceMode) bool {
 		return slices.ContainsFunc(Rules(provider, version, mode, "local_file"), func(r Rule) bool { return r.Action == Default })
 	}
-	if !setsDefault(local, "1.4.0", addrs.Managed) || !setsDefault(local, "", addrs.Managed) || !setsDefault(local, "3.0.0-beta", addrs.Managed) {
+	if !setsDefault(local, "1.4.0", addrs.Managed) || !setsDefault(local,
+		"", addrs.Managed) || !setsDefault(local, "3.0.0-beta", addrs.Managed) {
 		t.Error("a version in the range lacks the rule")
 	}
-	if setsDefault(local, "1.3.0", addrs.Managed) || setsDefault(local, "", addrs.Data) || setsDefault(addrs.ImpliedProvider("example.com", "local"), "", addrs.Managed) {
+	if setsDefault(local, "1.3.0", addrs.Managed) || setsDefault(local, "", addrs.Data) ||
+		setsDefault(addrs.ImpliedProvider("example.com", "local"), "", addrs.Managed) {
 		t.Error("the rule applies to an older version, a data source or another provider")
 	}
 }
 
 func TestValidName(t *testing.T) {
-	for name, want := range map[string]string{"web-1": "web-1", "é": "é", "3tier": "_3tier", "-x": "_-x", "eu.west": "eu_west", "1.x": "_1_x", "": ""} {
+	for name, want := range map[string]string{
+		"web-1": "web-1", "é": "é", "3tier": "_3tier", "-x": "_-x", "eu.west": "eu_west", "1.x": "_1_x", "": "",
+	} {
 		if got := ValidName(name); got != want {
 			t.Errorf("%q becomes %q, not %q", name, got, want)
 		}

@@ -3,7 +3,7 @@ package configup
 import (
 	"slices"
 
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // modernize is the second stage. It first fixes what no longer works. Only if there was any of that, or the
@@ -76,14 +76,14 @@ func (t *Tree) tidyBlock(b block, wasOld bool) {
 }
 
 // evaluatedItems leaves out what only looks like an expression, such as the type list(string).
-func evaluatedItems(b block) []*outline.Item {
+func evaluatedItems(b block) []*syntax.Item {
 	switch b.Item.Name() {
 	case "terraform", "moved", "removed":
 		return nil
 	case "variable":
 		return itemsNamed(b.Body, "validation")
 	case "output":
-		return slices.DeleteFunc(slices.Clone(b.Body.Items), func(item *outline.Item) bool { return item.Name() == "type" })
+		return slices.DeleteFunc(slices.Clone(b.Body.Items), func(item *syntax.Item) bool { return item.Name() == "type" })
 	}
 	return b.Body.Items
 }
@@ -92,18 +92,18 @@ func evaluatedItems(b block) []*outline.Item {
 const quotedReferences = "quoted references and keywords"
 
 // unquote removes the quotes from the references or keywords in an argument, if there is one. JSON keeps them.
-func (f *file) unquote(item *outline.Item) {
+func (f *file) unquote(item *syntax.Item) {
 	if item == nil || f.JSON {
 		return
 	}
-	bare := func(span outline.Span, text string) {
+	bare := func(span syntax.Span, text string) {
 		if f.Source(span) != text {
 			f.Replace(span, text)
 			f.did(quotedReferences)
 		}
 	}
-	item.Value.Walk(func(n *outline.Node) bool {
-		if n.Kind == outline.String {
+	item.Value.Walk(func(n *syntax.Node) bool {
+		if n.Kind == syntax.String {
 			bare(n.Span, n.Text)
 		}
 		for _, entry := range n.Items {
@@ -113,8 +113,8 @@ func (f *file) unquote(item *outline.Item) {
 	})
 }
 
-func (f *file) unquoteType(item *outline.Item) {
-	if item == nil || f.JSON || item.Value.Kind != outline.String {
+func (f *file) unquoteType(item *syntax.Item) {
+	if item == nil || f.JSON || item.Value.Kind != syntax.String {
 		return
 	}
 	constraint := item.Value.Text
@@ -126,14 +126,14 @@ func (f *file) unquoteType(item *outline.Item) {
 }
 
 // setString replaces a value by a string.
-func (f *file) setString(node *outline.Node, text string) {
-	f.Replace(node.Span, outline.QuoteJSON(text))
+func (f *file) setString(node *syntax.Node, text string) {
+	f.Replace(node.Span, syntax.QuoteJSON(text))
 }
 
 // setKey renames an argument.
-func (f *file) setKey(item *outline.Item, name string) {
+func (f *file) setKey(item *syntax.Item, name string) {
 	if f.JSON {
-		name = outline.QuoteJSON(name)
+		name = syntax.QuoteJSON(name)
 	}
 	f.Replace(item.Keys[0].Span, name)
 }

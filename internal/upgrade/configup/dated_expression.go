@@ -7,20 +7,20 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // expression is an expression in today's syntax, with an editor of the text that its ranges refer to.
 type expression struct {
 	hclsyntax.Expression
-	*outline.Editor
+	*syntax.Editor
 	file *file
 	// item is the argument that holds it.
-	item *outline.Item
+	item *syntax.Item
 }
 
 // eachExpression visits the expressions in an argument or a block. In JSON they are the strings.
-func (f *file) eachExpression(item *outline.Item, visit func(expression)) {
+func (f *file) eachExpression(item *syntax.Item, visit func(expression)) {
 	switch {
 	case item.Value.Expr != nil:
 		visit(expression{item.Value.Expr, &f.Editor, f, item})
@@ -29,8 +29,8 @@ func (f *file) eachExpression(item *outline.Item, visit func(expression)) {
 			f.eachExpression(inner, visit)
 		}
 	case item.Name() != "//":
-		item.Value.Walk(func(n *outline.Node) bool {
-			if n.Kind == outline.String && strings.Contains(n.Text, "${") {
+		item.Value.Walk(func(n *syntax.Node) bool {
+			if n.Kind == syntax.String && strings.Contains(n.Text, "${") {
 				f.visitString(item, n, visit)
 			}
 			return true
@@ -38,7 +38,7 @@ func (f *file) eachExpression(item *outline.Item, visit func(expression)) {
 	}
 }
 
-func (f *file) visitString(item *outline.Item, n *outline.Node, visit func(expression)) {
+func (f *file) visitString(item *syntax.Item, n *syntax.Node, visit func(expression)) {
 	expr, diags := hclsyntax.ParseTemplate([]byte(n.Text), f.Name, hcl.InitialPos)
 	if diags.HasErrors() {
 		return
@@ -86,13 +86,13 @@ func (e expression) replaceCall(call *hclsyntax.FunctionCallExpr, plain bool) {
 	if call.Name == "map" {
 		opening, closing = "{", "}"
 		for pair := range slices.Chunk(call.Args, 2) {
-			key := outline.SpanOf(pair[0].Range())
+			key := syntax.SpanOf(pair[0].Range())
 			if isNotTemplate(pair[0]) {
 				e.Insert(key.Start, "(")
 				e.Insert(key.End, ")")
 			}
-			value := outline.SpanOf(pair[1].Range())
-			e.Replace(outline.Span{Start: key.End, End: value.Start}, " = ")
+			value := syntax.SpanOf(pair[1].Range())
+			e.Replace(syntax.Span{Start: key.End, End: value.Start}, " = ")
 			// Line breaks count within braces.
 			if _, isCall := pair[1].(*hclsyntax.FunctionCallExpr); !isCall && strings.Contains(e.Source(value), "\n") {
 				e.Insert(value.Start, "(")
@@ -103,8 +103,8 @@ func (e expression) replaceCall(call *hclsyntax.FunctionCallExpr, plain bool) {
 	if !plain {
 		opening, closing = "to"+call.Name+"("+opening, closing+")"
 	}
-	e.Replace(outline.Span{Start: call.NameRange.Start.Byte, End: call.OpenParenRange.End.Byte}, opening)
-	e.Replace(outline.SpanOf(call.CloseParenRange), closing)
+	e.Replace(syntax.Span{Start: call.NameRange.Start.Byte, End: call.OpenParenRange.End.Byte}, opening)
+	e.Replace(syntax.SpanOf(call.CloseParenRange), closing)
 	e.file.did("list() and map()")
 }
 
@@ -134,17 +134,17 @@ func (e expression) unwrap() {
 }
 
 func (e expression) unwrapOne(wrap *hclsyntax.TemplateWrapExpr) {
-	span := outline.SpanOf(wrap.Range())
+	span := syntax.SpanOf(wrap.Range())
 	source := e.Source(span)
 	if !strings.HasPrefix(source, `"${`) || source[3] == '~' || !strings.HasSuffix(source, `}"`) || strings.HasSuffix(source, `~}"`) {
 		return
 	}
 	opening, closing := "", ""
-	if _, diags := outline.Parse("", "a = "+source[3:len(source)-2]+"\n"); diags.HasErrors() || strings.HasSuffix(source, "\n}\"") {
+	if _, diags := syntax.Parse("", "a = "+source[3:len(source)-2]+"\n"); diags.HasErrors() || strings.HasSuffix(source, "\n}\"") {
 		opening, closing = "(", ")"
 	}
-	e.Replace(outline.Span{Start: span.Start, End: span.Start + 3}, opening)
-	e.Replace(outline.Span{Start: span.End - 2, End: span.End}, closing)
+	e.Replace(syntax.Span{Start: span.Start, End: span.Start + 3}, opening)
+	e.Replace(syntax.Span{Start: span.End - 2, End: span.End}, closing)
 	e.file.did("interpolation-only strings")
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // takeProviderBlocks removes from a module's provider blocks what belongs in required_providers:
@@ -37,11 +37,11 @@ func (m *module) takeProviderBlocks() {
 }
 
 func isEmptyProvider(b block) bool {
-	return !slices.ContainsFunc(b.Body.Items, func(item *outline.Item) bool { return item.Name() != "alias" && item.Name() != "version" })
+	return !slices.ContainsFunc(b.Body.Items, func(item *syntax.Item) bool { return item.Name() != "alias" && item.Name() != "version" })
 }
 
-func (f *file) hasComments(body *outline.Node) bool {
-	comments, _ := outline.Gap(f.Source(body.Span)).Split()
+func (f *file) hasComments(body *syntax.Node) bool {
+	comments, _ := syntax.Gap(f.Source(body.Span)).Split()
 	return comments != nil
 }
 
@@ -77,7 +77,7 @@ func (m *module) aliases(name string) (aliases []string) {
 // hasDatedRequirements reports whether a module's required_providers are in a form of 0.12, or lack a needed source.
 func (t *Tree) hasDatedRequirements(m *module) bool {
 	return len(m.ownProviderLists()) > 1 ||
-		slices.ContainsFunc(m.entries(), func(e entry) bool { return e.Value.Kind != outline.Object }) ||
+		slices.ContainsFunc(m.entries(), func(e entry) bool { return e.Value.Kind != syntax.Object }) ||
 		slices.ContainsFunc(m.providerNames(), func(name string) bool {
 			_, declared := t.declaredIn(m, name)
 			return !declared && m == t.root() && t.providerFor(m, name) != addrs.ImpliedProvider(t.Registry, name)
@@ -114,9 +114,9 @@ func (t *Tree) requirement(m *module, name string) (r requirement, outdated stri
 }
 
 func (r requirement) write(f *file) string {
-	members := []string{f.argument("source", outline.QuoteJSON(r.source))}
+	members := []string{f.argument("source", syntax.QuoteJSON(r.source))}
 	if r.version != "" {
-		members = append(members, f.argument("version", outline.QuoteJSON(r.version)))
+		members = append(members, f.argument("version", syntax.QuoteJSON(r.version)))
 	}
 	if r.aliases != nil {
 		var aliases []string
@@ -187,7 +187,7 @@ func (t *Tree) writeRequirements(m *module) {
 
 // homeOfRequirements gives the required_providers block; or else the terraform block of a file that changes anyway,
 // or of versions.tf; or else versions.tf itself, which is made if need be.
-func (t *Tree) homeOfRequirements(m *module, lists []entry) (*file, *outline.Node) {
+func (t *Tree) homeOfRequirements(m *module, lists []entry) (*file, *syntax.Node) {
 	if len(lists) > 0 {
 		return lists[0].file, lists[0].list.Body
 	}
@@ -202,7 +202,7 @@ func (t *Tree) homeOfRequirements(m *module, lists []entry) (*file, *outline.Nod
 			return f, f.Root
 		}
 	}
-	empty, _ := outline.Parse(name, "") // No text is valid.
+	empty, _ := syntax.Parse(name, "") // No text is valid.
 	m.files = append(m.files, &file{File: empty, module: m})
 	return m.files[len(m.files)-1], empty.Root
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
-func (t *Tree) fixProvisioner(resource block, provisioner outline.Block) {
+func (t *Tree) fixProvisioner(resource block, provisioner syntax.Block) {
 	f := resource.file
 	f.unquote(provisioner.Body.Item("when"))
 	f.unquote(provisioner.Body.Item("on_failure"))
@@ -40,7 +40,7 @@ func (t *Tree) fixProvisioner(resource block, provisioner outline.Block) {
 }
 
 // supplyHost gives a connection the host that it now needs, and that the provider used to supply.
-func (t *Tree) supplyHost(resource block, connection outline.Block) {
+func (t *Tree) supplyHost(resource block, connection syntax.Block) {
 	f := resource.file
 	const message = "A connection now needs a host, which the provider used to supply. Check that it has the right one."
 	if connection.Body.Item("host") != nil || f.notes[note{connection.Item, Marker + message}] {
@@ -65,7 +65,7 @@ func (t *Tree) supplyHost(resource block, connection outline.Block) {
 		code = "coalesce(" + code + ")"
 	}
 	if f.JSON {
-		code = outline.QuoteJSON("${" + code + "}")
+		code = syntax.QuoteJSON("${" + code + "}")
 	}
 	if addresses != nil {
 		f.Append(connection.Body, f.argument("host", code))
@@ -75,7 +75,7 @@ func (t *Tree) supplyHost(resource block, connection outline.Block) {
 // confineToSelf rewrites the references of a destroy provisioner, which may now refer to its own object only.
 func (t *Tree) confineToSelf(resource block, e expression) {
 	for _, r := range e.references() {
-		span := outline.SpanOf(r.expr.Range())
+		span := syntax.SpanOf(r.expr.Range())
 		source := e.Source(span)
 		root, _, _ := strings.Cut(r.subject, ".")
 		if slices.Contains([]string{"self", "path", "terraform", "count"}, root) || r.subject == "each.key" {
@@ -86,9 +86,11 @@ func (t *Tree) confineToSelf(resource block, e expression) {
 			e.file.did("destroy provisioners refer to self")
 		} else if constant := t.constant(resource.file.module, source, 0); constant != nil {
 			e.inline(span, constant)
-			e.file.note(e.item, "A destroy provisioner can no longer refer to %s, so its present value is written out. Keep the two in step.", source)
+			e.file.note(e.item,
+				"A destroy provisioner can no longer refer to %s, so its present value is written out. Keep the two in step.", source)
 		} else {
-			e.file.note(e.item, "A destroy provisioner can no longer refer to %s. Keep the value in the resource, as in triggers, and use self.", source)
+			e.file.note(e.item,
+				"A destroy provisioner can no longer refer to %s. Keep the value in the resource, as in triggers, and use self.", source)
 		}
 	}
 }
@@ -98,8 +100,8 @@ func ownCopy(resource block, source string) string {
 	if rest, ok := strings.CutPrefix(source, resourceName(resource)+"."); ok {
 		return "self." + rest
 	}
-	same := func(n *outline.Node) bool {
-		return n.Kind == outline.Expression && n.Text == source || n.Text == `"${`+source+`}"` || n.Text == "${"+source+"}"
+	same := func(n *syntax.Node) bool {
+		return n.Kind == syntax.Expression && n.Text == source || n.Text == `"${`+source+`}"` || n.Text == "${"+source+"}"
 	}
 	for _, item := range resource.Body.Items {
 		if !item.Assigned || slices.Contains([]string{"count", "for_each", "provisioner", "connection"}, item.Name()) {
@@ -118,15 +120,15 @@ func ownCopy(resource block, source string) string {
 }
 
 // constant gives the one literal that a variable or a local value is set to in the module files. One from a variables file may be a secret.
-func (t *Tree) constant(m *module, name string, depth int) *outline.Node {
+func (t *Tree) constant(m *module, name string, depth int) *syntax.Node {
 	variable, isVariable := strings.CutPrefix(name, "var.")
 	if isVariable && m == t.root() && slices.ContainsFunc(t.varFiles, func(f *file) bool { return f.Root.Item(variable) != nil }) {
 		return nil
 	}
-	var found *outline.Node
+	var found *syntax.Node
 	for _, source := range m.givers(name) {
 		node := source.item.Value
-		if node.Kind == outline.Expression && depth < len(t.modules)+10 && !isLiteral(node) {
+		if node.Kind == syntax.Expression && depth < len(t.modules)+10 && !isLiteral(node) {
 			node = t.constant(source.block.file.module, node.Text, depth+1)
 		}
 		if node == nil || !isLiteral(node) || found != nil && found.Text != node.Text {
@@ -137,18 +139,18 @@ func (t *Tree) constant(m *module, name string, depth int) *outline.Node {
 	return found
 }
 
-func isLiteral(n *outline.Node) bool {
+func isLiteral(n *syntax.Node) bool {
 	_, literal := n.Expr.(*hclsyntax.LiteralValueExpr)
-	return literal || n.Kind == outline.String && !strings.Contains(n.Text, "${") || n.Kind == outline.Number
+	return literal || n.Kind == syntax.String && !strings.Contains(n.Text, "${") || n.Kind == syntax.Number
 }
 
 // inline writes a constant in the place of a reference, and as plain text where that is a whole interpolation.
-func (e expression) inline(span outline.Span, constant *outline.Node) {
+func (e expression) inline(span syntax.Span, constant *syntax.Node) {
 	whole := strings.HasSuffix(e.Text[:span.Start], "${") && strings.HasPrefix(e.Text[span.End:], "}")
 	switch {
 	case whole && !strings.ContainsAny(constant.Text, "\"\\\n$%{"):
-		e.Replace(outline.Span{Start: span.Start - 2, End: span.End + 1}, constant.Text)
-	case constant.Kind == outline.String:
+		e.Replace(syntax.Span{Start: span.Start - 2, End: span.End + 1}, constant.Text)
+	case constant.Kind == syntax.String:
 		e.Replace(span, interp.Quote(constant.Text))
 	default:
 		e.Replace(span, constant.Text)

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tfhost/tfhost/internal/upgrade/changes"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -66,7 +66,7 @@ func (t *Tree) checkResource(b block) {
 }
 
 // checkArguments marks what a provider no longer takes, where no rule says what became of it.
-func (f *file) checkArguments(body *outline.Node, schema *tfproto.Block, known ...string) {
+func (f *file) checkArguments(body *syntax.Node, schema *tfproto.Block, known ...string) {
 	for _, item := range body.Items {
 		switch name := item.Name(); {
 		case name == "//" || name == "dynamic" || slices.Contains(known, name):
@@ -101,7 +101,7 @@ func (t *Tree) lacks(resource block, attribute string) bool {
 func (t *Tree) fixReferences(b block, e expression) {
 	for _, r := range e.references() {
 		if r.subject == "terraform.env" {
-			e.Replace(outline.SpanOf(r.expr.Range()), "terraform.workspace")
+			e.Replace(syntax.SpanOf(r.expr.Range()), "terraform.workspace")
 			e.file.did("terraform.env is now terraform.workspace")
 		}
 		resource, ok := target(b, r)
@@ -110,7 +110,7 @@ func (t *Tree) fixReferences(b block, e expression) {
 		}
 		if rule, _ := t.ruleFor(resource, r.attribute.Name); rule.To != "" {
 			end := r.attribute.SrcRange.End.Byte
-			e.Replace(outline.Span{Start: end - len(r.attribute.Name), End: end}, rule.To)
+			e.Replace(syntax.Span{Start: end - len(r.attribute.Name), End: end}, rule.To)
 			e.file.did("%s.%s is now %s: %s", resource.Labels[0].Text, r.attribute.Name, rule.To, rule.Reason)
 		}
 	}
@@ -129,9 +129,9 @@ func (t *Tree) checkReferences(b block, e expression) {
 }
 
 // fixIgnoreChanges turns flatmap keys and prefixes into references.
-func (t *Tree) fixIgnoreChanges(b block, item *outline.Item) {
+func (t *Tree) fixIgnoreChanges(b block, item *syntax.Item) {
 	f := b.file
-	if slices.ContainsFunc(item.Value.Elements, func(n *outline.Node) bool { return n.Text == "*" }) {
+	if slices.ContainsFunc(item.Value.Elements, func(n *syntax.Node) bool { return n.Text == "*" }) {
 		f.Replace(item.Value.Span, f.keyword("all"))
 		f.did(quotedReferences)
 		return
@@ -144,7 +144,7 @@ func (t *Tree) fixIgnoreChanges(b block, item *outline.Item) {
 			paths[i] = f.keyword(path)
 		}
 		all, dropped = append(all, paths...), dropped || len(paths) == 0
-		if code := strings.Join(paths, ", "); n.Kind == outline.String && code != f.Source(n.Span) {
+		if code := strings.Join(paths, ", "); n.Kind == syntax.String && code != f.Source(n.Span) {
 			f.Replace(n.Span, code)
 			f.did(quotedReferences)
 		}
@@ -155,7 +155,7 @@ func (t *Tree) fixIgnoreChanges(b block, item *outline.Item) {
 	}
 }
 
-func (t *Tree) ignoredPaths(b block, item *outline.Item, key string) []string {
+func (t *Tree) ignoredPaths(b block, item *syntax.Item, key string) []string {
 	schema, parts := t.schemaOf(b), strings.Split(strings.TrimSuffix(key, "."), ".")
 	if schema == nil || strings.Contains(key, "[") {
 		return []string{key}
@@ -171,7 +171,8 @@ func (t *Tree) ignoredPaths(b block, item *outline.Item, key string) []string {
 	}
 	// A key that is valid as it is stays, unless it goes on past a map's key.
 	path := readPath(parts, schema.Type)
-	if traversal, diags := hclsyntax.ParseTraversalAbs([]byte(key), "", hcl.InitialPos); !diags.HasErrors() && len(traversal) == len(path.steps) {
+	if traversal, diags := hclsyntax.ParseTraversalAbs([]byte(key), "",
+		hcl.InitialPos); !diags.HasErrors() && len(traversal) == len(path.steps) {
 		return []string{strings.Join(parts, ".")}
 	}
 	// A count, or a member of a set, stands for the whole collection.
@@ -185,7 +186,7 @@ func (t *Tree) ignoredPaths(b block, item *outline.Item, key string) []string {
 }
 
 // ignoredByPrefix gives the arguments whose names start with a key, as 0.11 matched them.
-func ignoredByPrefix(f *file, item *outline.Item, schema *tfproto.Block, key string) (names []string) {
+func ignoredByPrefix(f *file, item *syntax.Item, schema *tfproto.Block, key string) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(schema.ImpliedType().AttributeTypes())) {
 		if strings.HasPrefix(name, key) && settable(schema, name) {
 			names = append(names, name)

@@ -6,14 +6,14 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
 // giver is an argument that gives something its value.
 type giver struct {
 	block block
-	item  *outline.Item
+	item  *syntax.Item
 }
 
 // givers gives the arguments that set a variable, a local value or an output, by its name in the index.
@@ -64,20 +64,20 @@ type secrecy struct {
 	known map[symbol]bool
 }
 
-func (s secrecy) inItem(b block, item *outline.Item) (found bool) {
+func (s secrecy) inItem(b block, item *syntax.Item) (found bool) {
 	b.file.eachExpression(item, func(e expression) {
 		// Counting or listing a resource's instances shows nothing of them.
-		var open, counted []outline.Span
+		var open, counted []syntax.Span
 		each(e.Expression, func(call *hclsyntax.FunctionCallExpr) {
 			switch call.Name {
 			case "nonsensitive":
-				open = append(open, outline.SpanOf(call.Range()))
+				open = append(open, syntax.SpanOf(call.Range()))
 			case "length", "keys":
-				counted = append(counted, outline.SpanOf(call.Range()))
+				counted = append(counted, syntax.SpanOf(call.Range()))
 			}
 		})
 		for _, r := range e.references() {
-			around := func(span outline.Span) bool { return span.Contains(r.expr.SrcRange.Start.Byte) }
+			around := func(span syntax.Span) bool { return span.Contains(r.expr.SrcRange.Start.Byte) }
 			_, isResource := target(b, r)
 			if !slices.ContainsFunc(open, around) && (!isResource || r.attribute != nil || !slices.ContainsFunc(counted, around)) {
 				found = found || s.inReference(b, r)
@@ -132,7 +132,7 @@ func (s secrecy) inResource(resource block, attribute string) bool {
 	if schema := s.schemaOf(resource); schema != nil && hasSensitive(schema.Block, attribute) {
 		return true
 	}
-	return slices.ContainsFunc(resource.Body.Items, func(item *outline.Item) bool {
+	return slices.ContainsFunc(resource.Body.Items, func(item *syntax.Item) bool {
 		return (attribute == "" && s.stillTakes(resource, item.Name()) || attribute == item.Name()) && s.inItem(resource, item)
 	})
 }

@@ -36,12 +36,14 @@ func fixSettings(b block, wasOld bool) {
 	if item := b.Body.Item("required_version"); item != nil {
 		// A constraint that admits 0.11 is no longer true of what was 0.11's language.
 		constraint := item.Value.Text
-		if outgrown(constraint, "1.0.0") && excludes(constraint, compat.TerraformVersion) || wasOld && f.changed && !excludes(constraint, "0.11.14") {
+		if outgrown(constraint, "1.0.0") && excludes(constraint, compat.TerraformVersion) ||
+			wasOld && f.changed && !excludes(constraint, "0.11.14") {
 			f.setString(item.Value, requiredVersion)
 			f.did("required_version %q is now %q", constraint, requiredVersion)
 		}
 	}
-	if item := b.Body.Item("experiments"); item != nil && len(item.Value.Elements) == 1 && item.Value.Elements[0].Text == "variable_validation" {
+	if item := b.Body.Item("experiments"); item != nil && len(item.Value.Elements) == 1 &&
+		item.Value.Elements[0].Text == "variable_validation" {
 		f.Remove(item)
 		f.did("variable validation is no longer an experiment")
 	}

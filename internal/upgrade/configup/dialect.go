@@ -12,7 +12,7 @@ import (
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // Dialect is one of the two languages. Much is valid in both, and not always with one meaning: "${7 / 2}" is 3 or 3.5.
@@ -39,7 +39,8 @@ func (e evidence) and(o evidence) evidence {
 // NoteState tells of a state: the release that wrote it, and whether it holds the directory's absolute path.
 func (t *Tree) NoteState(release string, hasPath bool) {
 	t.absolutePaths = t.absolutePaths || hasPath
-	if written, err := version.NewVersion(cmp.Or(release, "0.6")); err == nil && (t.stateRelease == nil || written.GreaterThan(t.stateRelease)) {
+	if written, err := version.NewVersion(cmp.Or(release, "0.6")); err == nil &&
+		(t.stateRelease == nil || written.GreaterThan(t.stateRelease)) {
 		t.stateRelease = written.Core()
 	}
 }
@@ -71,7 +72,7 @@ func (t *Tree) chooseDialects() (diags hcl.Diagnostics) {
 	}
 	rootIsOld := slices.ContainsFunc(t.root().files, func(f *file) bool { return f.isOld })
 	for _, f := range t.varFiles {
-		hasBlock := slices.ContainsFunc(f.Root.Items, func(item *outline.Item) bool { return !item.Assigned })
+		hasBlock := slices.ContainsFunc(f.Root.Items, func(item *syntax.Item) bool { return !item.Assigned })
 		f.setOld(f.onlyOld || f.asOld != nil && (rootIsOld || hasBlock))
 	}
 	t.link()
@@ -79,7 +80,8 @@ func (t *Tree) chooseDialects() (diags hcl.Diagnostics) {
 }
 
 func (f *file) setOld(isOld bool) {
-	if f.isOld = isOld; isOld {
+	f.isOld = isOld
+	if isOld {
 		f.File = f.asOld
 	}
 }
@@ -123,8 +125,10 @@ func (t *Tree) examine(f *file) evidence {
 
 func (t *Tree) examineBlock(b block) (e evidence) {
 	kind := b.Item.Name()
-	e.modern = !slices.Contains([]string{"resource", "data", "module", "variable", "output", "locals", "provider", "terraform", "atlas", "//"}, kind)
-	e.old = slices.ContainsFunc(b.Labels, func(label outline.Key) bool { return changes.ValidName(label.Text) != label.Text })
+	e.modern = !slices.Contains([]string{
+		"resource", "data", "module", "variable", "output", "locals", "provider", "terraform", "atlas", "//",
+	}, kind)
+	e.old = slices.ContainsFunc(b.Labels, func(label syntax.Key) bool { return changes.ValidName(label.Text) != label.Text })
 	for _, item := range b.Body.Items {
 		switch name := item.Name(); {
 		case kind == "variable" && name == "type":
@@ -154,9 +158,9 @@ func (t *Tree) isArgument(b block, name string) bool {
 	return b.Item.Name() == "locals" || b.Item.Name() == "module" && name != "lifecycle"
 }
 
-func examineStrings(value *outline.Node) (e evidence) {
-	value.Walk(func(n *outline.Node) bool {
-		if n.Kind != outline.String || !strings.Contains(n.Text, "${") {
+func examineStrings(value *syntax.Node) (e evidence) {
+	value.Walk(func(n *syntax.Node) bool {
+		if n.Kind != syntax.String || !strings.Contains(n.Text, "${") {
 			return true
 		}
 		_, err := interp.Parse(n.Text)

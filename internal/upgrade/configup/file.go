@@ -14,7 +14,7 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/textfile"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
@@ -24,13 +24,13 @@ const Marker = "TODO(tfhost): "
 // file is one file on its way from the original to the result.
 type file struct {
 	// File is the outline of the present text. A template has the text alone.
-	*outline.File
+	*syntax.File
 	module *module
 	// original is nil for a new file.
 	original []byte
 	crlf     bool
 	// asOld is the outline in 0.11's syntax, if the file is valid in that; onlyOld says that it is in no other.
-	asOld   *outline.File
+	asOld   *syntax.File
 	onlyOld bool
 	// isOld is the verdict on its language.
 	isOld bool
@@ -41,7 +41,7 @@ type file struct {
 }
 
 type note struct {
-	item *outline.Item
+	item *syntax.Item
 	text string
 }
 
@@ -70,15 +70,18 @@ func (t *Tree) readFile(name string, m *module) (*file, hcl.Diagnostics) {
 	}
 	f := &file{module: m, original: original}
 	withLF := strings.ReplaceAll(text, "\r\n", "\n")
-	if f.crlf = withLF != text && strings.ReplaceAll(withLF, "\n", "\r\n") == text; f.crlf {
+	f.crlf = withLF != text && strings.ReplaceAll(withLF, "\n", "\r\n") == text
+	if f.crlf {
 		text = withLF
 	}
 	var oldDiags hcl.Diagnostics
-	f.asOld, oldDiags = outline.ParseOld(name, withLF)
-	if f.File, diags = outline.Parse(name, text); f.File != nil {
+	f.asOld, oldDiags = syntax.ParseOld(name, withLF)
+	f.File, diags = syntax.Parse(name, text)
+	if f.File != nil {
 		return f, nil
 	}
-	if f.File, f.onlyOld = f.asOld, true; f.File != nil {
+	f.File, f.onlyOld = f.asOld, true
+	if f.File != nil {
 		return f, nil
 	}
 	// The parser that got further is likelier to be that of the file's language.
@@ -113,9 +116,9 @@ func (f *file) did(format string, args ...any) {
 }
 
 // note leaves a marked comment above an item, unless an earlier run has.
-func (f *file) note(item *outline.Item, format string, args ...any) {
+func (f *file) note(item *syntax.Item, format string, args ...any) {
 	text := Marker + strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")
-	if f.notes[note{item, text}] || strings.Contains(f.Text, text) || strings.Contains(f.Text, outline.QuoteJSON(text)) {
+	if f.notes[note{item, text}] || strings.Contains(f.Text, text) || strings.Contains(f.Text, syntax.QuoteJSON(text)) {
 		return
 	}
 	if f.notes == nil {
@@ -138,7 +141,7 @@ func (f *file) commit() hcl.Diagnostics {
 			text = string(hclwrite.Format([]byte(text)))
 		}
 	}
-	next, diags := outline.Parse(f.Name, text)
+	next, diags := syntax.Parse(f.Name, text)
 	if diags.HasErrors() {
 		line := strings.Split(text, "\n")[diags[0].Subject.Start.Line-1]
 		if strings.HasSuffix(strings.TrimSuffix(f.Name, ".json"), ".tfvars") {
@@ -166,7 +169,7 @@ func (f *file) result() []byte {
 // keyword writes what is bare in the native syntax, and a string in JSON.
 func (f *file) keyword(code string) string {
 	if f.JSON {
-		return outline.QuoteJSON(code)
+		return syntax.QuoteJSON(code)
 	}
 	return code
 }
@@ -174,7 +177,7 @@ func (f *file) keyword(code string) string {
 // argument writes an argument whose value is in the file's syntax already.
 func (f *file) argument(name, value string) string {
 	if f.JSON {
-		return outline.QuoteJSON(name) + ": " + value
+		return syntax.QuoteJSON(name) + ": " + value
 	}
 	return name + " = " + value
 }

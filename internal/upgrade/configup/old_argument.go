@@ -9,7 +9,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // argument is the items of one name in a body, while they are translated.
@@ -18,7 +18,7 @@ type argument struct {
 	pass  *pass
 	file  *file
 	block block // the top-level one around it
-	items []*outline.Item
+	items []*syntax.Item
 	// literal is set where 0.11 interpolated nothing: in defaults, settings and variables files.
 	literal       bool
 	inProvisioner bool
@@ -26,7 +26,7 @@ type argument struct {
 	inherits []*argument
 }
 
-func (p *pass) argument(b block, items ...*outline.Item) *argument {
+func (p *pass) argument(b block, items ...*syntax.Item) *argument {
 	a := &argument{pass: p, file: b.file, block: b, items: items}
 	a.Scope, a.Pins = a, p.pins
 	a.Note = func(format string, args ...any) { a.file.note(items[0], format, args...) }
@@ -34,13 +34,13 @@ func (p *pass) argument(b block, items ...*outline.Item) *argument {
 	return a
 }
 
-func (p *pass) literalArgument(f *file, items []*outline.Item) *argument {
+func (p *pass) literalArgument(f *file, items []*syntax.Item) *argument {
 	a := p.argument(block{file: f}, items...)
 	a.literal = true
 	return a
 }
 
-func (a *argument) place(span outline.Span) interp.Place {
+func (a *argument) place(span syntax.Span) interp.Place {
 	return interp.Place{File: a.file.Name, Offset: span.Start}
 }
 
@@ -49,13 +49,13 @@ func (a *argument) convert(want cty.Type) { a.assign(a.items[0].Name(), a.transl
 // translate gives the items' value. Several blocks are one map or list; of other values the last counts.
 func (a *argument) translate(want cty.Type) interp.Value {
 	last := a.items[len(a.items)-1]
-	if len(a.items) == 1 || last.Value.Kind != outline.Object {
+	if len(a.items) == 1 || last.Value.Kind != syntax.Object {
 		return a.inherit(a.itemValue(last, want), want)
 	}
 	if want.IsListType() || want.IsSetType() {
-		return combine("concat", a.items, func(item *outline.Item) interp.Value { return a.itemValue(item, want) })
+		return combine("concat", a.items, func(item *syntax.Item) interp.Value { return a.itemValue(item, want) })
 	}
-	return a.inherit(combine("merge", a.items, func(item *outline.Item) interp.Value { return a.itemValue(item, want) }), want)
+	return a.inherit(combine("merge", a.items, func(item *syntax.Item) interp.Value { return a.itemValue(item, want) }), want)
 }
 
 // combine calls a function of collections on the values of some parts, unless there is only one.
@@ -73,7 +73,7 @@ func combine[T any](function string, parts []T, value func(T) interp.Value) inte
 }
 
 // itemValue reads the labels of an item as keys of maps around its value.
-func (a *argument) itemValue(item *outline.Item, want cty.Type) interp.Value {
+func (a *argument) itemValue(item *syntax.Item, want cty.Type) interp.Value {
 	v := a.value(item.Value, want)
 	for _, label := range slices.Backward(item.Keys[1:]) {
 		v = interp.Code("{\n"+interp.Key(label.Text)+" = "+v.Code+"\n}", interp.MapOf(v.Type))
@@ -109,7 +109,7 @@ func (a *argument) inherit(v interp.Value, want cty.Type) interp.Value {
 	return v
 }
 
-func (a *argument) entries() (entries []*outline.Item) {
+func (a *argument) entries() (entries []*syntax.Item) {
 	for _, item := range a.items {
 		for _, b := range item.Blocks(0) {
 			entries = append(entries, b.Body.Items...)
@@ -126,12 +126,12 @@ func (a *argument) assign(name string, v interp.Value) {
 	}
 	if f.JSON {
 		if name != first.Name() {
-			f.Replace(first.Keys[0].Span, outline.QuoteJSON(name))
+			f.Replace(first.Keys[0].Span, syntax.QuoteJSON(name))
 		}
 		a.assignJSON(first.Value, v.Code)
 		return
 	}
-	between := outline.Span{Start: first.Start, End: first.Value.Start}
+	between := syntax.Span{Start: first.Start, End: first.Value.Start}
 	if text := f.Source(between); !first.Assigned || !strings.HasPrefix(text, name) || name != first.Name() || strings.Contains(text, "\n") {
 		f.Replace(between, name+" = ")
 	}
@@ -156,7 +156,7 @@ func (a *argument) renameReferences(rename func(string) string) {
 	a.convert(want)
 }
 
-func (a *argument) template(text string, at outline.Span) interp.Template {
+func (a *argument) template(text string, at syntax.Span) interp.Template {
 	if a.literal {
 		if a.Rewrite != nil {
 			text = a.Rewrite(text)

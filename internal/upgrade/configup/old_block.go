@@ -9,17 +9,17 @@ import (
 
 	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // groups gives a body's items by name. 0.11 let a map be written as several blocks.
-func groups(body *outline.Node) (all [][]*outline.Item) {
+func groups(body *syntax.Node) (all [][]*syntax.Item) {
 	at := map[string]int{}
 	for _, item := range body.Items {
 		if i, seen := at[item.Name()]; seen {
 			all[i] = append(all[i], item)
 		} else if item.Name() != "//" {
-			at[item.Name()], all = len(all), append(all, []*outline.Item{item})
+			at[item.Name()], all = len(all), append(all, []*syntax.Item{item})
 		}
 	}
 	return all
@@ -29,7 +29,7 @@ func (p *pass) configurationFile(f *file) {
 	p.layOut(f, f.Root)
 	for _, item := range f.Root.Items {
 		kind := item.Name()
-		p.eachBlock(f, item, labelCount(kind), func(b *outline.Block) {
+		p.eachBlock(f, item, labelCount(kind), func(b *syntax.Block) {
 			p.topLevel(block{*b, f})
 			if len(b.Labels) == 0 {
 				return
@@ -71,10 +71,10 @@ func (p *pass) topLevel(b block) {
 }
 
 // eachBlock translates the blocks in an item, and writes them in the one form that is left: a name, labels and braces.
-func (p *pass) eachBlock(f *file, item *outline.Item, labels int, translate func(*outline.Block)) {
+func (p *pass) eachBlock(f *file, item *syntax.Item, labels int, translate func(*syntax.Block)) {
 	blocks := item.Blocks(labels)
 	// An empty list is no blocks. Anything else that holds none is wrong, and stays for the loader to refuse.
-	if blocks == nil && item.Value.Kind != outline.List {
+	if blocks == nil && item.Value.Kind != syntax.List {
 		return
 	}
 	for i := range blocks {
@@ -86,14 +86,14 @@ func (p *pass) eachBlock(f *file, item *outline.Item, labels int, translate func
 		header := item.Name()
 		for _, label := range b.Labels {
 			header += " " + interp.Quote(label.Text)
-			if f.JSON && f.Source(label.Span) != outline.QuoteJSON(label.Text) {
-				f.Replace(label.Span, outline.QuoteJSON(label.Text))
+			if f.JSON && f.Source(label.Span) != syntax.QuoteJSON(label.Text) {
+				f.Replace(label.Span, syntax.QuoteJSON(label.Text))
 			}
 		}
 		switch {
 		case f.JSON:
 		case b.Body == item.Value:
-			f.Replace(outline.Span{Start: item.Start, End: b.Body.Start}, header+" ")
+			f.Replace(syntax.Span{Start: item.Start, End: b.Body.Start}, header+" ")
 			return
 		default:
 			written = append(written, header+" "+f.Render(b.Body.Span))
@@ -105,29 +105,30 @@ func (p *pass) eachBlock(f *file, item *outline.Item, labels int, translate func
 }
 
 // commentsBetween gives the comments among a list's elements, for when the list is not written as it was.
-func (f *file) commentsBetween(list *outline.Node) (all []string) {
-	if list.Kind != outline.List || f.JSON {
+func (f *file) commentsBetween(list *syntax.Node) (all []string) {
+	if list.Kind != syntax.List || f.JSON {
 		return nil
 	}
 	at := list.Start + 1
-	for _, element := range append(slices.Clip(list.Elements), &outline.Node{Span: outline.Span{Start: list.End - 1}}) {
-		comments, _ := outline.Gap(f.Text[at:element.Start]).Split()
+	for _, element := range append(slices.Clip(list.Elements), &syntax.Node{Span: syntax.Span{Start: list.End - 1}}) {
+		comments, _ := syntax.Gap(f.Text[at:element.Start]).Split()
 		all, at = append(all, comments...), element.End
 	}
 	return all
 }
 
 // layOut puts a body's items on lines of their own, with no commas, unless it is one argument on one line.
-func (p *pass) layOut(f *file, body *outline.Node) {
+func (p *pass) layOut(f *file, body *syntax.Node) {
 	if f.JSON || len(body.Items) == 0 {
 		return
 	}
-	inner := outline.Span{Start: body.Start + 1, End: body.End - 1}
+	inner := syntax.Span{Start: body.Start + 1, End: body.End - 1}
 	if body == f.Root {
 		inner = body.Span
 	}
 	only := body.Items[0]
-	oneLine := len(body.Items) == 1 && only.Assigned && only.Name() != "type" && len(only.Blocks(0)) == 0 && !strings.Contains(f.Source(inner), "\n")
+	oneLine := len(body.Items) == 1 && only.Assigned && only.Name() != "type" &&
+		len(only.Blocks(0)) == 0 && !strings.Contains(f.Source(inner), "\n")
 	for i := 0; i <= len(body.Items); i++ {
 		span := inner
 		if i > 0 {
@@ -136,7 +137,7 @@ func (p *pass) layOut(f *file, body *outline.Node) {
 		if i < len(body.Items) {
 			span.End = body.Items[i].Start
 		}
-		gap := outline.Gap(f.Source(span))
+		gap := syntax.Gap(f.Source(span))
 		_, plain := gap.Split()
 		atEdgeOfFile := body == f.Root && (i == 0 || i == len(body.Items))
 		if !gap.EndsLine() && !oneLine && !atEdgeOfFile {
@@ -201,7 +202,7 @@ func (p *pass) providerBlock(b block) {
 }
 
 // settings translates a terraform block, where nothing was interpolated.
-func (p *pass) settings(f *file, body *outline.Node) {
+func (p *pass) settings(f *file, body *syntax.Node) {
 	for _, items := range groups(body) {
 		if name := items[0].Name(); name != "backend" && name != "workspaces" {
 			p.literalArgument(f, items).convert(cty.DynamicPseudoType)
@@ -212,7 +213,7 @@ func (p *pass) settings(f *file, body *outline.Node) {
 			if item.Name() == "backend" {
 				labels = 1
 			}
-			p.eachBlock(f, item, labels, func(b *outline.Block) { p.settings(f, b.Body) })
+			p.eachBlock(f, item, labels, func(b *syntax.Block) { p.settings(f, b.Body) })
 		}
 	}
 }

@@ -8,12 +8,12 @@ import (
 
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // assignJSON makes a JSON value say what an expression in the native syntax says.
-func (a *argument) assignJSON(old *outline.Node, code string) {
-	native, diags := outline.Parse("", "value = "+code+"\n")
+func (a *argument) assignJSON(old *syntax.Node, code string) {
+	native, diags := syntax.Parse("", "value = "+code+"\n")
 	if diags.HasErrors() {
 		a.pass.diags = append(a.pass.diags, diag.ErrorAt(a.file.Range(old.Span), "Cannot upgrade file",
 			"This value cannot be written in today's syntax: %s", diags[0].Detail)...)
@@ -24,57 +24,58 @@ func (a *argument) assignJSON(old *outline.Node, code string) {
 
 type jsonWriter struct {
 	file   *file
-	native *outline.File
+	native *syntax.File
 	// literal is set where strings are not templates.
 	literal bool
 }
 
 // update replaces only the parts that differ, so that the layout stays.
-func (w jsonWriter) update(old, next *outline.Node) {
+func (w jsonWriter) update(old, next *syntax.Node) {
 	switch {
-	case old.Kind == outline.List && next.Kind == outline.List && len(old.Elements) == len(next.Elements):
+	case old.Kind == syntax.List && next.Kind == syntax.List && len(old.Elements) == len(next.Elements):
 		for i, element := range old.Elements {
 			w.update(element, next.Elements[i])
 		}
-	case old.Kind == outline.Object && next.Kind == outline.Object && len(old.Items) == len(next.Items):
+	case old.Kind == syntax.Object && next.Kind == syntax.Object && len(old.Items) == len(next.Items):
 		for i, entry := range old.Items {
-			if key := w.key(next.Items[i]); key != outline.QuoteJSON(entry.Name()) {
+			if key := w.key(next.Items[i]); key != syntax.QuoteJSON(entry.Name()) {
 				w.file.Replace(entry.Keys[0].Span, key)
 			}
 			w.update(entry.Value, next.Items[i].Value)
 		}
-	case old.Kind != outline.String || w.write(next) != outline.QuoteJSON(old.Text):
+	case old.Kind != syntax.String || w.write(next) != syntax.QuoteJSON(old.Text):
 		w.file.Replace(old.Span, w.write(next))
 	}
 }
 
-func (w jsonWriter) write(node *outline.Node) string {
+func (w jsonWriter) write(node *syntax.Node) string {
 	var parts []string
 	switch node.Kind {
-	case outline.List:
+	case syntax.List:
 		for _, element := range node.Elements {
 			parts = append(parts, w.write(element))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
-	case outline.Object:
+	case syntax.Object:
 		for _, entry := range node.Items {
 			parts = append(parts, w.key(entry)+": "+w.write(entry.Value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
-	if _, isLiteral := node.Expr.(*hclsyntax.LiteralValueExpr); isLiteral || w.literal && node.Kind == outline.Expression && node.Text[0] == '-' {
+	if _, isLiteral := node.Expr.(*hclsyntax.LiteralValueExpr); isLiteral ||
+		w.literal && node.Kind == syntax.Expression && node.Text[0] == '-' {
 		return node.Text
 	}
-	return outline.QuoteJSON(w.template(node.Expr))
+	return syntax.QuoteJSON(w.template(node.Expr))
 }
 
-func (w jsonWriter) key(entry *outline.Item) string {
+func (w jsonWriter) key(entry *syntax.Item) string {
 	source := w.native.Source(entry.Keys[0].Span)
 	if hclsyntax.ValidIdentifier(source) {
-		return outline.QuoteJSON(source)
+		return syntax.QuoteJSON(source)
 	}
-	key, _ := outline.Parse("", "key = "+source+"\n") // It has been parsed as a key.
-	return outline.QuoteJSON(jsonWriter{native: key, literal: w.literal}.template(key.Root.Items[0].Value.Expr))
+	key, _ := syntax.Parse("", "key = "+source+"\n") // It has been parsed as a key.
+	return syntax.QuoteJSON(jsonWriter{native: key, literal: w.literal}.template(key.Root.Items[0].Value.Expr))
 }
 
 func (w jsonWriter) template(expr hclsyntax.Expression) string {
@@ -90,7 +91,7 @@ func (w jsonWriter) template(expr hclsyntax.Expression) string {
 		text, isText := literalText(part)
 		switch {
 		case !isText:
-			out.WriteString("${" + w.native.Source(outline.SpanOf(part.Range())) + "}")
+			out.WriteString("${" + w.native.Source(syntax.SpanOf(part.Range())) + "}")
 		case w.literal:
 			out.WriteString(text)
 		default:

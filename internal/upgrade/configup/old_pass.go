@@ -8,7 +8,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // pass translates all the old files, again and again until nothing new is learned.
@@ -17,7 +17,7 @@ import (
 type pass struct {
 	*Tree
 	pins   *interp.Pins
-	values map[*outline.Item]interp.Value
+	values map[*syntax.Item]interp.Value
 	// types has nil for a name that is being worked out.
 	types, earlier map[symbol]*interp.Type
 	// cyclic is set if a type was needed to work out itself, as when one call of a module feeds another.
@@ -37,7 +37,7 @@ func (t *Tree) translate() hcl.Diagnostics {
 	const passesForCycles = 4
 	p := &pass{Tree: t, pins: interp.NewPins(), readAsIs: map[string]bool{}}
 	for count := 1; ; count++ {
-		p.earlier, p.types, p.values = p.types, map[symbol]*interp.Type{}, map[*outline.Item]interp.Value{}
+		p.earlier, p.types, p.values = p.types, map[symbol]*interp.Type{}, map[*syntax.Item]interp.Value{}
 		read := len(p.readAsIs)
 		p.run()
 		if p.diags.HasErrors() || p.pins.Settled() && len(p.readAsIs) == read && (!p.cyclic || count >= passesForCycles) {
@@ -116,7 +116,7 @@ func (p *pass) outputType(m *module, name string) interp.Type {
 	})
 }
 
-func itemsNamed(body *outline.Node, name string) (items []*outline.Item) {
+func itemsNamed(body *syntax.Node, name string) (items []*syntax.Item) {
 	for _, item := range body.Items {
 		if item.Name() == name {
 			items = append(items, item)
@@ -127,7 +127,8 @@ func itemsNamed(body *outline.Node, name string) (items []*outline.Item) {
 
 // variableName gives a variable a name that is allowed today.
 func variableName(name string) string {
-	if slices.Contains([]string{"count", "depends_on", "for_each", "lifecycle", "locals", "provider", "providers", "source", "version"}, name) {
+	if slices.Contains([]string{"count", "depends_on", "for_each", "lifecycle", "locals", "provider", "providers", "source", "version"},
+		name) {
 		return name + "_value"
 	}
 	return changes.ValidName(name)

@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -76,7 +76,7 @@ func (p *pass) bySchema(a *argument, schema *tfproto.Block) {
 	name, first := a.items[0].Name(), a.items[0]
 	if nested := nestedSchema(schema, name); nested != nil {
 		// No blocks leave the provider's value, where an empty list clears it.
-		if schema.Attributes[name] != nil && first.Value.Kind == outline.List && len(first.Value.Elements) == 0 {
+		if schema.Attributes[name] != nil && first.Value.Kind == syntax.List && len(first.Value.Elements) == 0 {
 			a.convert(cty.DynamicPseudoType)
 			return
 		}
@@ -100,11 +100,11 @@ func (p *pass) bySchema(a *argument, schema *tfproto.Block) {
 
 func (p *pass) blocksBySchema(a *argument, labels int, schema *tfproto.Block) {
 	for _, item := range a.items {
-		if len(item.Blocks(labels)) < max(len(item.Value.Elements), 1) && (item.Value.Kind == outline.String || len(item.Value.Elements) > 0) {
+		if len(item.Blocks(labels)) < max(len(item.Value.Elements), 1) && (item.Value.Kind == syntax.String || len(item.Value.Elements) > 0) {
 			p.argument(a.block, item).dynamicBlock(schema)
 			continue
 		}
-		p.eachBlock(a.file, item, labels, func(b *outline.Block) {
+		p.eachBlock(a.file, item, labels, func(b *syntax.Block) {
 			for _, items := range groups(b.Body) {
 				inner := p.argument(a.block, items...)
 				inner.inProvisioner = a.inProvisioner || item.Name() == "provisioner" || item.Name() == "connection"
@@ -163,10 +163,10 @@ func dynamicBlockJSON(name, forEach string, schema *tfproto.Block) string {
 	var content []string
 	arguments, blocks := dynamicContent(name, schema)
 	for _, argument := range arguments {
-		content = append(content, outline.QuoteJSON(argument[0])+": "+outline.QuoteJSON("${"+argument[1]+"}"))
+		content = append(content, syntax.QuoteJSON(argument[0])+": "+syntax.QuoteJSON("${"+argument[1]+"}"))
 	}
 	for _, nested := range blocks {
 		content = append(content, `"dynamic": `+dynamicBlockJSON(nested[0], nested[1], &schema.Blocks[nested[0]].Block))
 	}
-	return fmt.Sprintf(`{%q: {"for_each": %s, "content": {%s}}}`, name, outline.QuoteJSON("${"+forEach+"}"), strings.Join(content, ", "))
+	return fmt.Sprintf(`{%q: {"for_each": %s, "content": {%s}}}`, name, syntax.QuoteJSON("${"+forEach+"}"), strings.Join(content, ", "))
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 var directivePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%\{~?\s*(if|for)\s|%%\{`) })
@@ -64,7 +64,7 @@ func (p *pass) templateFile(a *argument, name string) (code string) {
 		}
 	}
 	p.templates[name] = &file{
-		File:     &outline.File{Name: name, Editor: outline.Editor{Text: text}},
+		File:     &syntax.File{Name: name, Editor: syntax.Editor{Text: text}},
 		original: original, changed: true, changes: []string{change},
 	}
 	return code

@@ -7,37 +7,37 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // value translates a node. Lists and maps keep their layout and comments.
-func (a *argument) value(node *outline.Node, want cty.Type) interp.Value {
+func (a *argument) value(node *syntax.Node, want cty.Type) interp.Value {
 	switch node.Kind {
-	case outline.List:
+	case syntax.List:
 		if (want.IsMapType() || want.IsObjectType()) && len(node.Elements) > 0 {
-			return combine("merge", node.Elements, func(n *outline.Node) interp.Value { return a.value(n, want) })
+			return combine("merge", node.Elements, func(n *syntax.Node) interp.Value { return a.value(n, want) })
 		}
 		if want.IsMapType() {
 			return interp.Code("{}", interp.MapOf(interp.Type{}))
 		}
 		return a.list(node, elementType(want, ""))
-	case outline.Object:
+	case syntax.Object:
 		if want.IsListType() || want.IsSetType() {
 			v := a.object(node, want.ElementType())
 			return interp.Code("["+v.Code+"]", interp.ListOf(v.Type))
 		}
 		return a.object(node, want)
-	case outline.Null:
+	case syntax.Null:
 		return a.Convert(interp.StringLiteral(""), want)
-	case outline.Bool:
+	case syntax.Bool:
 		return a.Convert(interp.FlagLiteral(node.Text == "true"), want)
-	case outline.Number:
+	case syntax.Number:
 		return a.Convert(interp.NumberLiteral(node.Text), want)
 	}
 	return a.Convert(a.text(node), want)
 }
 
-func (a *argument) text(node *outline.Node) interp.Value {
+func (a *argument) text(node *syntax.Node) interp.Value {
 	template, source := a.template(node.Text, node.Span), a.file.Source(node.Span)
 	if !strings.HasPrefix(source, "<<") {
 		return template.Value()
@@ -50,17 +50,17 @@ func (a *argument) text(node *outline.Node) interp.Value {
 	return template.Heredoc(marker, indentation)
 }
 
-func (a *argument) element(entry *outline.Item, want cty.Type) interp.Value {
+func (a *argument) element(entry *syntax.Item, want cty.Type) interp.Value {
 	return a.Store(a.itemValue(entry, want), a.place(entry.Value.Span))
 }
 
 // piece is an element or an entry, translated.
 type piece struct {
-	outline.Span
+	syntax.Span
 	code string
 }
 
-func (a *argument) object(node *outline.Node, want cty.Type) interp.Value {
+func (a *argument) object(node *syntax.Node, want cty.Type) interp.Value {
 	var pieces []piece
 	var element interp.Type
 	for _, entry := range node.Items {
@@ -75,7 +75,7 @@ func (a *argument) object(node *outline.Node, want cty.Type) interp.Value {
 	return interp.Code(a.splice(node, pieces), interp.MapOf(element))
 }
 
-func (a *argument) key(key outline.Key) string {
+func (a *argument) key(key syntax.Key) string {
 	if source := a.file.Source(key.Span); source == interp.Key(key.Text) && a.Rewrite == nil {
 		return source
 	}
@@ -91,21 +91,21 @@ func (a *argument) key(key outline.Key) string {
 }
 
 // splice writes a list or a map with new pieces in the old gaps, and the separators that are needed today.
-func (a *argument) splice(node *outline.Node, pieces []piece) string {
+func (a *argument) splice(node *syntax.Node, pieces []piece) string {
 	var out strings.Builder
 	out.WriteByte(a.file.Text[node.Start])
 	at := node.Start + 1
-	for i, next := range append(pieces, piece{Span: outline.Span{Start: node.End - 1}}) {
-		gap := outline.Gap(a.file.Text[at:next.Start])
+	for i, next := range append(pieces, piece{Span: syntax.Span{Start: node.End - 1}}) {
+		gap := syntax.Gap(a.file.Text[at:next.Start])
 		between := i > 0 && i < len(pieces)
 		switch {
 		case a.file.JSON && between:
 			gap = ", "
 		case a.file.JSON:
 			gap = ""
-		case node.Kind == outline.Object && gap.EndsLine():
+		case node.Kind == syntax.Object && gap.EndsLine():
 			_, plain := gap.Split()
-			gap = outline.Gap(plain)
+			gap = syntax.Gap(plain)
 		case between && !gap.HasComma():
 			gap = "," + gap
 		}
@@ -117,7 +117,7 @@ func (a *argument) splice(node *outline.Node, pieces []piece) string {
 }
 
 // list flattens by one level, as 0.11 did wherever it interpolated.
-func (a *argument) list(node *outline.Node, want cty.Type) interp.Value {
+func (a *argument) list(node *syntax.Node, want cty.Type) interp.Value {
 	var pieces []piece
 	var values []interp.Value
 	var element interp.Type

@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // variable is what a module's blocks of one name say.
@@ -27,10 +27,10 @@ func (m *module) variable(name string) variable {
 		case b.Body.Item("type") != nil:
 			v.kind, v.declared = b.Body.TextOf("type"), true
 		case v.declared || given == nil:
-		case given.Value.Kind == outline.Object || b.file.JSON && len(given.Blocks(0)) > 0:
+		case given.Value.Kind == syntax.Object || b.file.JSON && len(given.Blocks(0)) > 0:
 			// In JSON a list of objects was another way to write one.
 			v.kind = "map"
-		case given.Value.Kind == outline.List:
+		case given.Value.Kind == syntax.List:
 			v.kind = "list"
 		}
 	}
@@ -90,7 +90,8 @@ func (p *pass) varFileSources(name string, sources []*argument) []*argument {
 		if items := itemsNamed(f.Root, name); items != nil {
 			source := p.literalArgument(f, items)
 			source.inherits = slices.Clone(below)
-			if sources = append(sources, source); isAutomatic(f.Name) {
+			sources = append(sources, source)
+			if isAutomatic(f.Name) {
 				below = append(below, source)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/upgrade/changes"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 )
 
 // Requirements gives the providers that the configuration uses, each with its version constraints as they are written.
@@ -28,13 +28,13 @@ func (t *Tree) Requirements() map[addrs.Provider][]string {
 
 // entry is an item of a required_providers block.
 type entry struct {
-	*outline.Item
-	list, settings outline.Block
+	*syntax.Item
+	list, settings syntax.Block
 	file           *file
 }
 
 func (e entry) constraint() string {
-	if e.Value.Kind == outline.Object {
+	if e.Value.Kind == syntax.Object {
 		return e.Value.TextOf("version")
 	}
 	return e.Value.Text

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/upgrade/outline"
+	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
@@ -63,7 +63,7 @@ type module struct {
 
 // block is a top-level block. In the index, a local value is a locals block with that one item.
 type block struct {
-	outline.Block
+	syntax.Block
 	file *file
 }
 
@@ -148,7 +148,7 @@ func (t *Tree) localSource(call block) (string, bool) {
 	source := strings.ReplaceAll(call.Body.TextOf("source"), `\`, "/")
 	dir := path.Join(call.file.module.dir, source)
 	if strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../") {
-		return dir, call.Body.Item("source").Value.Kind == outline.String
+		return dir, call.Body.Item("source").Value.Kind == syntax.String
 	}
 	info, err := t.Dir.Stat(dir)
 	return dir, source != "" && !path.IsAbs(source) && call.Body.Item("version") == nil && err == nil && info.IsDir()
@@ -183,7 +183,7 @@ func (m *module) add(b block) {
 	switch b.Item.Name() {
 	case "locals":
 		for _, item := range b.Body.Items {
-			local := block{outline.Block{Item: b.Item, Labels: item.Keys[:1], Body: &outline.Node{Items: []*outline.Item{item}}}, b.file}
+			local := block{syntax.Block{Item: b.Item, Labels: item.Keys[:1], Body: &syntax.Node{Items: []*syntax.Item{item}}}, b.file}
 			m.index["local."+item.Name()] = append(m.index["local."+item.Name()], local)
 		}
 		return

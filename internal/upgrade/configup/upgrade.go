@@ -51,15 +51,18 @@ func (t *Tree) Upgrade(providers map[addrs.Provider]Provider) (*Result, hcl.Diag
 	diags := t.chooseDialects()
 	wasOld := slices.ContainsFunc(t.files(), func(f *file) bool { return f.isOld })
 	if wasOld {
-		if diags = append(diags, t.translate()...); diags.HasErrors() {
+		diags = append(diags, t.translate()...)
+		if diags.HasErrors() {
 			return nil, diags
 		}
-		if diags = append(diags, t.commit()...); diags.HasErrors() {
+		diags = append(diags, t.commit()...)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 	}
 	t.modernize(wasOld)
-	if diags = append(diags, t.commit()...); diags.HasErrors() {
+	diags = append(diags, t.commit()...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	result, problems := t.result()

@@ -19,7 +19,8 @@ func (t *Translator) format(c call) Value {
 		c.args[i] = t.AsText(arg)
 	}
 	if pattern := c.args[0].Constant; pattern != nil && !pattern.IsFile && !t.fitVerbs(pattern.Text, c.args[1:]) {
-		t.Note("In 0.11 the verbs of `%s` did not fit the arguments, and the result held a mark such as %%!d(string=1). Today it does not.", c.code())
+		t.Note("In 0.11 the verbs of `%s` did not fit the arguments, and the result held a mark such as %%!d(string=1). Today it does not.",
+			c.code())
 	}
 	v := c.text()
 	if c.node.Func == "formatlist" {

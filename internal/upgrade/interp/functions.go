@@ -166,7 +166,8 @@ func (t *Translator) coalesce(c call) Value {
 	if c.node.Func == "coalesce" {
 		v, empty = Code(c.code(), c.joined().Scalar().Stringified()), `""`
 	}
-	if v.filled = slices.ContainsFunc(c.args, func(arg Value) bool { return arg.filled }); v.filled {
+	v.filled = slices.ContainsFunc(c.args, func(arg Value) bool { return arg.filled })
+	if v.filled {
 		v.Quirks &^= Empty
 		return v
 	}

@@ -64,7 +64,8 @@ func (t *Translator) operation(op ast.ArithmeticOp, left, right Value) Value {
 		result = wholeQuotient(result, left, right)
 	}
 	// Today zero times a negative number is written "-0". Adding zero drops the sign.
-	if binding == product && op != ast.ArithmeticOpMod && (zeroAndNegative(left, right, op) || op == ast.ArithmeticOpMul && zeroAndNegative(right, left, op)) {
+	if binding == product && op != ast.ArithmeticOpMod &&
+		(zeroAndNegative(left, right, op) || op == ast.ArithmeticOpMul && zeroAndNegative(right, left, op)) {
 		result.Code, result.binding = result.Code+" + 0", sum
 	}
 	return result
@@ -154,7 +155,8 @@ func (t *Translator) equalStrings(left Value, operator string, right Value) Valu
 	case leftOK:
 		left = leftAs
 	case left.Forms == Flag && right.literal || right.Forms == Flag && left.literal:
-		t.Note("In 0.11 an unquoted true or false was \"1\" or \"0\", so `%s` and `%s` were never equal. That is kept; was it meant?", left.Code, right.Code)
+		t.Note("In 0.11 an unquoted true or false was \"1\" or \"0\", so `%s` and `%s` were never equal. That is kept; was it meant?",
+			left.Code, right.Code)
 	}
 	switch {
 	case left.Forms != right.Forms:

@@ -93,7 +93,8 @@ func (r *Run) ChangedFiles() (changed []string, err error) {
 func (r *Run) RestoreFiles() (restored []string, err error) {
 	for _, entry := range r.Files {
 		differed, problem := r.restore(entry)
-		if err = errors.Join(err, problem); differed {
+		err = errors.Join(err, problem)
+		if differed {
 			restored = append(restored, entry.Name)
 		}
 	}

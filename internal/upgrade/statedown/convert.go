@@ -62,7 +62,8 @@ func Convert(state *statefile.State, target Target) ([]byte, []stateup.Note, err
 		state.TerraformVersion = "0.11.0"
 		data, err = c.legacy(3)
 	}
-	if err = errors.Join(err, c.refusal("the target "+string(target))); err != nil {
+	err = errors.Join(err, c.refusal("the target "+string(target)))
+	if err != nil {
 		return nil, nil, err
 	}
 	c.report.Sort()
@@ -83,7 +84,8 @@ func (c *conversion) refusal(target string) error {
 	if len(listed) > maxListed {
 		listed = append(listed[:maxListed], fmt.Sprintf("and %d more", len(listed)-maxListed))
 	}
-	return fmt.Errorf("%s cannot hold these:\n\n  %s\n\nMove them with \"state mv\", or forget them with \"state rm\"", target, strings.Join(listed, "\n  "))
+	return fmt.Errorf("%s cannot hold these:\n\n  %s\n\nMove them with \"state mv\", or forget them with \"state rm\"",
+		target, strings.Join(listed, "\n  "))
 }
 
 func (c *conversion) current(fromHost, toHost string) ([]byte, error) {

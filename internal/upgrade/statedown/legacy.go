@@ -109,7 +109,8 @@ func (l *legacyWriter) object(entry statefile.Entry) (legacy.Object, bool) {
 func (l *legacyWriter) meta(entry statefile.Entry) []byte {
 	private := entry.Object.Private
 	if s := jsonscan.New(private); len(private) > 0 {
-		if s.RawObject(); s.Finish() != nil {
+		s.RawObject()
+		if s.Finish() != nil {
 			l.refuse(entry, "private data that is not a JSON object")
 			return nil
 		}
@@ -136,7 +137,8 @@ func (l *legacyWriter) dependencies(entry statefile.Entry) []string {
 		case module.Contains(block.Module):
 			relative = append(relative, "module."+block.Module.Calls()[len(module.Calls())])
 		default:
-			l.report.Add(stateup.Dropped, entry.Addr.Abs().String(), "the dependency on %s: the target records none that leads out of a module", block)
+			l.report.Add(stateup.Dropped, entry.Addr.Abs().String(),
+				"the dependency on %s: the target records none that leads out of a module", block)
 		}
 	}
 	return relative

@@ -86,7 +86,8 @@ func (t *trip) forward() error {
 		}
 		next := *entry.Object
 		var err error
-		if next.Attributes, err = ctyjson.Marshal(value, schema.Type); err != nil {
+		next.Attributes, err = ctyjson.Marshal(value, schema.Type)
+		if err != nil {
 			return fmt.Errorf("%s: %w", entry, err)
 		}
 		for _, key := range unused {
@@ -139,7 +140,8 @@ func (t *trip) back() (*statefile.State, error) {
 	default:
 		data, err = statefile.Encode(t.state)
 	}
-	if err = errors.Join(err, t.refusal("that format")); err != nil {
+	err = errors.Join(err, t.refusal("that format"))
+	if err != nil {
 		return nil, err
 	}
 	return statefile.Decode(data)

@@ -46,7 +46,8 @@ func (u *upgrader) breakCycles() error {
 					configured.walk(from, reached[from], func(node) {})
 				}
 				if !reached[from][blockNode(block)] {
-					u.report.change(Dropped, addr.String(), "the dependency on %s: the configuration does not have it, and with the configuration's it makes a cycle", block)
+					u.report.change(Dropped, addr.String(),
+						"the dependency on %s: the configuration does not have it, and with the configuration's it makes a cycle", block)
 				}
 				return !reached[from][blockNode(block)]
 			})

@@ -83,7 +83,8 @@ func (u *upgrader) prepare(ctx context.Context) ([]*resourceUpgrade, error) {
 		}
 		if types[key] == nil {
 			var err error
-			if types[key], err = u.describe(ctx, key); err != nil {
+			types[key], err = u.describe(ctx, key)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -126,7 +127,8 @@ func (o Options) describe(ctx context.Context, key typeKey) (*resourceType, erro
 		_, diags = provider.UpgradeState(ctx, key.name, tfproto.StoredValue{Version: t.schema.Version, Flat: map[string]string{"id": "probe"}})
 		if diags.HasErrors() {
 			// A refusal leaves the provider able to read JSON. Any other failure must not pass for one.
-			if _, again := provider.UpgradeState(ctx, key.name, tfproto.StoredValue{Version: t.schema.Version, JSON: []byte("{}")}); again.HasErrors() {
+			if _, again := provider.UpgradeState(ctx, key.name,
+				tfproto.StoredValue{Version: t.schema.Version, JSON: []byte("{}")}); again.HasErrors() {
 				return false, fmt.Errorf("ask %s whether it reads flatmap: %w", key.provider, again)
 			}
 		}
@@ -148,7 +150,8 @@ func (u *upgrader) noteAbsent(provider addrs.Provider, resources []*statefile.Re
 	switch u.report.Flat += flat; {
 	case provider.IsBuiltin():
 	case flat > 0:
-		u.report.Add(Todo, provider.String(), "is not at hand, so the attributes of %s stay flat. That is valid, but some providers refuse it. %s", count(flat, "object"), finish)
+		u.report.Add(Todo, provider.String(),
+			"is not at hand, so the attributes of %s stay flat. That is valid, but some providers refuse it. %s", count(flat, "object"), finish)
 	case u.old:
 		u.report.Add(Todo, provider.String(), "is not at hand, so its objects were not checked against its schema. %s", finish)
 	}
@@ -183,7 +186,8 @@ func (r *resourceUpgrade) object(name string, object *statefile.Object) (*statef
 		r.Add(Dropped, name, "the whole object: %s no longer has this data source", r.provider.ForDisplay())
 		return nil, nil
 	case r.schema == nil:
-		r.Add(Todo, name, "is of a type that %s does not have. Use a version that has it, or forget the object with \"state rm\"", r.provider.ForDisplay())
+		r.Add(Todo, name, "is of a type that %s does not have. Use a version that has it, or forget the object with \"state rm\"",
+			r.provider.ForDisplay())
 		return object, nil
 	case object.SchemaVersion > r.schema.Version && r.mode == addrs.Managed:
 		r.Add(Todo, name, "was written by a newer version of %s than the one at hand, and is left as it is", r.provider.ForDisplay())
@@ -195,7 +199,8 @@ func (r *resourceUpgrade) object(name string, object *statefile.Object) (*statef
 		if accepts, err := r.acceptsFlatmap(); err != nil {
 			return nil, err
 		} else if accepts {
-			r.Add(KeptFlat, name, "has schema version %d, not %d. The provider's own migrations need the flatmap, and the first plan runs them", object.SchemaVersion, r.schema.Version)
+			r.Add(KeptFlat, name, "has schema version %d, not %d. The provider's own migrations need the flatmap, and the first plan runs them",
+				object.SchemaVersion, r.schema.Version)
 			return object, nil
 		}
 	}

@@ -104,7 +104,8 @@ func (u *upgrader) resolveProviders() error {
 	for addr, resource := range u.state.Resources {
 		stored := resource.Provider.Provider
 		found := resolver.resolve(addr.Module.Module(), stored)
-		if resource.Provider.Provider = found.provider; found.provider == stored || noted[mapping{stored, found}] {
+		resource.Provider.Provider = found.provider
+		if found.provider == stored || noted[mapping{stored, found}] {
 			continue
 		}
 		noted[mapping{stored, found}] = true
@@ -127,7 +128,8 @@ func Schemas(ctx context.Context, options Options, states ...*statefile.State) (
 		for _, provider := range RequiredProviders(state, options) {
 			if options.atHand(provider) {
 				var diags hcl.Diagnostics
-				if schemas[provider], diags = options.Providers.Schema(ctx, provider); diags.HasErrors() {
+				schemas[provider], diags = options.Providers.Schema(ctx, provider)
+				if diags.HasErrors() {
 					return nil, fmt.Errorf("get the schema of %s: %w", provider, diags)
 				}
 			}

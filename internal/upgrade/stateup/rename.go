@@ -68,7 +68,8 @@ func (u *upgrader) renameResource(addr addrs.AbsResource) error {
 	delete(u.state.Resources, addr)
 	u.report.change(Renamed, addr.String(), renameReason, valid)
 	if u.loaded(valid.Module.Module()) && valid.Resource.Mode == addrs.Managed && u.resourceBlock(valid.Config()) == nil {
-		u.report.Add(Todo, valid.String(), "is not in the configuration, so a plan will destroy it. If it has another name there, use \"state mv\"")
+		u.report.Add(Todo, valid.String(),
+			"is not in the configuration, so a plan will destroy it. If it has another name there, use \"state mv\"")
 	}
 	return nil
 }

@@ -27,7 +27,9 @@ type objectRepair struct {
 
 // repair applies the type's rules and marks what is sensitive. It gives the same object if there is nothing to do.
 func (r *resourceUpgrade) repair(name string, object *statefile.Object, wasFlat bool) *statefile.Object {
-	o := &objectRepair{resourceUpgrade: r, name: name, attributes: jsonscan.Object(object.Attributes), version: object.SchemaVersion, wasFlat: wasFlat}
+	o := &objectRepair{
+		resourceUpgrade: r, name: name, attributes: jsonscan.Object(object.Attributes), version: object.SchemaVersion, wasFlat: wasFlat,
+	}
 	if !wasFlat && !r.upgrader.old && !o.predatesSchema(object) {
 		return object
 	}

@@ -88,7 +88,8 @@ func (s secrets) copiesIn(r *resourceUpgrade, object *statefile.Object) (paths [
 			for _, key := range slices.Sorted(maps.Keys(members)) {
 				if ty.IsMapType() {
 					search(path.IndexString(key), members[key], ty.ElementType())
-				} else if attribute := r.schema.Block.Attributes[key]; ty.HasAttribute(key) && (len(path) > 0 || attribute == nil || attribute.Required || attribute.Optional) {
+				} else if attribute := r.schema.Block.Attributes[key]; ty.HasAttribute(key) &&
+					(len(path) > 0 || attribute == nil || attribute.Required || attribute.Optional) {
 					search(path.GetAttr(key), members[key], ty.AttributeType(key))
 				}
 			}

@@ -33,11 +33,13 @@ func (r *resourceUpgrade) shape(name string, object *statefile.Object) (*statefi
 			r.Add(Dropped, name, "the attribute %q: %s", key, r.dropReason(key))
 		}
 	}
-	if value, err = r.fillSingleBlocks(rules.NormalizeRead(r.schema.Block, value)); err != nil {
+	value, err = r.fillSingleBlocks(rules.NormalizeRead(r.schema.Block, value))
+	if err != nil {
 		return nil, err
 	}
 	shaped := *object
-	if shaped.Attributes, err = ctyjson.Marshal(value, r.schema.Type); err != nil {
+	shaped.Attributes, err = ctyjson.Marshal(value, r.schema.Type)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	shaped.Flat = nil

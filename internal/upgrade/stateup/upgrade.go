@@ -40,7 +40,9 @@ func Upgrade(ctx context.Context, state *statefile.State, options Options) (*Rep
 	u.report.Changed = state.IsLegacy()
 	u.report.AddOmissions(state)
 	before := managedObjects(state)
-	for _, step := range []func() error{u.rename, u.resolveProviders, u.followConfig, u.breakCycles, func() error { return u.upgradeObjects(ctx) }} {
+	for _, step := range []func() error{u.rename, u.resolveProviders, u.followConfig, u.breakCycles, func() error {
+		return u.upgradeObjects(ctx)
+	}} {
 		if err := step(); err != nil {
 			return nil, err
 		}

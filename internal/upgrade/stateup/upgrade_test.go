@@ -55,9 +55,10 @@ func TestNormalize(t *testing.T) {
 			want:   "a.x[0] provider[terraform.io/hashicorp/a] []\na.x[0] (deposed object 00000001) provider[terraform.io/hashicorp/a] []",
 		},
 		{
-			name:  "a dependency on a module loses what would be a cycle, and no more",
-			root:  "module \"m\" {\nsource = \"./m\"\nin = local.id\n}\nlocals { id = a.x.id }\nresource \"a\" \"x\" { v = module.m.out }",
-			child: "variable \"in\" {}\nresource \"a\" \"early\" {}\nresource \"a\" \"other\" {}\nresource \"a\" \"late\" {\nb { v = var.in }\n}\noutput \"out\" { value = a.early.id }",
+			name: "a dependency on a module loses what would be a cycle, and no more",
+			root: "module \"m\" {\nsource = \"./m\"\nin = local.id\n}\nlocals { id = a.x.id }\nresource \"a\" \"x\" { v = module.m.out }",
+			child: "variable \"in\" {}\nresource \"a\" \"early\" {}\nresource \"a\" \"other\" {}\n" +
+				"resource \"a\" \"late\" {\nb { v = var.in }\n}\noutput \"out\" { value = a.early.id }",
 			stored: `{"version": 3, "modules": [{"path": ["root"], "resources": {"a.x": {"depends_on": ["module.m"], "primary": {}}}},
 				{"path": ["root", "m"], "resources": {"a.early": {}, "a.late": {}, "a.other": {}}}]}`,
 			want: "a.x provider[terraform.io/hashicorp/a] [module.m.a.early module.m.a.other]",

@@ -54,7 +54,9 @@ func merge(five, six protoreflect.FileDescriptor) (*descriptorpb.FileDescriptorP
 	}
 	attribute := protodesc.ToDescriptorProto(five.Messages().ByName("Schema").Messages().ByName("Attribute"))
 	attribute.Name = new("Attribute5")
-	attribute.Field = slices.DeleteFunc(attribute.Field, func(f *descriptorpb.FieldDescriptorProto) bool { return f.GetNumber() < firstDiffering })
+	attribute.Field = slices.DeleteFunc(attribute.Field, func(f *descriptorpb.FieldDescriptorProto) bool {
+		return f.GetNumber() < firstDiffering
+	})
 	file.MessageType = append(file.MessageType, attribute, savedSchema())
 	return file, nil
 }

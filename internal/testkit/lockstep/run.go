@@ -1,0 +1,185 @@
+package lockstep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/tfhost/tfhost/internal/environ"
+)
+
+var (
+	// ErrDiffers marks a fault of the tool under test.
+	ErrDiffers = errors.New("DIFFERS")
+	// ErrBroken marks a fault of the scenario: Terraform does not do what it says.
+	ErrBroken = errors.New("BROKEN")
+	// ErrKnownFault ends a scenario at a "?" step that Terraform gets wrong.
+	ErrKnownFault = errors.New("a known fault of Terraform")
+)
+
+// Options says what runs a scenario, and where.
+type Options struct {
+	Terraform, Tool string   // the two programs
+	Mirrors         []string // each is given to init as a -plugin-dir
+	Env             environ.Env
+	Dir             string // an empty directory to work in
+}
+
+// AddProvider puts a provider binary in a mirror, under a source such as "example.com/acme/test".
+func AddProvider(mirror, source, version, binary string) error {
+	dir := filepath.Join(mirror, source, version, runtime.GOOS+"_"+runtime.GOARCH)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(binary)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "terraform-provider-"+filepath.Base(source)+"_v"+version), data, 0o755)
+}
+
+type runner struct {
+	scenario        *Scenario
+	dir, work       string
+	terraform, tool *side
+}
+
+// Run runs the scenario, up to the first step that fails.
+func (s *Scenario) Run(ctx context.Context, opts Options) error {
+	r := &runner{
+		scenario:  s,
+		dir:       opts.Dir,
+		work:      filepath.Join(opts.Dir, "work"),
+		terraform: newSide("terraform", opts.Terraform, ErrBroken, opts),
+		tool:      newSide("tool", opts.Tool, ErrDiffers, opts),
+	}
+	// Making a key pair for each provider process is a good part of Terraform's time.
+	r.terraform.env = r.terraform.env.With("TF_DISABLE_PLUGIN_TLS=1")
+	if err := errors.Join(os.Mkdir(r.work, 0o755), s.lay(r.work, "")); err != nil {
+		return err
+	}
+	for i, step := range s.steps {
+		if err := r.run(ctx, step); err != nil {
+			return fmt.Errorf("step %d `%s`: %w", i+1, step.line, err)
+		}
+	}
+	return nil
+}
+
+func (r *runner) run(ctx context.Context, s step) error {
+	switch s.command {
+	case "use":
+		return r.terraform.blame(r.scenario.lay(r.work, s.args[0]))
+	case "sh":
+		cmd := exec.CommandContext(ctx, "bash", "-ec", s.args[0])
+		cmd.Dir, cmd.Env = r.work, r.terraform.env
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return r.terraform.blame(fmt.Errorf("%w\n%s", err, output))
+		}
+		return nil
+	case "env":
+		r.terraform.env, r.tool.env = r.terraform.env.With(s.args...), r.tool.env.With(s.args...)
+		return nil
+	case "says", "hides", "order":
+		if err := r.terraform.last.expect(s); err != nil {
+			return r.terraform.blame(err)
+		}
+		return r.tool.blame(r.tool.last.expect(s))
+	default:
+		return r.compare(ctx, s)
+	}
+}
+
+// observation is all that is compared after a step.
+type observation struct {
+	Result  resultView
+	State   stateView
+	History *historyView
+	Files   map[string]string
+}
+
+// compare runs a step with each program from the same files at the same path, and keeps what Terraform left.
+func (r *runner) compare(ctx context.Context, s step) error {
+	before, after := filepath.Join(r.dir, "before"), filepath.Join(r.dir, "after")
+	if err := errors.Join(os.RemoveAll(before), copyTree(before, r.work)); err != nil {
+		return err
+	}
+	want, ref, err := r.observeTerraform(ctx, s, before)
+	if err != nil {
+		return r.terraform.blame(err)
+	}
+	if err := errors.Join(os.Rename(r.work, after), copyTree(r.work, before)); err != nil {
+		return err
+	}
+	if err := r.checkTool(ctx, s, want, ref); err != nil {
+		return r.tool.blame(err)
+	}
+	return errors.Join(os.RemoveAll(r.work), os.Rename(after, r.work))
+}
+
+func (r *runner) observeTerraform(ctx context.Context, s step, before string) (observation, *reference, error) {
+	result, err := r.terraform.step(ctx, s)
+	if err != nil {
+		return observation{}, nil, err
+	}
+	if (result.exit == 1) != s.mustFail && !s.mayFail {
+		return observation{}, nil, fmt.Errorf("exit status %d from Terraform\n%s", result.exit, result.output)
+	}
+	ref, err := newReference(s, result, before, r.work)
+	if err != nil {
+		return observation{}, nil, err
+	}
+	want, err := ref.observe(result, r.work)
+	if err == nil && s.mayFail && s.applies() {
+		err = knownFault(want.Result, result.output)
+	}
+	return want, ref, err
+}
+
+// knownFault recognizes what Terraform does wrong and the tool deliberately does not.
+func knownFault(did resultView, output string) error {
+	if strings.Contains(output, "Cycle: ") {
+		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
+	}
+	for _, change := range did.Plan.Changes {
+		for _, action := range []string{"create", "delete"} {
+			if did.Exit == 0 && slices.Contains(change.Change.Actions, action) &&
+				!slices.Contains(did.Operations, "apply_complete "+action+":"+change.Address) {
+				return fmt.Errorf("%w: it plans a %s and does not make it", ErrKnownFault, action)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *reference) error {
+	result, err := r.tool.step(ctx, s)
+	if err != nil {
+		return err
+	}
+	if result.exit != want.Result.Exit {
+		return fmt.Errorf("exit status %d, and Terraform's is %d\n%s", result.exit, want.Result.Exit, result.output)
+	}
+	got, err := ref.observe(result, r.work)
+	if err != nil {
+		return err
+	}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		return fmt.Errorf("(-Terraform +tool)\n%s", diff)
+	}
+	if s.applies() && len(got.State.Objects) > 0 {
+		if _, err := r.terraform.mustRun(ctx, "state", "list"); err != nil {
+			return fmt.Errorf("the tool's state is unreadable to Terraform: %w", err)
+		}
+	}
+	return nil
+}

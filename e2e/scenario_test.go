@@ -48,6 +48,7 @@ func runScenario(t *testing.T, data []byte, mirrors ...string) {
 	}
 	err = scenario.Run(t.Context(), lockstep.Options{
 		Terraform: testenv.Program(t, "terraform"),
+		Tofu:      testenv.Program(t, "tofu"),
 		Mirrors:   append(mirrors, testenv.Mirror(t)),
 		Tool:      testenv.Tfhost(t),
 		Env:       testenv.Env(t),

@@ -32,6 +32,9 @@ func TestComparisonFindsFaults(t *testing.T) {
 		{"exit status", "validate", "exit 1", ErrDiffers, "exit status 1"},
 		{"output", "= validate", "echo more", ErrDiffers, "more"},
 		{"secret", "validate\nhides swordfish", "echo swordfish", ErrDiffers, "swordfish"},
+		{"place", "sh echo 'output \"o\" { value = var.no }' >o.tf\n! @ validate", "", nil, ""},
+		{"warning", "@ apply", `echo '{"diagnostic":{"severity":"warning","range":{"filename":"main.tf","start":{"line":2}}}}'`,
+			ErrDiffers, "warning main.tf:2"},
 		{"scenario", "! validate", "", ErrBroken, "exit status 0"},
 	}
 	for _, test := range tests {
@@ -50,6 +53,20 @@ func TestComparisonFindsFaults(t *testing.T) {
 				t.Errorf("got %v, want %v with %q", err, test.fault, test.message)
 			}
 		})
+	}
+}
+
+func TestDiagnosticPlaces(t *testing.T) {
+	const located = `{"severity":"error","summary":"any","range":{"filename":"m/main.tf","start":{"line":7}}}`
+	outputs := map[string]string{
+		"validate": "{\n" + `"diagnostics":[{"severity":"warning"},` + located + "," + located + "]}\n",
+		"plan":     `{"type":"version"}` + "\n" + `{"diagnostic":{"severity":"warning"}}` + "\n" + `{"diagnostic":` + located + "}\n",
+	}
+	for command, output := range outputs {
+		got, err := diagnosticPlaces(command, output)
+		if want := []string{"error m/main.tf:7", "warning"}; err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, %v; want %q", command, got, err, want)
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ type result struct {
 	planText       string
 	planOutput     string // what plan itself printed
 	events         []event
+	places         []string // of the diagnostics, for a step with "@"
 }
 
 // event is the start or the end of an operation, such as "create:null_resource.a".
@@ -83,12 +84,13 @@ type resultView struct {
 	Document   tree     // the whole of show -json for the plan
 	Diffs      []string // the lines of the plan's text that are not prose
 	Operations []string // those that completed or failed, sorted
+	Places     []string // of the diagnostics, for a step with "@"
 	Lines      []string // of standard output, for a step with "="
 	JSON       tree     // the same, with -json
 }
 
 func (r result) view(s step) (resultView, error) {
-	view := resultView{Exit: r.exit, Plan: r.plan.view(), Diffs: diffLines(r.planOutput)}
+	view := resultView{Exit: r.exit, Plan: r.plan.view(), Diffs: diffLines(r.planOutput), Places: r.places}
 	var err error
 	view.Document, err = planDocument(r.planText)
 	if err != nil {
@@ -101,7 +103,7 @@ func (r result) view(s step) (resultView, error) {
 	}
 	slices.Sort(view.Operations)
 	view.Operations = slices.Compact(view.Operations)
-	if !s.exact || s.applies() {
+	if !s.exact || s.applies() || s.places {
 		return view, nil
 	}
 	if !slices.Contains(s.args, "-json") {

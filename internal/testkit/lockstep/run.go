@@ -29,9 +29,15 @@ var (
 // Options says what runs a scenario, and where.
 type Options struct {
 	Terraform, Tool string   // the two programs
+	Tofu            string   // takes Terraform's place after the step "peer tofu"
 	Mirrors         []string // each is given to init as a -plugin-dir
 	Env             environ.Env
 	Dir             string // an empty directory to work in
+
+	// Diagnostics gives the prefix "@" to every validate, plan, apply and destroy.
+	Diagnostics bool
+	// SkipStateRead leaves out the check, after each apply, that Terraform can list the tool's state.
+	SkipStateRead bool
 }
 
 // AddProvider puts a provider binary in a mirror, under a source such as "example.com/acme/test".
@@ -49,6 +55,7 @@ func AddProvider(mirror, source, version, binary string) error {
 
 type runner struct {
 	scenario        *Scenario
+	opts            Options
 	dir, work       string
 	terraform, tool *side
 }
@@ -57,6 +64,7 @@ type runner struct {
 func (s *Scenario) Run(ctx context.Context, opts Options) error {
 	r := &runner{
 		scenario:  s,
+		opts:      opts,
 		dir:       opts.Dir,
 		work:      filepath.Join(opts.Dir, "work"),
 		terraform: newSide("terraform", opts.Terraform, ErrBroken, opts),
@@ -77,6 +85,14 @@ func (s *Scenario) Run(ctx context.Context, opts Options) error {
 
 func (r *runner) run(ctx context.Context, s step) error {
 	switch s.command {
+	case "peer":
+		if r.opts.Tofu == "" {
+			return errors.New("the options name no OpenTofu")
+		}
+		// Its lock file marks the directory as OpenTofu's. Where init fails, a later step says so.
+		r.terraform.program = r.opts.Tofu
+		_, err := r.terraform.step(ctx, step{command: "init"})
+		return r.terraform.blame(err)
 	case "use":
 		return r.terraform.blame(r.scenario.lay(r.work, s.args[0]))
 	case "sh":
@@ -95,6 +111,7 @@ func (r *runner) run(ctx context.Context, s step) error {
 		}
 		return r.tool.blame(r.tool.last.expect(s))
 	default:
+		s.places = s.places || r.opts.Diagnostics && s.canPlace()
 		return r.compare(ctx, s)
 	}
 }
@@ -174,9 +191,12 @@ func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *r
 		return err
 	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		if !slices.Equal(want.Result.Places, got.Result.Places) {
+			diff += "Terraform said:\n" + r.terraform.last.output + "The tool said:\n" + result.output
+		}
 		return fmt.Errorf("(-Terraform +tool)\n%s", diff)
 	}
-	if s.applies() && len(got.State.Objects) > 0 {
+	if s.applies() && len(got.State.Objects) > 0 && !r.opts.SkipStateRead {
 		if _, err := r.terraform.mustRun(ctx, "state", "list"); err != nil {
 			return fmt.Errorf("the tool's state is unreadable to Terraform: %w", err)
 		}

@@ -30,9 +30,21 @@ type step struct {
 	mustFail bool // the "!" prefix
 	mayFail  bool // the "?" prefix
 	exact    bool // the "=" prefix
+	places   bool // the "@" prefix
 }
 
 func (s step) applies() bool { return s.command == "apply" || s.command == "destroy" }
+
+// canPlace reports whether the command has a form that gives its diagnostics as JSON.
+func (s step) canPlace() bool { return s.command == "validate" || s.command == "plan" || s.applies() }
+
+// Peer is the name of the program that judges the scenario: "terraform", or "tofu" after the step "peer tofu".
+func (s *Scenario) Peer() string {
+	if first := s.steps[0]; first.command == "peer" {
+		return first.args[0]
+	}
+	return "terraform"
+}
 
 // Parse reads a scenario from a txtar archive whose comment holds the steps.
 func Parse(data []byte) (*Scenario, error) {
@@ -46,6 +58,9 @@ func Parse(data []byte) (*Scenario, error) {
 		step, err := parseStep(line)
 		if err != nil {
 			return nil, fmt.Errorf("step `%s`: %w", line, err)
+		}
+		if step.command == "peer" && (len(scenario.steps) > 0 || !slices.Equal(step.args, []string{"tofu"})) {
+			return nil, fmt.Errorf("step `%s`: only the first step names a peer, as `peer tofu`", line)
 		}
 		scenario.steps = append(scenario.steps, step)
 	}
@@ -64,6 +79,7 @@ func parseStep(line string) (step, error) {
 	line, s.mustFail = strings.CutPrefix(line, "! ")
 	line, s.mayFail = strings.CutPrefix(line, "? ")
 	line, s.exact = strings.CutPrefix(line, "= ")
+	line, s.places = strings.CutPrefix(line, "@ ")
 	words, err := splitWords(line)
 	if err != nil {
 		return s, err
@@ -71,6 +87,9 @@ func parseStep(line string) (step, error) {
 	s.command, s.args = words[0], words[1:]
 	if slices.Contains([]string{"use", "says", "hides"}, s.command) && len(s.args) != 1 {
 		return s, fmt.Errorf("%s takes one argument", s.command)
+	}
+	if s.places && !s.canPlace() {
+		return s, errors.New("@ goes last among the prefixes, and before validate, plan, apply or destroy")
 	}
 	return s, nil
 }

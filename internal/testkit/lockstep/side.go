@@ -56,20 +56,38 @@ func (s *side) step(ctx context.Context, st step) (result, error) {
 		}
 		s.last, err = s.run(ctx, append(args, st.args...)...)
 	case st.command == "plan":
-		s.last, err = s.plan(ctx, st.args)
+		s.last, err = s.plan(ctx, st.args, st.places)
 	case st.applies():
 		s.last, err = s.apply(ctx, st)
+	case st.places:
+		s.last, err = s.runPlaced(ctx, append([]string{st.command}, st.args...))
 	default:
 		s.last, err = s.run(ctx, append([]string{st.command}, st.args...)...)
 	}
 	return s.last, err
 }
 
-func (s *side) plan(ctx context.Context, args []string) (result, error) {
+// runPlaced runs a command with -json, and notes where its diagnostics point.
+func (s *side) runPlaced(ctx context.Context, args []string) (result, error) {
+	r, err := s.run(ctx, slices.Insert(args, 1, "-json")...)
+	if err == nil {
+		r.places, err = diagnosticPlaces(args[0], r.stdout)
+	}
+	return r, err
+}
+
+func (s *side) runPlacedIf(ctx context.Context, placed bool, args []string) (result, error) {
+	if placed {
+		return s.runPlaced(ctx, args)
+	}
+	return s.run(ctx, args...)
+}
+
+func (s *side) plan(ctx context.Context, args []string, placed bool) (result, error) {
 	if err := os.RemoveAll(s.planFile); err != nil {
 		return result{}, err
 	}
-	planned, err := s.run(ctx, append([]string{"plan", "-no-color", "-out=" + s.planFile}, args...)...)
+	planned, err := s.runPlacedIf(ctx, placed, append([]string{"plan", "-no-color", "-out=" + s.planFile}, args...))
 	if err != nil || planned.exit != 0 && planned.exit != 2 {
 		return planned, err
 	}
@@ -86,7 +104,7 @@ func (s *side) apply(ctx context.Context, st step) (result, error) {
 	if st.command == "destroy" {
 		args = append(slices.Clip(args), "-destroy")
 	}
-	planned, err := s.plan(ctx, args)
+	planned, err := s.plan(ctx, args, st.places)
 	if err != nil || planned.exit != 0 {
 		return planned, err
 	}
@@ -97,6 +115,13 @@ func (s *side) apply(ctx context.Context, st step) (result, error) {
 	}
 	applied.plan, applied.planText, applied.output = planned.plan, planned.planText, applied.output+planned.output
 	applied.planOutput = planned.planOutput
+	if st.places {
+		places, err := diagnosticPlaces("apply", planned.stdout+applied.stdout)
+		if err != nil {
+			return applied, err
+		}
+		applied.places = places
+	}
 	applied.events, err = parseEvents(applied.stdout)
 	return applied, err
 }

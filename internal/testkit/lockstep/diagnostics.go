@@ -1,0 +1,54 @@
+package lockstep
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// diagnosticJSON is where a diagnostic points. Its sentences are each program's own, and are not read.
+type diagnosticJSON struct {
+	Severity string
+	Range    *struct {
+		Filename string
+		Start    struct{ Line int }
+	}
+}
+
+// place is such as "error main.tf:3", or "warning" for a diagnostic that points nowhere.
+func (d diagnosticJSON) place() string {
+	if d.Range == nil {
+		return d.Severity
+	}
+	return fmt.Sprintf("%s %s:%d", d.Severity, filepath.ToSlash(d.Range.Filename), d.Range.Start.Line)
+}
+
+// diagnosticPlaces gives the set of places in the output of validate -json, or in the stream of plan or apply.
+func diagnosticPlaces(command, stdout string) ([]string, error) {
+	documents := slices.Collect(strings.Lines(stdout))
+	if command == "validate" {
+		documents = []string{stdout}
+	}
+	var places []string
+	for _, document := range documents {
+		if strings.TrimSpace(document) == "" {
+			continue
+		}
+		var message struct {
+			Diagnostic  *diagnosticJSON
+			Diagnostics []diagnosticJSON
+		}
+		if err := decodeJSON(document, &message); err != nil {
+			return nil, err
+		}
+		if message.Diagnostic != nil {
+			places = append(places, message.Diagnostic.place())
+		}
+		for _, diagnostic := range message.Diagnostics {
+			places = append(places, diagnostic.place())
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places), nil
+}

@@ -50,11 +50,15 @@ func (w *Workspace) loadConfig(ctx context.Context, variables ...Variable) (*con
 // With them a local module needs no init.
 func (w *Workspace) loadOptions(variables []Variable) config.LoadOptions {
 	registry := w.defaultRegistry()
+	dialect := config.Terraform
+	if registry == addrs.OpenTofuRegistry {
+		dialect = config.OpenTofu
+	}
 	return config.LoadOptions{
-		Dir:      w.files(),
-		Overlay:  w.declared.files,
-		OpenTofu: registry == addrs.OpenTofuRegistry,
-		Locate:   w.moduleStore(registry).LocalOrInstalled(),
+		Dir:     w.files(),
+		Overlay: w.declared.files,
+		Dialect: dialect,
+		Locate:  w.moduleStore(registry).LocalOrInstalled(),
 		Functions: func() map[string]function.Function {
 			return funcs.Table(funcs.Options{Dir: w.files(), Env: w.env, ImpureUnknown: true})
 		},

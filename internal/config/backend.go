@@ -26,7 +26,7 @@ func LoadBackend(options LoadOptions) (*Backend, map[string]*hcl.File, hcl.Diagn
 	sources := map[string]*hcl.File{}
 	var d decoder
 	var base, override hcl.BodyContent
-	for _, name := range configurationFiles(names, options.OpenTofu) {
+	for _, name := range configurationFiles(names, options.Dialect) {
 		file, diags := parseIfBackend(files, name)
 		d.add(diags)
 		if file == nil {

@@ -130,7 +130,7 @@ func (c *constants) compute(key constantKey, at hcl.Range) cty.Value {
 
 func (c *constants) variable(module *Config, v *Variable) cty.Value {
 	// OpenTofu has no const argument, and lets any variable be used early.
-	if !v.Const && (!c.options.OpenTofu || v.Sensitive || v.Ephemeral) {
+	if !v.Const && (c.options.Dialect != OpenTofu || v.Sensitive || v.Ephemeral) {
 		return cty.DynamicVal
 	}
 	given := cty.NilVal

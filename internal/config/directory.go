@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
@@ -34,15 +33,11 @@ func (l *loader) directory(dir string) *directory {
 }
 
 func (l *loader) readDirectory(dir string) *directory {
-	registry := addrs.TerraformRegistry
-	if l.OpenTofu {
-		registry = addrs.OpenTofuRegistry
-	}
 	names, err := l.files.list(dir)
 	if err != nil {
-		return &directory{module: newModule(dir, registry), err: workdir.Cause(err)}
+		return &directory{module: newModule(dir, l.Dialect), err: workdir.Cause(err)}
 	}
-	names = configurationFiles(names, l.OpenTofu)
+	names = configurationFiles(names, l.Dialect)
 	files, problems := make([]sourceFile, len(names)), make([]hcl.Diagnostics, len(names))
 	var group sync.WaitGroup
 	for i, name := range names {
@@ -62,7 +57,7 @@ func (l *loader) readDirectory(dir string) *directory {
 			sound = append(sound, file)
 		}
 	}
-	module, diags := decodeModule(dir, registry, sound)
+	module, diags := decodeModule(dir, l.Dialect, sound)
 	for _, file := range files {
 		module.Files = append(module.Files, file.name)
 	}

@@ -23,9 +23,8 @@ import (
 // LoadOptions say where a configuration is, and how its modules are found.
 type LoadOptions struct {
 	// Dir is the root module.
-	Dir workdir.Dir
-	// OpenTofu reads .tofu files too, and makes OpenTofu's registry the default.
-	OpenTofu bool
+	Dir     workdir.Dir
+	Dialect Dialect
 	// RootOnly leaves out the called modules, for commands that need only the backend or the variables.
 	RootOnly bool
 	// Overlay has files, by their path from the root module, that take the place of those in Dir. Nil hides one.

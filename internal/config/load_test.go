@@ -72,7 +72,7 @@ func TestOpenTofuFiles(t *testing.T) {
 	if got := mustLoad(t, options).Module.Files; !slices.Equal(got, []string{"a.tf", "a.tf.json"}) {
 		t.Errorf("Terraform's files are %v", got)
 	}
-	options.OpenTofu = true
+	options.Dialect = config.OpenTofu
 	cfg := mustLoad(t, options)
 	if !slices.Equal(cfg.Module.Files, []string{"a.tf.json", "a.tofu"}) || cfg.Providers()[0].Hostname != addrs.OpenTofuRegistry {
 		t.Errorf("OpenTofu's files are %v, and its providers %v", cfg.Module.Files, cfg.Providers())

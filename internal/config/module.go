@@ -9,8 +9,9 @@ import (
 // Module is the files of one directory, with the override files merged in.
 type Module struct {
 	// Dir is the value of path.module: relative to the root module, with forward slashes.
-	Dir string
-	// Registry is the host of providers whose source names none.
+	Dir     string
+	Dialect Dialect
+	// Registry is the dialect's: the host of providers whose source names none.
 	Registry string
 	// Files are the paths, from the root module, of the files that were read.
 	Files []string
@@ -49,10 +50,11 @@ type Local struct {
 	Range hcl.Range
 }
 
-func newModule(dir, registry string) *Module {
+func newModule(dir string, dialect Dialect) *Module {
 	return &Module{
 		Dir:               dir,
-		Registry:          registry,
+		Dialect:           dialect,
+		Registry:          dialect.Registry(),
 		Variables:         map[string]*Variable{},
 		Locals:            map[string]*Local{},
 		Outputs:           map[string]*Output{},
@@ -66,8 +68,8 @@ func newModule(dir, registry string) *Module {
 }
 
 // decodeModule makes a module of a directory's files, which are sorted by name.
-func decodeModule(dir, registry string, files []sourceFile) (*Module, hcl.Diagnostics) {
-	d := &decoder{module: newModule(dir, registry), imported: map[addrs.Target]hcl.Range{}}
+func decodeModule(dir string, dialect Dialect, files []sourceFile) (*Module, hcl.Diagnostics) {
+	d := &decoder{module: newModule(dir, dialect), imported: map[addrs.Target]hcl.Range{}}
 	var blocks, overrides hcl.Blocks
 	for _, file := range files {
 		content := d.content(file.Body, fileSchema())

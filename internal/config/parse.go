@@ -36,16 +36,16 @@ func splitExtension(name string) (base, language, syntax string) {
 }
 
 // configurationFiles picks a module's files from a directory's. For OpenTofu, x.tofu takes the place of x.tf.
-func configurationFiles(names []string, openTofu bool) []string {
+func configurationFiles(names []string, dialect Dialect) []string {
 	var picked []string
 	for _, name := range names {
 		switch base, language, syntax := splitExtension(name); language {
 		case ".tofu":
-			if openTofu {
+			if dialect == OpenTofu {
 				picked = append(picked, name)
 			}
 		case ".tf":
-			if !openTofu || !slices.Contains(names, base+".tofu"+syntax) {
+			if dialect != OpenTofu || !slices.Contains(names, base+".tofu"+syntax) {
 				picked = append(picked, name)
 			}
 		}

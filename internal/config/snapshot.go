@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
@@ -32,7 +31,7 @@ type SnapshotModule struct {
 // Snapshot records the configuration of which c is the root.
 func (c *Config) Snapshot() *Snapshot {
 	s := &Snapshot{
-		OpenTofu: c.Module.Registry == addrs.OpenTofuRegistry,
+		OpenTofu: c.Dialect() == OpenTofu,
 		Files:    make(map[string][]byte, len(c.Sources)),
 		Modules:  map[string]SnapshotModule{},
 	}
@@ -53,7 +52,11 @@ func (s *Snapshot) Load(ctx context.Context) (*Config, hcl.Diagnostics) {
 	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
 		files.dirs[path.Dir(name)] = append(files.dirs[path.Dir(name)], path.Base(name))
 	}
-	l := newLoader(LoadOptions{OpenTofu: s.OpenTofu}, files)
+	var options LoadOptions
+	if s.OpenTofu {
+		options.Dialect = OpenTofu
+	}
+	l := newLoader(options, files)
 	l.snapshot = s
 	return l.load(ctx)
 }

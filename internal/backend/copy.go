@@ -46,7 +46,7 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 		return err
 	}
 	s.carryOver()
-	for _, op := range source.interrupted.sorted() {
+	for _, op := range source.interrupted.Sorted() {
 		s.interrupted[Intent(len(s.interrupted)+1)] = op
 	}
 	if s.history == nil && len(s.interrupted) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -34,7 +35,7 @@ func (j *Journal) Finish(ctx context.Context, final *statefile.State) (unsaved [
 	s.stamp(final)
 	err := s.write(ctx, final.Clone(), announce)
 	if j.log != nil {
-		_ = j.log.file.Close()
+		j.log.Close()
 	}
 	if err == nil {
 		s.tidyJournal()
@@ -49,8 +50,8 @@ func (j *Journal) Finish(ctx context.Context, final *statefile.State) (unsaved [
 
 // announceFinal cannot fail: with a broken journal it matters all the more that the state is written.
 func (j *Journal) announceFinal(next *statefile.State, data []byte) error {
-	j.log.retry()
-	_ = j.log.append(entry{State: newCheckpoint(next, data, j.log.length())})
+	j.log.Retry()
+	_ = j.log.Append(journal.Entry{State: journal.NewCheckpoint(next, data, j.log.Length())})
 	return nil
 }
 
@@ -61,7 +62,7 @@ func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagn
 	if j.log != nil {
 		// The journal on disk is now ahead of this session. And `state push` wants a higher serial than replaying gives.
 		s.abandoned = true
-		final.Serial += uint64(j.log.length())
+		final.Serial += uint64(j.log.Length())
 	}
 	problem := fmt.Sprintf("%s: %s.\n\n", s.Location(), cause)
 	data, err := statefile.Encode(final)
@@ -78,7 +79,7 @@ func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagn
 
 func (j *Journal) wayBack(cause error, file string) string {
 	push := fmt.Sprintf("\"tfhost state push %s\"", file)
-	journaled := j.log != nil && j.log.err == nil
+	journaled := j.log != nil && !j.log.Broken()
 	switch {
 	case errors.Is(cause, statefile.ErrLockLost) && journaled:
 		return "Run \"tfhost state recover\" in this directory, which stores the results unless another run has written the state. " +

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfhost/tfhost/internal/backend/disk"
+	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/statefile"
@@ -143,8 +144,8 @@ func (s *Session) stamp(next *statefile.State) {
 
 // settleByImport drops the interrupted creations whose objects next adds to the state.
 func (s *Session) settleByImport(next *statefile.State) {
-	maps.DeleteFunc(s.interrupted, func(_ Intent, op operation) bool {
-		return op.verb == verbCreate && s.state.Object(op.addr, op.deposed) == nil && next.Object(op.addr, op.deposed) != nil
+	maps.DeleteFunc(s.interrupted, func(_ Intent, op journal.Operation) bool {
+		return op.Verb == journal.VerbCreate && s.state.Object(op.Addr, op.Deposed) == nil && next.Object(op.Addr, op.Deposed) != nil
 	})
 }
 
@@ -199,20 +200,10 @@ func (s *Session) announceInOldJournal(next *statefile.State, data []byte) error
 	if s.stray {
 		return s.setJournalAside()
 	}
-	if s.history == nil || !s.history.hasEdits() {
+	if s.history == nil || !s.history.HasEdits() {
 		return nil
 	}
-	count := len(s.history.edits)
-	log, err := openLog(s.options.Disk, s.options.JournalPath, s.history.end, count)
-	if err != nil {
-		return err
-	}
-	defer log.file.Close()
-	if err := log.append(entry{State: newCheckpoint(next, data, count)}); err != nil {
-		return err
-	}
-	s.history.edits, s.history.end = append(s.history.edits, nil), int(log.end)
-	return nil
+	return s.history.Announce(s.options.Disk, s.options.JournalPath, next, data)
 }
 
 func (s *Session) setJournalAside() error {
@@ -244,21 +235,21 @@ func (s *Session) shrinkJournal() (err error) {
 		}
 		return err
 	}
-	_, err = replaceLog(s.options.Disk, s.options.JournalPath, s.carryOver())
+	_, err = journal.ReplaceFile(s.options.Disk, s.options.JournalPath, s.carryOver())
 	if err == nil {
-		s.history = &history{}
+		s.history = &journal.History{}
 	}
 	return err
 }
 
 // carryOver numbers the interrupted operations afresh, from 1, and gives their entries for a new journal.
-func (s *Session) carryOver() []entry {
-	var entries []entry
-	ops := s.interrupted.sorted()
-	s.interrupted = intents{}
+func (s *Session) carryOver() []journal.Entry {
+	var entries []journal.Entry
+	ops := s.interrupted.Sorted()
+	s.interrupted = journal.Intents{}
 	for i, op := range ops {
 		s.interrupted[Intent(i+1)] = op
-		entries = append(entries, intentEntry(Intent(i+1), op))
+		entries = append(entries, journal.IntentEntry(Intent(i+1), op))
 	}
 	return entries
 }

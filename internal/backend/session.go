@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/internal/backend/disk"
+	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -49,10 +50,10 @@ type Session struct {
 	serial uint64
 
 	// history is the journal on disk, or nil. A stray one continues another state than the stored one.
-	history *history
+	history *journal.History
 	stray   bool
 	// interrupted are the operations that were under way when earlier runs ended.
-	interrupted intents
+	interrupted journal.Intents
 	warned      bool
 	// abandoned says that an apply could not be saved. The session then writes no more.
 	abandoned bool
@@ -63,7 +64,7 @@ func Open(ctx context.Context, options Options) (*Session, hcl.Diagnostics) {
 	if options.ReadOnly {
 		options.Locking = nil
 	}
-	s := &Session{options: options, users: 1, interrupted: intents{}}
+	s := &Session{options: options, users: 1, interrupted: journal.Intents{}}
 	if options.Locking != nil {
 		if diags := options.Locking.acquire(ctx, options.Store); diags.HasErrors() {
 			return nil, diags
@@ -85,7 +86,7 @@ func Open(ctx context.Context, options Options) (*Session, hcl.Diagnostics) {
 func (s *Session) load(ctx context.Context) hcl.Diagnostics {
 	var previous []byte
 	for {
-		journal, err := disk.ReadIfExists(s.options.JournalPath)
+		file, err := disk.ReadIfExists(s.options.JournalPath)
 		if err != nil {
 			return diag.Errorf("Cannot read the journal", "%s.", err)
 		}
@@ -93,11 +94,11 @@ func (s *Session) load(ctx context.Context) hcl.Diagnostics {
 		if diags.HasErrors() {
 			return diags
 		}
-		diags = s.loadJournal(journal)
-		if !diags.HasErrors() && !s.stray || s.options.Locking != nil || bytes.Equal(journal, previous) {
+		diags = s.loadJournal(file)
+		if !diags.HasErrors() && !s.stray || s.options.Locking != nil || bytes.Equal(file, previous) {
 			return diags
 		}
-		previous = journal
+		previous = file
 	}
 }
 
@@ -113,7 +114,7 @@ func (s *Session) loadState(ctx context.Context) hcl.Diagnostics {
 		return diag.Errorf("Cannot read the state", "%s: %s.", s.Location(), strings.TrimSuffix(err.Error(), "."))
 	}
 	s.old = !s.options.ReadOnly && s.state.IsLegacy()
-	s.history, s.stray, s.behind, s.interrupted = nil, false, false, intents{}
+	s.history, s.stray, s.behind, s.interrupted = nil, false, false, journal.Intents{}
 	return nil
 }
 
@@ -121,19 +122,19 @@ func (s *Session) loadJournal(data []byte) hcl.Diagnostics {
 	if len(data) == 0 {
 		return nil
 	}
-	h, err := parseHistory(data)
+	h, err := journal.Parse(data)
 	if err != nil {
 		return diag.Errorf("Cannot read the journal", "%s: %s.\n\nIt may record objects that the state does not have. "+
 			"It is text: look through it, then move it elsewhere to go on without it.", s.options.JournalPath, err)
 	}
-	s.history, s.interrupted = h, h.open
-	if from := h.match(s.state, s.stored); from != nil {
-		s.behind = h.replay(from, s.state)
+	s.history, s.interrupted = h, h.Open
+	if from := h.Match(s.state, s.stored); from != nil {
+		s.behind = h.Replay(from, s.state)
 	} else {
-		s.stray = h.hasEdits()
+		s.stray = h.HasEdits()
 	}
 	// A state that was announced may have reached a file of its own, or a reader.
-	for _, c := range h.checkpoints {
+	for _, c := range h.Checkpoints {
 		if c.Lineage == s.state.Lineage {
 			s.serial = max(s.serial, c.Serial)
 		}
@@ -177,14 +178,14 @@ func (s *Session) Warnings() hcl.Diagnostics {
 		return nil
 	}
 	s.warned = true
-	return append(s.strayWarning(), s.interrupted.warnings()...)
+	return append(s.strayWarning(), s.interrupted.Warnings()...)
 }
 
 func (s *Session) strayWarning() hcl.Diagnostics {
 	if !s.stray {
 		return nil
 	}
-	missing := s.history.missingFrom(s.state)
+	missing := s.history.MissingFrom(s.state)
 	if len(missing) == 0 {
 		return nil
 	}

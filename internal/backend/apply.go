@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -18,6 +19,12 @@ const (
 	defaultInterval = 3 * time.Second
 	// writeShare keeps the writes of a large state to a tenth of an apply's time.
 	writeShare = 10
+)
+
+// What an apply hands to its Journal.
+type (
+	Edit   = journal.Edit
+	Intent = journal.Intent
 )
 
 // Journal records one apply. Intend, Record and Note may be called from many goroutines.
@@ -32,12 +39,12 @@ type Journal struct {
 
 	mu sync.Mutex
 	// log is nil until the first operation, so that an apply with none writes nothing.
-	log *logFile
+	log *journal.File
 	// state is the prior state with every edit so far. It is dirty if the store lacks some.
 	state *statefile.State
 	dirty bool
 	// open has this run's intents. inherited finds those of earlier runs, which are in session.interrupted.
-	open      intents
+	open      journal.Intents
 	inherited map[addrs.AbsResourceInstance][]Intent
 	last      Intent
 	failure   error
@@ -46,7 +53,7 @@ type Journal struct {
 // BeginApply starts the journal of an apply, which must end with Finish. Before the first
 // operation it writes prior with a raised serial, so that the plan cannot be applied twice.
 func (s *Session) BeginApply(ctx context.Context, prior *statefile.State) *Journal {
-	return &Journal{session: s, interrupt: ctx.Done(), stop: make(chan struct{}), state: prior.Clone(), open: intents{}}
+	return &Journal{session: s, interrupt: ctx.Done(), stop: make(chan struct{}), state: prior.Clone(), open: journal.Intents{}}
 }
 
 // Intend announces a provider call, and returns once that is on disk. If it fails the call must
@@ -58,15 +65,15 @@ func (j *Journal) Intend(ctx context.Context, addr addrs.AbsResourceInstance, de
 		return 0, err
 	}
 	j.last++
-	id, call := j.last, operation{addr, deposed, verbOf(op)}
-	count := j.add(intentEntry(id, call))
+	id, call := j.last, journal.Operation{Addr: addr, Deposed: deposed, Verb: journal.VerbOf(op)}
+	count := j.add(journal.IntentEntry(id, call))
 	j.open[id] = call
 	j.mu.Unlock()
 
 	if err := j.wait(count); err != nil {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		j.add(entry{Settles: j.settle(id, false)})
+		j.add(journal.Entry{Settles: j.settle(id, false)})
 		return 0, err
 	}
 	return id, nil
@@ -78,7 +85,7 @@ func (j *Journal) Intend(ctx context.Context, addr addrs.AbsResourceInstance, de
 //
 // If Record fails, the object must not be reported complete, but it still belongs in Finish's state.
 func (j *Journal) Record(ctx context.Context, intent Intent, edits ...Edit) error {
-	encoded, err := encodeEdits(edits)
+	encoded, err := journal.EncodeEdits(edits)
 	j.mu.Lock()
 	j.fail(err)
 	if j.log == nil {
@@ -90,7 +97,7 @@ func (j *Journal) Record(ctx context.Context, intent Intent, edits ...Edit) erro
 		j.mu.Unlock()
 		return err
 	}
-	count := j.add(entry{Settles: settled, Edits: encoded})
+	count := j.add(journal.Entry{Settles: settled, Edits: encoded})
 	j.mu.Unlock()
 	return j.wait(count)
 }
@@ -102,9 +109,9 @@ func (j *Journal) Note(edits ...Edit) {
 	defer j.mu.Unlock()
 	j.apply(edits)
 	if j.log != nil {
-		encoded, err := encodeEdits(edits)
+		encoded, err := journal.EncodeEdits(edits)
 		j.fail(err)
-		j.add(entry{Edits: encoded})
+		j.add(journal.Entry{Edits: encoded})
 	}
 }
 
@@ -114,7 +121,7 @@ func (j *Journal) Note(edits ...Edit) {
 func (j *Journal) Settle(covers func(addrs.AbsResourceInstance) bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	maps.DeleteFunc(j.session.interrupted, func(_ Intent, op operation) bool { return covers(op.addr) })
+	maps.DeleteFunc(j.session.interrupted, func(_ Intent, op journal.Operation) bool { return covers(op.Addr) })
 }
 
 // settle closes an intent and, if its call changed the state, those that earlier runs left for the object.
@@ -125,7 +132,7 @@ func (j *Journal) settle(intent Intent, changed bool) []Intent {
 	}
 	delete(j.open, intent)
 	settled := []Intent{intent}
-	for _, id := range j.inherited[call.addr] {
+	for _, id := range j.inherited[call.Addr] {
 		if changed && j.session.interrupted[id] == call {
 			delete(j.session.interrupted, id)
 			settled = append(settled, id)
@@ -136,23 +143,23 @@ func (j *Journal) settle(intent Intent, changed bool) []Intent {
 
 func (j *Journal) apply(edits []Edit) {
 	for _, edit := range edits {
-		edit.apply(j.state)
+		edit.Apply(j.state)
 		j.dirty = true
 	}
 }
 
 // add queues an entry. Its caller holds mu, so that the file has edits in the order in which state got them.
-func (j *Journal) add(e entry) int {
+func (j *Journal) add(e journal.Entry) int {
 	encoded, err := json.Marshal(e)
 	j.fail(err)
 	if err != nil {
 		encoded = []byte("{}")
 	}
-	return j.log.add(encoded)
+	return j.log.Add(encoded)
 }
 
 func (j *Journal) wait(count int) error {
-	if err := j.log.wait(count); err != nil {
+	if err := j.log.Wait(count); err != nil {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		err = fmt.Errorf("cannot write the journal: %w", err)
@@ -176,11 +183,11 @@ func (j *Journal) start(ctx context.Context) error {
 		j.fail(fmt.Errorf("cannot write the state to %s: %w", s.Location(), err))
 		return j.failure
 	}
-	entries := append(s.carryOver(), entry{State: newCheckpoint(prior, s.stored, 0)})
-	s.history = &history{}
-	end, err := replaceLog(s.options.Disk, s.options.JournalPath, entries)
+	entries := append(s.carryOver(), journal.Entry{State: journal.NewCheckpoint(prior, s.stored, 0)})
+	s.history = &journal.History{}
+	end, err := journal.ReplaceFile(s.options.Disk, s.options.JournalPath, entries)
 	if err == nil {
-		j.log, err = openLog(s.options.Disk, s.options.JournalPath, end, len(entries))
+		j.log, err = journal.OpenFile(s.options.Disk, s.options.JournalPath, end, len(entries))
 	}
 	if err != nil {
 		j.fail(fmt.Errorf("cannot write the journal: %w", err))
@@ -188,7 +195,7 @@ func (j *Journal) start(ctx context.Context) error {
 	}
 	j.dirty, j.last, j.inherited = false, Intent(len(s.interrupted)), map[addrs.AbsResourceInstance][]Intent{}
 	for id, op := range s.interrupted {
-		j.inherited[op.addr] = append(j.inherited[op.addr], id)
+		j.inherited[op.Addr] = append(j.inherited[op.Addr], id)
 	}
 	j.writer.Go(func() { j.writeAtIntervals(ctx) })
 	return nil
@@ -220,13 +227,13 @@ func (j *Journal) writeSnapshot(ctx context.Context) bool {
 		j.mu.Unlock()
 		return true
 	}
-	snapshot, entries := j.state.Clone(), j.log.length()
+	snapshot, entries := j.state.Clone(), j.log.Length()
 	j.dirty = false
 	j.mu.Unlock()
 
 	j.session.stamp(snapshot)
 	err := j.session.write(ctx, snapshot, func(next *statefile.State, data []byte) error {
-		return j.log.append(entry{State: newCheckpoint(next, data, entries)})
+		return j.log.Append(journal.Entry{State: journal.NewCheckpoint(next, data, entries)})
 	})
 	if err != nil {
 		j.mu.Lock()

@@ -1,4 +1,4 @@
-package backend
+package journal
 
 import (
 	"bytes"
@@ -18,24 +18,24 @@ func FuzzJournal(f *testing.F) {
 	f.Add(append(framed([]byte(groups)), "0000 torn\x00\x00"...))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for _, data := range [][]byte{input, framed(input)} {
-			h, err := parseHistory(data)
+			h, err := Parse(data)
 			if err != nil {
 				continue
 			}
-			for _, c := range h.checkpoints {
+			for _, c := range h.Checkpoints {
 				state := statefile.New()
-				h.replay(c, state)
-				if missing := h.missingFrom(state); c.Entries == 0 && len(missing) > 0 {
+				h.Replay(c, state)
+				if missing := h.MissingFrom(state); c.Entries == 0 && len(missing) > 0 {
 					t.Errorf("a whole replay lacks %q", missing)
 				}
 			}
-			if warnings := h.open.warnings(); len(warnings) > len(h.open) || len(warnings) == 0 && len(h.open) > 0 {
-				t.Errorf("%d warnings for %d intents", len(warnings), len(h.open))
+			if warnings := h.Open.Warnings(); len(warnings) > len(h.Open) || len(warnings) == 0 && len(h.Open) > 0 {
+				t.Errorf("%d warnings for %d intents", len(warnings), len(h.Open))
 			}
 			// The next run appends over a torn tail.
 			next := encodeGroup([][]byte{[]byte("{}")})
 			continued := append(append(data[:h.end:h.end], next...), make([]byte, len(data))...)
-			if again, err := parseHistory(continued); err != nil || len(again.edits) != len(h.edits)+1 {
+			if again, err := Parse(continued); err != nil || len(again.edits) != len(h.edits)+1 {
 				t.Errorf("the journal cannot be continued: %v", err)
 			}
 		}

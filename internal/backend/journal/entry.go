@@ -1,4 +1,6 @@
-package backend
+// Package journal is the record of an apply: the intent of each operation before it starts, and its result
+// before anybody hears of it. It has the formats, and says what a journal adds to a stored state.
+package journal
 
 import (
 	"crypto/sha256"
@@ -20,7 +22,8 @@ type Edit struct {
 	Object   *statefile.Object
 }
 
-func (e Edit) apply(state *statefile.State) {
+// Apply makes the edit.
+func (e Edit) Apply(state *statefile.State) {
 	if e.Object == nil {
 		state.RemoveObject(e.Addr, e.Deposed)
 	} else {
@@ -31,33 +34,33 @@ func (e Edit) apply(state *statefile.State) {
 // Intent names an operation that has been announced. The zero value names none.
 type Intent int
 
-// operation is a provider call on one object.
-type operation struct {
-	addr    addrs.AbsResourceInstance
-	deposed addrs.DeposedKey
-	verb    string
+// Operation is a provider call on one object.
+type Operation struct {
+	Addr    addrs.AbsResourceInstance
+	Deposed addrs.DeposedKey
+	Verb    string
 }
 
 const (
-	verbCreate = "create"
-	verbUpdate = "update"
-	verbDelete = "delete"
+	VerbCreate = "create"
+	VerbUpdate = "update"
+	VerbDelete = "delete"
 )
 
-func verbOf(op plan.Op) string {
+func VerbOf(op plan.Op) string {
 	switch op {
 	case plan.Create:
-		return verbCreate
+		return VerbCreate
 	case plan.Delete, plan.Forget:
-		return verbDelete
+		return VerbDelete
 	default:
-		return verbUpdate
+		return VerbUpdate
 	}
 }
 
-// entry is one atomic step of a journal: a checkpoint, an intent, or a result.
-type entry struct {
-	State *checkpoint `json:"state,omitempty"`
+// Entry is one atomic step of a journal: a checkpoint, an intent, or a result.
+type Entry struct {
+	State *Checkpoint `json:"state,omitempty"`
 
 	Intent  Intent           `json:"intent,omitempty"`
 	Verb    string           `json:"op,omitempty"`
@@ -65,19 +68,19 @@ type entry struct {
 	Deposed addrs.DeposedKey `json:"deposed,omitempty"`
 
 	Settles []Intent      `json:"settles,omitempty"`
-	Edits   []encodedEdit `json:"edits,omitempty"`
+	Edits   []EncodedEdit `json:"edits,omitempty"`
 }
 
-// checkpoint names a state, before that is written, which has the journal's first Entries entries in it.
-type checkpoint struct {
+// Checkpoint names a state, before that is written, which has the journal's first Entries entries in it.
+type Checkpoint struct {
 	Lineage string `json:"lineage"`
 	Serial  uint64 `json:"serial"`
 	SHA256  string `json:"sha256"`
 	Entries int    `json:"entries"`
 }
 
-func newCheckpoint(state *statefile.State, data []byte, entries int) *checkpoint {
-	return &checkpoint{Lineage: state.Lineage, Serial: state.Serial, SHA256: digest(data), Entries: entries}
+func NewCheckpoint(state *statefile.State, data []byte, entries int) *Checkpoint {
+	return &Checkpoint{Lineage: state.Lineage, Serial: state.Serial, SHA256: digest(data), Entries: entries}
 }
 
 func digest(data []byte) string {
@@ -85,26 +88,26 @@ func digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-type encodedEdit struct {
+type EncodedEdit struct {
 	Addr    string           `json:"addr"`
 	Deposed addrs.DeposedKey `json:"deposed,omitempty"`
 	// State is a state file with the one object in it. A removal has none.
 	State json.RawMessage `json:"state,omitempty"`
 }
 
-func intentEntry(id Intent, op operation) entry {
-	return entry{Intent: id, Verb: op.verb, Addr: op.addr.String(), Deposed: op.deposed}
+func IntentEntry(id Intent, op Operation) Entry {
+	return Entry{Intent: id, Verb: op.Verb, Addr: op.Addr.String(), Deposed: op.Deposed}
 }
 
-func encodeEdits(edits []Edit) ([]encodedEdit, error) {
-	encoded := make([]encodedEdit, len(edits))
+func EncodeEdits(edits []Edit) ([]EncodedEdit, error) {
+	encoded := make([]EncodedEdit, len(edits))
 	for i, edit := range edits {
-		encoded[i] = encodedEdit{Addr: edit.Addr.String(), Deposed: edit.Deposed}
+		encoded[i] = EncodedEdit{Addr: edit.Addr.String(), Deposed: edit.Deposed}
 		if edit.Object == nil {
 			continue
 		}
 		alone := statefile.New()
-		edit.apply(alone)
+		edit.Apply(alone)
 		data, err := statefile.Encode(alone)
 		if err != nil {
 			return nil, err
@@ -114,7 +117,7 @@ func encodeEdits(edits []Edit) ([]encodedEdit, error) {
 	return encoded, nil
 }
 
-func (e encodedEdit) decode() (Edit, error) {
+func (e EncodedEdit) decode() (Edit, error) {
 	addr, err := addrs.ParseAbsResourceInstance(e.Addr)
 	edit := Edit{Addr: addr, Deposed: e.Deposed}
 	if err != nil || e.State == nil {

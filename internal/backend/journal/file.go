@@ -1,4 +1,4 @@
-package backend
+package journal
 
 import (
 	"bytes"
@@ -39,7 +39,7 @@ func checkedArray(line []byte) ([]byte, bool) {
 }
 
 // decodeLog gives the entries of a journal file, and the offset at which the next group belongs.
-func decodeLog(data []byte) (entries []entry, end int, err error) {
+func decodeLog(data []byte) (entries []Entry, end int, err error) {
 	body, ok := bytes.CutPrefix(data, []byte(logHeader))
 	if !ok && bytes.HasPrefix(data, []byte(logPrefix)) {
 		return nil, 0, errors.New("it is in a format that this release does not read")
@@ -57,7 +57,7 @@ func decodeLog(data []byte) (entries []entry, end int, err error) {
 		case ok && torn != 0:
 			return nil, 0, fmt.Errorf("line %d is damaged", torn)
 		case ok:
-			var group []entry
+			var group []Entry
 			if err := json.Unmarshal(array, &group); err != nil {
 				return nil, 0, fmt.Errorf("line %d: %w", number, err)
 			}
@@ -67,8 +67,8 @@ func decodeLog(data []byte) (entries []entry, end int, err error) {
 	return entries, end, nil
 }
 
-// logFile appends entries to a journal file. Those that arrive during one sync share the next.
-type logFile struct {
+// File appends entries to a journal file. Those that arrive during one sync share the next.
+type File struct {
 	file disk.File
 	// end and size belong to the goroutine that is syncing.
 	end, size int64
@@ -82,8 +82,8 @@ type logFile struct {
 	err           error
 }
 
-// replaceLog puts a new journal file in the place of any old one, and gives its length.
-func replaceLog(fsys disk.FS, path string, entries []entry) (int, error) {
+// ReplaceFile puts a new journal file in the place of any old one, and gives its length.
+func ReplaceFile(fsys disk.FS, path string, entries []Entry) (int, error) {
 	encoded := make([][]byte, len(entries))
 	for i, e := range entries {
 		var err error
@@ -99,19 +99,19 @@ func replaceLog(fsys disk.FS, path string, entries []entry) (int, error) {
 	return len(data), disk.Replace(fsys, path, data)
 }
 
-// openLog continues a journal file that has count entries before the offset end.
-func openLog(fsys disk.FS, path string, end, count int) (*logFile, error) {
+// OpenFile continues a journal file that has count entries before the offset end.
+func OpenFile(fsys disk.FS, path string, end, count int) (*File, error) {
 	file, err := fsys.OpenFile(path, os.O_WRONLY)
 	if err != nil {
 		return nil, err
 	}
-	l := &logFile{file: file, end: int64(end), size: int64(end), count: count, synced: count}
+	l := &File{file: file, end: int64(end), size: int64(end), count: count, synced: count}
 	l.done.L = &l.mu
 	return l, nil
 }
 
-// add queues an encoded entry, and gives the number of entries with it.
-func (l *logFile) add(encoded []byte) int {
+// Add queues an encoded entry, and gives the number of entries with it.
+func (l *File) Add(encoded []byte) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.queue = append(l.queue, encoded)
@@ -119,14 +119,14 @@ func (l *logFile) add(encoded []byte) int {
 	return l.count
 }
 
-func (l *logFile) length() int {
+func (l *File) Length() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.count
 }
 
-// wait returns once the first count entries are on disk. After a failure nothing is written until retry.
-func (l *logFile) wait(count int) error {
+// Wait returns once the first count entries are on disk. After a failure nothing is written until retry.
+func (l *File) Wait(count int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for l.synced < count {
@@ -153,23 +153,33 @@ func (l *logFile) wait(count int) error {
 	return nil
 }
 
-// retry lets the next wait write again all that is not known to be on disk, over what a failure left.
-func (l *logFile) retry() {
+// Retry lets the next wait write again all that is not known to be on disk, over what a failure left.
+func (l *File) Retry() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.err = nil
 }
 
-// append adds an entry and waits for it.
-func (l *logFile) append(e entry) error {
+// Append adds an entry and waits for it.
+func (l *File) Append(e Entry) error {
 	encoded, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	return l.wait(l.add(encoded))
+	return l.Wait(l.Add(encoded))
 }
 
-func (l *logFile) write(line []byte) error {
+// Broken reports whether the last write failed.
+func (l *File) Broken() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.err != nil
+}
+
+// Close drops what nobody has waited for.
+func (l *File) Close() { _ = l.file.Close() }
+
+func (l *File) write(line []byte) error {
 	if _, err := l.file.WriteAt(line, l.end); err != nil {
 		return err
 	}

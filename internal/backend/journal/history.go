@@ -1,4 +1,4 @@
-package backend
+package journal
 
 import (
 	"cmp"
@@ -11,28 +11,29 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/statefile"
 )
 
-// history is what a journal file says.
-type history struct {
-	checkpoints []*checkpoint
+// History is what a journal file says.
+type History struct {
+	Checkpoints []*Checkpoint
 	// edits has those of each entry, and end is the offset after the last entry.
 	edits [][]Edit
 	end   int
-	open  intents
+	Open  Intents
 }
 
-// intents are the operations that were announced and have no result.
-type intents map[Intent]operation
+// Intents are the operations that were announced and have no result.
+type Intents map[Intent]Operation
 
-func parseHistory(data []byte) (*history, error) {
+func Parse(data []byte) (*History, error) {
 	entries, end, err := decodeLog(data)
 	if err != nil {
 		return nil, err
 	}
-	h := &history{edits: make([][]Edit, len(entries)), end: end, open: intents{}}
+	h := &History{edits: make([][]Edit, len(entries)), end: end, Open: Intents{}}
 	for i, e := range entries {
 		if err := h.add(i, e); err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
@@ -41,22 +42,22 @@ func parseHistory(data []byte) (*history, error) {
 	return h, nil
 }
 
-func (h *history) add(index int, e entry) error {
+func (h *History) add(index int, e Entry) error {
 	if e.State != nil {
 		if e.State.Entries < 0 || e.State.Entries > index {
 			return fmt.Errorf("it names a state with %d entries in it", e.State.Entries)
 		}
-		h.checkpoints = append(h.checkpoints, e.State)
+		h.Checkpoints = append(h.Checkpoints, e.State)
 	}
 	if e.Intent != 0 {
 		addr, err := addrs.ParseAbsResourceInstance(e.Addr)
 		if err != nil {
 			return err
 		}
-		h.open[e.Intent] = operation{addr, e.Deposed, e.Verb}
+		h.Open[e.Intent] = Operation{addr, e.Deposed, e.Verb}
 	}
 	for _, id := range e.Settles {
-		delete(h.open, id)
+		delete(h.Open, id)
 	}
 	for _, encoded := range e.Edits {
 		edit, err := encoded.decode()
@@ -68,9 +69,9 @@ func (h *history) add(index int, e entry) error {
 	return nil
 }
 
-// match finds the checkpoint of the stored state, or nil if another program has written that.
-func (h *history) match(state *statefile.State, data []byte) *checkpoint {
-	for _, c := range slices.Backward(h.checkpoints) {
+// Match finds the checkpoint of the stored state, or nil if another program has written that.
+func (h *History) Match(state *statefile.State, data []byte) *Checkpoint {
+	for _, c := range slices.Backward(h.Checkpoints) {
 		if c.Lineage != state.Lineage || c.Serial != state.Serial {
 			continue
 		}
@@ -85,13 +86,13 @@ func (h *history) match(state *statefile.State, data []byte) *checkpoint {
 	return nil
 }
 
-// replay applies what came after a checkpoint. Each result raises the serial, so that a plan
+// Replay applies what came after a checkpoint. Each result raises the serial, so that a plan
 // is stale as soon as the journal has grown. It reports whether there was any.
-func (h *history) replay(from *checkpoint, state *statefile.State) bool {
+func (h *History) Replay(from *Checkpoint, state *statefile.State) bool {
 	before := state.Serial
 	for _, edits := range h.edits[from.Entries:] {
 		for _, edit := range edits {
-			edit.apply(state)
+			edit.Apply(state)
 		}
 		if len(edits) > 0 {
 			state.Serial++
@@ -100,15 +101,31 @@ func (h *history) replay(from *checkpoint, state *statefile.State) bool {
 	return state.Serial != before
 }
 
-func (h *history) hasEdits() bool {
+// Announce adds to the journal's file the checkpoint of a state that has all of it.
+func (h *History) Announce(fsys disk.FS, path string, next *statefile.State, data []byte) error {
+	count := len(h.edits)
+	file, err := OpenFile(fsys, path, h.end, count)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := file.Append(Entry{State: NewCheckpoint(next, data, count)}); err != nil {
+		return err
+	}
+	h.edits, h.end = append(h.edits, nil), int(file.end)
+	return nil
+}
+
+// HasEdits reports whether the journal has any result.
+func (h *History) HasEdits() bool {
 	return slices.ContainsFunc(h.edits, func(edits []Edit) bool { return len(edits) > 0 })
 }
 
-// missingFrom lists the objects that the journal ends with and the state does not have.
-func (h *history) missingFrom(state *statefile.State) []string {
+// MissingFrom lists the objects that the journal ends with and the state does not have.
+func (h *History) MissingFrom(state *statefile.State) []string {
 	known := statefile.New()
 	for _, edit := range slices.Concat(h.edits...) {
-		edit.apply(known)
+		edit.Apply(known)
 	}
 	var missing []string
 	for resourceAddr, resource := range known.Resources {
@@ -136,20 +153,20 @@ func objectName(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey) string
 	return fmt.Sprintf("%s (deposed object %q)", addr, deposed)
 }
 
-// sorted gives each distinct operation once, in address order.
-func (open intents) sorted() []operation {
-	return slices.Compact(slices.SortedFunc(maps.Values(open), func(a, b operation) int {
-		return cmp.Or(a.addr.Compare(b.addr), cmp.Compare(a.deposed, b.deposed), cmp.Compare(a.verb, b.verb))
+// Sorted gives each distinct operation once, in address order.
+func (open Intents) Sorted() []Operation {
+	return slices.Compact(slices.SortedFunc(maps.Values(open), func(a, b Operation) int {
+		return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Deposed, b.Deposed), cmp.Compare(a.Verb, b.Verb))
 	}))
 }
 
-// warnings gives one warning for each address.
-func (open intents) warnings() hcl.Diagnostics {
+// Warnings gives one warning for each address.
+func (open Intents) Warnings() hcl.Diagnostics {
 	var diags hcl.Diagnostics
-	for ops := open.sorted(); len(ops) > 0; {
-		addr := ops[0].addr
+	for ops := open.Sorted(); len(ops) > 0; {
+		addr := ops[0].Addr
 		var paragraphs []string
-		for ; len(ops) > 0 && ops[0].addr == addr; ops = ops[1:] {
+		for ; len(ops) > 0 && ops[0].Addr == addr; ops = ops[1:] {
 			paragraphs = append(paragraphs, ops[0].advice())
 		}
 		paragraphs = append(paragraphs, "This warning stays until an apply that includes the object succeeds.")
@@ -159,10 +176,10 @@ func (open intents) warnings() hcl.Diagnostics {
 	return diags
 }
 
-func (op operation) advice() string {
+func (op Operation) advice() string {
 	opening := fmt.Sprintf("An earlier apply was interrupted while it asked the provider to %s %s, and has no result for it. ",
-		op.verb, objectName(op.addr, op.deposed))
-	if op.verb == verbCreate {
+		op.Verb, objectName(op.Addr, op.Deposed))
+	if op.Verb == VerbCreate {
 		return opening + "The object may exist without being in the state. Look for it: if it is there, import it or delete it; if not, go on."
 	}
 	return opening + "That may have been done wholly, partly or not at all. " +

@@ -2,15 +2,17 @@ package tfhost
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
-	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/install"
 	"github.com/tfhost/tfhost/internal/install/modules"
-	"github.com/tfhost/tfhost/internal/upgrade/stateup"
+	"github.com/tfhost/tfhost/internal/operation"
+	"github.com/tfhost/tfhost/internal/states"
 )
 
 // InitOptions say how to initialize. The zero value installs what is missing, as the lock file selects it.
@@ -30,6 +32,19 @@ type InitOptions struct {
 	Backend                  BackendOptions
 }
 
+// BackendOptions say how Init sets the backend up.
+type BackendOptions struct {
+	// Config sets arguments over the backend block's. Each is NAME=VALUE, or the path of a file of them.
+	Config []string
+	// When the backend has changed, one of these must be set. MigrateState copies the states
+	// to the new one, and Reconfigure forgets the old one.
+	MigrateState, Reconfigure bool
+	// ForceCopy is MigrateState with yes as the answer to every question.
+	ForceCopy bool
+	// Confirm asks whether to copy. If it is nil, a copy needs ForceCopy.
+	Confirm func(ctx context.Context, question, detail string) (bool, error)
+}
+
 // InitResult is what Init has done.
 type InitResult struct {
 	// Empty says that there is no configuration, so that nothing was done.
@@ -43,99 +58,60 @@ type InitResult struct {
 // Init prepares the directory for the other operations: it installs the modules, sets up the
 // backend, and installs the providers that the configuration and the state need.
 func (w *Workspace) Init(ctx context.Context, options InitOptions) (InitResult, hcl.Diagnostics) {
-	if options.Upgrade && options.ReadOnlyLockFile {
-		return InitResult{}, diag.Errorf("Conflicting options", "An upgrade must write the lock file, so that cannot be read-only.")
-	}
-	if options.FromModule != "" {
-		if diags := w.copyModule(ctx, options.FromModule); diags.HasErrors() {
-			return InitResult{}, diags
-		}
-	}
-	session, diags := w.connect()
-	if diags.HasErrors() {
-		return InitResult{}, diags
-	}
-	defer session.Close()
-
-	cfg, diags := w.initModules(ctx, session, options)
-	if diags.HasErrors() || len(cfg.Module.Files) == 0 {
-		return InitResult{Empty: !diags.HasErrors()}, diags
-	}
-	required, more := install.RequirementsOf(cfg)
-	diags = diags.Extend(more)
-	if diags.HasErrors() {
-		return InitResult{}, diags
-	}
-	inState, more := w.initState(ctx, cfg, options)
-	diags = diags.Extend(more)
-	if diags.HasErrors() {
-		return InitResult{}, diags
-	}
-	result, more := w.initProviders(ctx, session, install.Request{
-		Required: required, InState: inState,
-		PluginDirs: options.PluginDirs, Upgrade: options.Upgrade, ReadOnlyLocks: options.ReadOnlyLockFile,
+	result, diags := w.runner().Init(ctx, operation.InitOptions{
+		Variables: settingsOf(options.Variables), FromModule: options.FromModule, PluginDirs: options.PluginDirs,
+		Upgrade: options.Upgrade, ReadOnlyLockFile: options.ReadOnlyLockFile,
+		SkipModules: options.SkipModules, SkipBackend: options.SkipBackend, Backend: states.BackendOptions(options.Backend),
 	})
-	return result, diags.Extend(more)
+	return InitResult(result), diags
 }
 
-func (w *Workspace) connect() (*install.Session, hcl.Diagnostics) {
-	return w.installDir().Connect(func(progress install.Progress) { w.emit(newProviderEvent(progress)) })
+// InstallModulesOptions say how to install modules.
+type InstallModulesOptions struct {
+	// Variables matter only to a module whose source or version depends on one.
+	Variables []Variable
+	// Upgrade downloads every module again, at its newest allowed version.
+	Upgrade bool
 }
 
-func (w *Workspace) copyModule(ctx context.Context, address string) hcl.Diagnostics {
-	session, diags := w.connect()
+// InstallModules installs the modules that the configuration calls. Init does so too.
+func (w *Workspace) InstallModules(ctx context.Context, options InstallModulesOptions) hcl.Diagnostics {
+	return w.project().InstallModules(ctx, settingsOf(options.Variables), options.Upgrade)
+}
+
+// Module is one module of the configuration, with what it depends on.
+type Module struct {
+	Path addrs.Module
+	// Source is the call's address in full, without any secret. Constraint is its version argument,
+	// and Version the one that is installed. All are empty for the root.
+	Source, Constraint, Version string
+	// Providers gives the version constraints, perhaps empty, of each provider that the module itself needs.
+	Providers map[addrs.Provider]string
+	// Children are in order of name.
+	Children []Module
+}
+
+// Modules gives the root module, and below it all that it calls. They must be installed.
+func (w *Workspace) Modules(ctx context.Context, variables ...Variable) (Module, hcl.Diagnostics) {
+	cfg, diags := w.project().LoadConfig(ctx, settingsOf(variables)...)
 	if diags.HasErrors() {
-		return diags
+		return Module{}, diags
 	}
-	defer session.Close()
-	w.emit(InitEvent{Phase: InitCopy})
-	if err := w.moduleStore(w.defaultRegistry()).CopyInto(ctx, modules.NewFetcher(session.Client, w.env), address); err != nil {
-		return diag.Errorf("Cannot copy the module", "%q was not copied: %s.", modules.Redact(address), err)
-	}
-	return diags
+	return describeModule(cfg), diags
 }
 
-func (w *Workspace) initModules(ctx context.Context, session *install.Session, options InitOptions) (*config.Config, hcl.Diagnostics) {
-	if options.SkipModules {
-		return w.loadConfig(ctx, options.Variables...)
+func describeModule(cfg *config.Config) Module {
+	module := Module{Path: cfg.Path, Version: cfg.Version, Providers: map[addrs.Provider]string{}}
+	if cfg.Call != nil {
+		source, _ := modules.ParseSource(cfg.Call.Source, cfg.Module.Registry) // The module was found by it.
+		module.Source, module.Constraint = modules.Redact(source.String()), cfg.Call.Version
 	}
-	return w.installModules(ctx, session, options.Variables, options.Upgrade)
-}
-
-// initState sets up the backend, and gives the providers of its state.
-func (w *Workspace) initState(ctx context.Context, cfg *config.Config, options InitOptions) ([]addrs.Provider, hcl.Diagnostics) {
-	if options.SkipBackend {
-		// A backend that was never set up has no state to ask.
-		inState, _ := w.stateProviders(ctx, cfg)
-		return inState, nil
+	required, _ := install.ParseRequirements(cfg.Module.Requirements()) // Init reports a bad constraint.
+	for provider, constraints := range required {
+		module.Providers[provider] = constraints.String()
 	}
-	w.emit(InitEvent{Phase: InitBackend})
-	diags := w.initBackend(ctx, options.Backend)
-	if diags.HasErrors() {
-		return nil, diags
+	for _, name := range slices.Sorted(maps.Keys(cfg.Children)) {
+		module.Children = append(module.Children, describeModule(cfg.Children[name]))
 	}
-	inState, more := w.stateProviders(ctx, cfg)
-	return inState, diags.Extend(more)
-}
-
-func (w *Workspace) stateProviders(ctx context.Context, cfg *config.Config) ([]addrs.Provider, hcl.Diagnostics) {
-	session, diags := w.openState(ctx, stateRequest{})
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	inState := stateup.RequiredProviders(session.State(), stateup.Options{Config: cfg, Registry: cfg.Module.Registry})
-	return inState, diags.Extend(session.Close(ctx))
-}
-
-func (w *Workspace) initProviders(ctx context.Context, session *install.Session, request install.Request) (InitResult, hcl.Diagnostics) {
-	w.emit(InitEvent{Phase: InitProviders})
-	needed := request.Required.With(request.InState...)
-	provided, diags := w.uninstalledSources(needed)
-	if diags.HasErrors() {
-		return InitResult{}, diags
-	}
-	request.Provided = provided.has
-	outcome, more := session.Init(ctx, request)
-	result := InitResult{Providers: selections(outcome.Locks), LockFileCreated: outcome.Created, LockFileChanged: outcome.Changed}
-	return result, diags.Extend(more)
+	return module
 }

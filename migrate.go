@@ -1,18 +1,13 @@
 package tfhost
 
 import (
-	"bytes"
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/internal/config"
-	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/migrate"
 	"github.com/tfhost/tfhost/internal/upgrade/configup"
-	"github.com/tfhost/tfhost/internal/upgrade/originals"
 )
 
 // UpgradeConfigOptions say how to upgrade a configuration. The zero value downloads the providers that it lacks.
@@ -34,6 +29,12 @@ type MigrateOptions struct {
 	BackendConfig []string
 	// Inputs are for the plan.
 	Inputs
+}
+
+func (o MigrateOptions) forMigrate() migrate.Options {
+	return migrate.Options{
+		PluginDirs: o.PluginDirs, Sources: o.Sources, From: o.From, DryRun: o.DryRun, BackendConfig: o.BackendConfig, Inputs: o.forProject(),
+	}
 }
 
 // Migration is what was, or would be, done to a directory.
@@ -73,138 +74,38 @@ func (m *Migration) Due() bool {
 	return len(m.Files) > 0 || slices.ContainsFunc(m.States, func(state StateUpgrade) bool { return state.Due })
 }
 
+func newMigration(result *migrate.Result) *Migration {
+	if result == nil {
+		return nil
+	}
+	return &Migration{
+		Files: convertForJSON(result.Files, func(f configup.File) UpgradedFile {
+			return UpgradedFile{Path: f.Name, Changes: f.Changes, Before: f.Before, After: f.After}
+		}),
+		States:    convertForJSON(result.States, newStateUpgrade),
+		Todos:     convertForJSON(result.Todos, func(t configup.Todo) Todo { return Todo{Path: t.File, Line: t.Line, Message: t.Message} }),
+		Originals: result.Originals,
+		Plan:      wrapPlan(result.Plan),
+	}
+}
+
 // UpgradeConfig rewrites the root module, its local modules, templates and variables files, from Terraform
 // 0.11 or 0.12 to today's language. It writes all of them or none. With errors the result is nil.
 func (w *Workspace) UpgradeConfig(ctx context.Context, options UpgradeConfigOptions) (*Migration, hcl.Diagnostics) {
-	m := &migration{Workspace: w, options: MigrateOptions{UpgradeConfigOptions: options}}
-	m.run(ctx)
-	if m.diags.HasErrors() {
-		return nil, m.diags
-	}
-	return &m.result, m.diags
+	result, diags := migrate.Config(ctx, w.runner(), MigrateOptions{UpgradeConfigOptions: options}.forMigrate())
+	return newMigration(result), diags
 }
 
 // Migrate upgrades the configuration and the state of every workspace together: all of them or none. It then
 // initializes the directory and plans, without a refresh, as its proof. It never applies. The result is nil
 // if the upgrade fails; if only the proof does, there are errors and a result.
 func (w *Workspace) Migrate(ctx context.Context, options MigrateOptions) (*Migration, hcl.Diagnostics) {
-	m := &migration{Workspace: w, options: options, withStates: true}
-	m.run(ctx)
-	if m.diags.HasErrors() {
-		return nil, m.diags
-	}
-	if !options.DryRun {
-		m.prove(ctx)
-	}
-	return &m.result, m.diags
+	result, diags := migrate.Directory(ctx, w.runner(), options.forMigrate())
+	return newMigration(result), diags
 }
 
-// migration is one run of UpgradeConfig or Migrate.
-type migration struct {
-	*Workspace
-	options    MigrateOptions
-	withStates bool
-	diags      hcl.Diagnostics
-	result     Migration
-
-	tree    *configup.Tree
-	config  *config.Config
-	backend migrationBackend
-	states  []*migratingState
-	shelf   providerShelf
-	// record is that of what has been written.
-	record *originals.Run
+// UndoMigration puts back what the last UpgradeConfig or Migrate overwrote, and names it. If a
+// file or a state has been changed since, it changes nothing.
+func (w *Workspace) UndoMigration(ctx context.Context) (restored []string, diags hcl.Diagnostics) {
+	return migrate.Undo(ctx, w.runner())
 }
-
-// ok keeps diagnostics, and reports whether there has been no error so far.
-func (m *migration) ok(diags hcl.Diagnostics) bool {
-	m.diags = append(m.diags, diags...)
-	return !m.diags.HasErrors()
-}
-
-func (m *migration) run(ctx context.Context) {
-	m.result = Migration{Files: []UpgradedFile{}, States: []StateUpgrade{}, Todos: []Todo{}}
-	defer func() { m.ok(append(m.closeStates(ctx), m.shelf.close()...)) }()
-	for _, step := range []func(context.Context) hcl.Diagnostics{m.load, m.openStates, m.upgradeFiles, m.loadUpgraded, m.upgradeStates} {
-		if !m.ok(step(ctx)) {
-			return
-		}
-	}
-	if !m.options.DryRun && m.result.Due() {
-		m.ok(m.write(ctx))
-	}
-}
-
-func (m *migration) load(context.Context) (diags hcl.Diagnostics) {
-	const summary = "Cannot upgrade the configuration"
-	options := configup.Options{Dir: m.files(), Registry: m.defaultRegistry()}
-	var known bool
-	options.From, known = map[string]configup.Dialect{"": configup.Unknown, "0.11": configup.Old, "0.12": configup.Modern}[m.options.From]
-	if !known {
-		return diag.Errorf(summary, "The language to upgrade from is 0.11 or 0.12, not %q.", m.options.From)
-	}
-	if m.Workspace.options.FS != nil && !m.options.DryRun {
-		return diag.Errorf(summary, "It is in a file system that cannot be written. Use DryRun, and take the files from the result.")
-	}
-	if last, err := originals.Last(m.dir); err != nil {
-		return diag.Errorf(summary, "%s.", err)
-	} else if last != nil && !last.Finished {
-		return diag.Errorf(summary, "An earlier migration was interrupted while it wrote. Run \"tfhost migrate -undo\", and then this again.")
-	}
-	options.Sources, diags = parseSources(options.Registry, m.options.Sources)
-	if diags.HasErrors() {
-		return diags
-	}
-	m.tree, diags = configup.Load(options)
-	return diags
-}
-
-func (m *migration) upgradeFiles(ctx context.Context) hcl.Diagnostics {
-	for _, state := range m.states {
-		m.tree.NoteState(state.result.TerraformVersion, bytes.Contains(state.session.Stored(), []byte(strings.Trim(strconv.Quote(m.dir), `"`))))
-	}
-	diags := m.getProviders(ctx, m.tree.Requirements())
-	if diags.HasErrors() {
-		return diags
-	}
-	upgraded, more := m.tree.Upgrade(m.shelf.releases)
-	if upgraded == nil {
-		return append(diags, more...)
-	}
-	for _, f := range upgraded.Files {
-		m.result.Files = append(m.result.Files, UpgradedFile{Path: f.Name, Changes: f.Changes, Before: f.Before, After: f.After})
-	}
-	for _, todo := range upgraded.Todos {
-		m.result.Todos = append(m.result.Todos, Todo{Path: todo.File, Line: todo.Line, Message: todo.Message})
-	}
-	return append(diags, more...)
-}
-
-// loadUpgraded checks the result before it is written. What is marked for a person may keep it from loading.
-func (m *migration) loadUpgraded(ctx context.Context) hcl.Diagnostics {
-	options := m.loadOptions(m.options.Variables)
-	options.Overlay = map[string][]byte{}
-	for _, f := range m.result.Files {
-		options.Overlay[f.Path] = f.After
-	}
-	// Other modules are installed afterwards, if need be, and are checked by the plan.
-	var diags hcl.Diagnostics
-	options.Locate = func(_ context.Context, request config.Request) (config.Location, hcl.Diagnostics) {
-		if request.Local == "" {
-			return config.Location{}, diag.Errorf(notLocal, "")
-		}
-		return config.Location{Dir: request.Local}, nil
-	}
-	m.config, diags = m.loadConfigWith(ctx, options)
-	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
-		marked := d.Subject != nil && slices.ContainsFunc(m.result.Todos, func(todo Todo) bool { return todo.Path == d.Subject.Filename })
-		return d.Severity != hcl.DiagError || d.Summary == notLocal || marked
-	})
-	if diags.HasErrors() {
-		return append(diag.Errorf("Nothing was changed", "The upgraded configuration would have the errors that are shown "+
-			"with this one. Their places are in the upgraded files. Correct them in the old ones, and run this again."), diags...)
-	}
-	return m.checkConstraints()
-}
-
-const notLocal = "Module is not local"

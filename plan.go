@@ -2,22 +2,13 @@ package tfhost
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/atomicfile"
-	"github.com/tfhost/tfhost/internal/config"
-	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/engine"
-	"github.com/tfhost/tfhost/internal/plan"
-	"github.com/tfhost/tfhost/internal/plan/generate"
-	"github.com/tfhost/tfhost/internal/plan/planfile"
-	"github.com/tfhost/tfhost/tfproto"
+	"github.com/tfhost/tfhost/internal/operation"
+	"github.com/tfhost/tfhost/internal/plan/compare"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // PlanOptions say what to plan. The zero value is a normal plan with a refresh.
@@ -36,97 +27,117 @@ type PlanOptions struct {
 	WillApply bool
 }
 
-// Plan is what an apply would do.
-type Plan struct {
-	data    *plan.Plan
-	config  *config.Config
-	schemas map[addrs.Provider]*tfproto.ProviderSchema
-	// workspace names the state that the plan is of, whichever is selected by the time it is saved or applied.
-	workspace string
-	// origin is set if the plan was read from a file.
-	origin *planfile.Origin
-
-	// These are for an apply in the same process, and are never saved.
-	variables map[string]cty.Value
-	accepted  *engine.Accepted
+func (o PlanOptions) forRunner() operation.PlanOptions {
+	return operation.PlanOptions{
+		Inputs: o.forProject(), Destroy: o.Destroy, RefreshOnly: o.RefreshOnly, SkipRefresh: o.SkipRefresh,
+		Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
+		GenerateConfigOut: o.GenerateConfigOut, Parallelism: o.Parallelism, WillApply: o.WillApply,
+	}
 }
 
-// HasChanges reports whether applying the plan would change an object, an address or an output.
-// As in Terraform, a refresh-only plan that has read a data source counts too: Drift says whether anything has changed outside.
-func (p *Plan) HasChanges() bool { return p.data.HasChanges() }
+// Plan is what an apply would do.
+type Plan struct {
+	made *operation.Plan
+}
 
-// Errored reports whether planning failed, so that the plan is partial and cannot be applied.
-func (p *Plan) Errored() bool { return p.data.Errored }
+func wrapPlan(made *operation.Plan) *Plan {
+	if made == nil {
+		return nil
+	}
+	return &Plan{made}
+}
+
+func (p *Plan) unwrap() *operation.Plan {
+	if p == nil {
+		return nil
+	}
+	return p.made
+}
 
 // Plan works out what must change. With errors it may still give a partial plan.
 func (w *Workspace) Plan(ctx context.Context, options PlanOptions) (p *Plan, diags hcl.Diagnostics) {
-	if diags := w.checkPlanOptions(options); diags.HasErrors() {
-		return nil, diags
-	}
-	op, diags := w.begin(ctx, "plan", options.Inputs, !options.Destroy)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	defer func() { diags = append(diags, op.close(ctx)...) }()
-	op.Parallelism = options.Parallelism
-	p = &Plan{config: op.Config, workspace: op.Workspace, variables: op.variables}
-	if options.WillApply {
-		p.accepted = &engine.Accepted{}
-		w.warmUp(ctx, p, op)
-	}
-	request := engine.PlanRequest{
-		Mode: options.mode(), State: op.state, Variables: op.variables, SkipRefresh: options.SkipRefresh,
-		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace,
-		GenerateConfig: options.GenerateConfigOut != "", Accepted: p.accepted,
-	}
-	diags = append(diags, withFreshSchemas(ctx, op.Pool, func() (diags hcl.Diagnostics) {
-		p.data, p.schemas, diags = op.Plan(ctx, request)
-		return diags
-	})...)
-	if p.data == nil {
-		return nil, diags
-	}
-	if text := generate.File(p.data.Changes); text != "" {
-		err := atomicfile.Write(w.path(options.GenerateConfigOut), []byte(text), 0o644)
-		diags = append(diags, diag.FromError("Cannot write the generated configuration", err)...)
-	}
-	return p, diags
+	made, diags := w.runner().Plan(ctx, options.forRunner())
+	return wrapPlan(made), diags
 }
 
-func (o PlanOptions) mode() plan.Mode {
-	switch {
-	case o.Destroy:
-		return plan.Destroy
-	case o.RefreshOnly:
-		return plan.RefreshOnly
-	default:
-		return plan.Normal
-	}
+// SavePlan writes a plan of this workspace to a file that only its owner can read.
+// The file holds the configuration, the state and all values but the ephemeral ones.
+func (w *Workspace) SavePlan(ctx context.Context, p *Plan, path string) hcl.Diagnostics {
+	return w.runner().SavePlan(ctx, p.made, path)
 }
 
-func (w *Workspace) checkPlanOptions(o PlanOptions) hcl.Diagnostics {
-	refuse := func(detail string) hcl.Diagnostics { return diag.Errorf("Incompatible plan options", "%s", detail) }
-	switch {
-	case o.Destroy && o.RefreshOnly:
-		return refuse("A plan cannot be both -destroy and -refresh-only.")
-	case o.RefreshOnly && o.SkipRefresh:
-		return refuse("With -refresh=false, -refresh-only would have nothing to do.")
-	case len(o.Targets) > 0 && len(o.Excludes) > 0:
-		return refuse("-target and -exclude cannot be used together.")
-	case len(o.Replace) > 0 && o.mode() != plan.Normal:
-		return refuse("-replace cannot be used with -destroy or -refresh-only.")
-	case o.Parallelism < 0:
-		return refuse("The parallelism must be at least 1.")
+// LoadPlan reads what SavePlan wrote. The plan has its own copy of the configuration,
+// but needs the providers that it was made with to be installed.
+func (w *Workspace) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagnostics) {
+	made, diags := w.runner().LoadPlan(ctx, path)
+	return wrapPlan(made), diags
+}
+
+// ApplyOptions say how to apply a plan.
+type ApplyOptions struct {
+	// Inputs give the ephemeral variables of a saved plan. Any other must have the plan's value.
+	Inputs
+	// Parallelism is the number of operations at a time. Zero means ten.
+	Parallelism int
+}
+
+// ApplyResult says what an apply did, also when it failed part of the way.
+type ApplyResult struct {
+	Added, Changed, Destroyed, Imported, Forgotten int
+	Outputs                                        map[string]statefile.Output
+	// Unsaved is the state, if it could be written nowhere. The caller must get it to the user.
+	Unsaved []byte
+}
+
+// Apply makes the plan's changes. Cancelling the context starts no new work: calls under
+// way are asked to stop and waited for, and all that happened is in the state.
+func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (result *ApplyResult, diags hcl.Diagnostics) {
+	applied, diags := w.runner().Apply(ctx, p.unwrap(), operation.ApplyOptions{Inputs: options.forProject(), Parallelism: options.Parallelism})
+	if applied == nil {
+		return nil, diags
 	}
-	for _, addr := range o.Replace {
-		if addr.Resource.Mode != addrs.Managed {
-			return diag.Errorf("Invalid address to replace", "%s is not a managed resource, and only those are replaced.", addr)
-		}
+	return &ApplyResult{
+		Added: applied.Added, Changed: applied.Changed, Destroyed: applied.Destroyed, Imported: applied.Imported, Forgotten: applied.Forgotten,
+		Outputs: applied.State.Outputs, Unsaved: applied.Unsaved,
+	}, diags
+}
+
+// Import adopts an existing object into the state at once. An import block does the same as part of a plan.
+func (w *Workspace) Import(ctx context.Context, addr addrs.AbsResourceInstance, id string, inputs Inputs) (diags hcl.Diagnostics) {
+	return w.runner().Import(ctx, addr, id, inputs.forProject())
+}
+
+// PlanComparison is how tfhost's plan differs from another tool's.
+type PlanComparison struct {
+	// Objects is the number of objects in the other tool's plan.
+	Objects int
+	// Unsupported are the features in use that tfhost lacks. With any, there may be no plan to compare.
+	Unsupported hcl.Diagnostics
+	// Failures are the other errors that tfhost met while it planned.
+	Failures    hcl.Diagnostics
+	Differences []PlanDifference
+}
+
+// PlanDifference is one thing that two plans say differently. It holds no sensitive value.
+type PlanDifference struct {
+	// Subject is an object, an output or a check, and Aspect the part of what is said about it.
+	Subject, Aspect string
+	Theirs, Ours    string
+}
+
+// Same reports whether tfhost would do just what the other tool would.
+func (c *PlanComparison) Same() bool { return len(c.Unsupported)+len(c.Differences) == 0 }
+
+// ComparePlan plans, and compares the result with a file that holds `show -json` of a plan that Terraform
+// or OpenTofu made of the same directory. It changes nothing. The variables and the requests to
+// replace are taken from that plan, before those of the options; the mode and the targets must be given.
+func (w *Workspace) ComparePlan(ctx context.Context, path string, options PlanOptions) (*PlanComparison, hcl.Diagnostics) {
+	result, diags := w.runner().ComparePlan(ctx, path, options.forRunner())
+	if result == nil {
+		return nil, diags
 	}
-	if o.GenerateConfigOut != "" {
-		if _, err := os.Lstat(w.path(o.GenerateConfigOut)); !errors.Is(err, fs.ErrNotExist) {
-			return diag.Errorf("Target generated file already exists", "%s exists, and is not overwritten. Name a new file.", o.GenerateConfigOut)
-		}
-	}
-	return nil
+	return &PlanComparison{
+		Objects: result.Objects, Unsupported: result.Unsupported, Failures: result.Failures,
+		Differences: convertEach(result.Differences, func(d compare.Difference) PlanDifference { return PlanDifference(d) }),
+	}, diags
 }

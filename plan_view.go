@@ -3,16 +3,96 @@ package tfhost
 import (
 	"bytes"
 	"io"
+	"slices"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
-	"github.com/tfhost/tfhost/internal/builtin"
-	"github.com/tfhost/tfhost/internal/install/versions"
-	"github.com/tfhost/tfhost/internal/plan/planjson"
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/render"
 	"github.com/tfhost/tfhost/internal/style"
-	"github.com/tfhost/tfhost/tfproto"
 )
+
+// HasChanges reports whether applying the plan would change an object, an address or an output.
+// As in Terraform, a refresh-only plan that has read a data source counts too: Drift says whether anything has changed outside.
+func (p *Plan) HasChanges() bool { return p.made.Data.HasChanges() }
+
+// Errored reports whether planning failed, so that the plan is partial and cannot be applied.
+func (p *Plan) Errored() bool { return p.made.Data.Errored }
+
+// Change says what happens to one object, without its values.
+type Change struct {
+	// PrevAddr differs from Addr if the object moves.
+	Addr, PrevAddr addrs.AbsResourceInstance
+	Deposed        addrs.DeposedKey
+	Actions        tfjson.Actions
+	Reason         tfjson.ActionReason
+	// Importing is set if the object is adopted: by ImportID, or if that is empty by its identity.
+	Importing bool
+	ImportID  string
+	// GeneratedConfig is the block that was written for an import that had none.
+	GeneratedConfig string
+}
+
+// OutputChange says what happens to one output of the root module.
+type OutputChange struct {
+	Name      string
+	Actions   tfjson.Actions
+	Sensitive bool
+}
+
+// Totals are the numbers of objects that a plan affects. A replacement counts twice.
+type Totals struct {
+	Import, Add, Change, Destroy, Forget int
+}
+
+// Changes lists, by address, the objects that are changed, read, moved or imported.
+func (p *Plan) Changes() []Change { return notableChanges(p.made.Data.Changes) }
+
+// Drift lists, by address, the objects that the refresh found changed or gone.
+// A refresh-only plan, which has no changes, also lists here those that have moved.
+func (p *Plan) Drift() []Change {
+	return slices.DeleteFunc(notableChanges(p.made.Data.Drift), func(c Change) bool {
+		return c.Actions.NoOp() && p.made.Data.Mode != plan.RefreshOnly
+	})
+}
+
+// OutputChanges lists every output by name, changed or not.
+func (p *Plan) OutputChanges() []OutputChange {
+	changes := make([]OutputChange, len(p.made.Data.Outputs))
+	for i, o := range p.made.Data.Outputs {
+		changes[i] = OutputChange{o.Name, actionsOf(o.Action()), o.Sensitive()}
+	}
+	return changes
+}
+
+// Totals adds up the changes.
+func (p *Plan) Totals() Totals { return Totals(p.made.Data.Counts()) }
+
+func notableChanges(all []*plan.Change) []Change {
+	var changes []Change
+	for _, c := range all {
+		if !c.Notable() {
+			continue
+		}
+		change := Change{
+			Addr: c.Addr, PrevAddr: c.PrevAddr, Deposed: c.Deposed,
+			Actions: actionsOf(c.Action()), Reason: tfjson.ActionReason(c.Reason), GeneratedConfig: c.GeneratedConfig,
+		}
+		if c.Import != nil {
+			change.Importing, change.ImportID = true, c.Import.ID
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+func actionsOf(action plan.Action) (actions tfjson.Actions) {
+	for _, word := range action.Words() {
+		actions = append(actions, tfjson.Action(word))
+	}
+	return actions
+}
 
 // TextOptions say how text for people is written.
 type TextOptions struct {
@@ -23,19 +103,17 @@ type TextOptions struct {
 // WriteText writes the plan for people: drift, the changes with their totals, and the outputs.
 // Sensitive values are hidden.
 func (p *Plan) WriteText(out io.Writer, options TextOptions) error {
-	return render.Plan(out, p.data, p.config, p.schemas, style.Palette(options.Color))
+	return render.Plan(out, p.made.Data, p.made.Config, p.made.Schemas, style.Palette(options.Color))
 }
 
 // WriteMarkdown writes the plan as a comment for a pull request. Sensitive values are hidden.
 func (p *Plan) WriteMarkdown(out io.Writer) error {
-	return render.Markdown(out, p.data, p.config, p.schemas)
+	return render.Markdown(out, p.made.Data, p.made.Config, p.made.Schemas)
 }
 
 // WriteJSON writes the document of `terraform show -json`, which has the sensitive values in it.
 func (p *Plan) WriteJSON(out io.Writer) error {
-	return planjson.WritePlan(out, planjson.Input{
-		Plan: p.data, Config: p.config, Schemas: p.schemas, Provisioner: provisionerSchema, Constraint: joinConstraints,
-	})
+	return p.made.WriteJSON(out)
 }
 
 // JSON gives the document of WriteJSON in terraform-json's types, with numbers as json.Number.
@@ -50,21 +128,4 @@ func (p *Plan) JSON() (*tfjson.Plan, error) {
 		return nil, err
 	}
 	return document, nil
-}
-
-func provisionerSchema(name string) *tfproto.Block {
-	if provisioner, ok := builtin.Provisioner(name); ok {
-		return provisioner.Schema
-	}
-	return nil
-}
-
-func joinConstraints(written []string) string {
-	var joined versions.Constraints
-	for _, text := range written {
-		// No plan is made from a constraint that does not parse.
-		parsed, _ := versions.ParseConstraints(text)
-		joined = joined.And(parsed)
-	}
-	return joined.String()
 }

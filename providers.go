@@ -2,15 +2,13 @@ package tfhost
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"io"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/install"
-	"github.com/tfhost/tfhost/internal/install/lockfile"
+	"github.com/tfhost/tfhost/internal/project"
 )
 
 // RequiredProviders says who needs which provider.
@@ -22,15 +20,27 @@ type RequiredProviders struct {
 
 // Providers gives the providers that the configuration and the state need. They need not be installed.
 func (w *Workspace) Providers(ctx context.Context, variables ...Variable) (RequiredProviders, hcl.Diagnostics) {
-	cfg, diags := w.loadConfig(ctx, variables...)
+	manager := w.states()
+	cfg, diags := manager.Project.LoadConfig(ctx, settingsOf(variables)...)
 	if diags.HasErrors() {
 		return RequiredProviders{}, diags
 	}
 	if len(cfg.Module.Files) == 0 {
-		return RequiredProviders{}, diag.Errorf("No configuration files", "%s has no .tf files.", w.dir)
+		return RequiredProviders{}, diag.Errorf("No configuration files", "%s has no .tf files.", w.directory.Dir)
 	}
-	inState, more := w.stateProviders(ctx, cfg)
+	inState, more := manager.Providers(ctx, cfg)
 	return RequiredProviders{Root: describeModule(cfg), State: inState}, diags.Extend(more)
+}
+
+// ProviderSelections gives the version of each provider that the lock file selects.
+func (w *Workspace) ProviderSelections() (map[addrs.Provider]string, hcl.Diagnostics) {
+	return w.project().ProviderSelections()
+}
+
+// WriteProviderSchemas writes the document of `terraform providers schema -json`,
+// for the providers of the configuration and the state.
+func (w *Workspace) WriteProviderSchemas(ctx context.Context, out io.Writer, variables ...Variable) hcl.Diagnostics {
+	return w.runner().WriteProviderSchemas(ctx, out, settingsOf(variables)...)
 }
 
 // LockProvidersOptions say which checksums to record, and where to get the packages.
@@ -50,48 +60,10 @@ type LockProvidersOptions struct {
 // LockProviders adds checksums to the lock file, installing nothing, and reports whether the file has changed.
 // It pays no heed to the installation methods of the CLI configuration.
 func (w *Workspace) LockProviders(ctx context.Context, options LockProvidersOptions) (changed bool, diags hcl.Diagnostics) {
-	job, diags := w.newFetchJob(ctx, options.Variables, options.Platforms)
-	if diags.HasErrors() {
-		return false, diags
-	}
-	defer job.session.Close()
-	required, more := job.required.Only(options.Providers, w.defaultRegistry())
-	installer, problems := w.lockInstaller(job.session, options)
-	diags = slices.Concat(diags, more, problems)
-	if diags.HasErrors() {
-		return false, diags
-	}
-	selected, more := installer.Lock(ctx, required, job.locks, job.platforms)
-	diags = diags.Extend(more)
-	if diags.HasErrors() {
-		return false, diags
-	}
-	locks := maps.Clone(job.locks)
-	maps.Copy(locks, selected)
-	if locks.Equal(job.locks) {
-		return false, diags
-	}
-	return true, diags.Extend(job.session.SaveLocks(locks))
-}
-
-func (w *Workspace) lockInstaller(session *install.Session, options LockProvidersOptions) (*install.Installer, hcl.Diagnostics) {
-	installer := session.Installer(install.Registry(session.Client))
-	switch {
-	case options.FilesystemMirror != "" && options.NetworkMirror != "":
-		return nil, diag.Errorf("Conflicting options", "Give a filesystem mirror or a network mirror, not both.")
-	case options.FilesystemMirror != "":
-		installer.Source = install.Directory(w.path(options.FilesystemMirror))
-	case options.NetworkMirror != "":
-		var err error
-		installer.Source, err = install.NetworkMirror(session.Client, options.NetworkMirror)
-		if err != nil {
-			return nil, diag.Errorf("Invalid network mirror", "%s.", err)
-		}
-	}
-	if options.UsePluginCache {
-		return installer, session.UsePluginCache(installer)
-	}
-	return installer, nil
+	return w.project().LockProviders(ctx, project.LockOptions{
+		Variables: settingsOf(options.Variables), Providers: options.Providers, Platforms: options.Platforms,
+		FilesystemMirror: options.FilesystemMirror, NetworkMirror: options.NetworkMirror, UsePluginCache: options.UsePluginCache,
+	})
 }
 
 // MirrorProvidersOptions say which packages a mirror is to have.
@@ -107,44 +79,7 @@ type MirrorProvidersOptions struct {
 // MirrorProviders downloads the configuration's providers from their registries into dir,
 // which is then a filesystem mirror, and a network mirror if it is served.
 func (w *Workspace) MirrorProviders(ctx context.Context, dir string, options MirrorProvidersOptions) hcl.Diagnostics {
-	job, diags := w.newFetchJob(ctx, options.Variables, options.Platforms)
-	if diags.HasErrors() {
-		return diags
-	}
-	defer job.session.Close()
-	if options.IgnoreLockFile {
-		job.locks = nil
-	}
-	installer := job.session.Installer(install.Registry(job.session.Client))
-	return diags.Extend(installer.Mirror(ctx, install.Directory(w.path(dir)), job.required, job.locks, job.platforms))
-}
-
-// fetchJob is what locking and mirroring both start from. Its session must be closed.
-type fetchJob struct {
-	session   *install.Session
-	required  install.Requirements
-	locks     lockfile.Locks
-	platforms []install.Platform
-}
-
-func (w *Workspace) newFetchJob(ctx context.Context, variables []Variable, platforms []string) (job fetchJob, diags hcl.Diagnostics) {
-	var err error
-	job.platforms, err = install.ParsePlatforms(platforms)
-	if err != nil {
-		return job, diag.Errorf("Invalid target platform", "%s.", err)
-	}
-	cfg, diags := w.loadConfig(ctx, variables...)
-	if diags.HasErrors() {
-		return job, diags
-	}
-	required, badConstraints := install.RequirementsOf(cfg)
-	locks, badLocks := w.installDir().Locks()
-	diags = slices.Concat(diags, badConstraints, badLocks)
-	if diags.HasErrors() {
-		return job, diags
-	}
-	job.required, job.locks = required.Without(addrs.Provider.IsBuiltin), locks
-	session, more := w.connect()
-	job.session = session
-	return job, diags.Extend(more)
+	return w.project().MirrorProviders(ctx, dir, project.MirrorOptions{
+		Variables: settingsOf(options.Variables), Platforms: options.Platforms, IgnoreLockFile: options.IgnoreLockFile,
+	})
 }

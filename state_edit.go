@@ -2,46 +2,41 @@ package tfhost
 
 import (
 	"context"
-	"errors"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/stateops"
+	"github.com/tfhost/tfhost/internal/statetool"
 	"github.com/tfhost/tfhost/statefile"
 )
 
-// editState runs edit on the state, under its lock, and saves the state if edit says so.
-func (w *Workspace) editState(
-	ctx context.Context, request stateRequest, edit func(*statefile.State) (save bool, diags hcl.Diagnostics),
-) (diags hcl.Diagnostics) {
-	session, diags := w.openState(ctx, request)
-	if diags.HasErrors() {
-		return diags
-	}
-	defer func() { diags = append(diags, session.Close(ctx)...) }()
-	if !hasState(session) {
-		return append(diags, noStateError()...)
-	}
-	state := session.State()
-	save, editDiags := edit(state)
-	diags = append(diags, editDiags...)
-	if !save || diags.HasErrors() {
-		return diags
-	}
-	if err := ctx.Err(); err != nil {
-		return append(diags, diag.Errorf("Interrupted", "The state is unchanged.")...)
-	}
-	return append(diags, session.Save(ctx, state)...)
+// MoveRule gives a module, a resource or an instance another address. A * in From stands for any
+// part of a name or a key, and each * in To takes what the one in the same order matched.
+type MoveRule struct{ From, To string }
+
+// MoveStateOptions say what to move.
+type MoveStateOptions struct {
+	// Rules are followed in order, and saved as one change. If one fails, nothing is saved.
+	Rules []MoveRule
+	// ToFile is a local state to move into, in place of the state itself. It need not exist.
+	ToFile string
+	// BackupPath and ToFileBackupPath take the two previous states, if they are local. By default each is named by the time.
+	BackupPath, ToFileBackupPath string
+	// DryRun changes nothing.
+	DryRun bool
 }
 
-// surgeryRequest opens the state for a change whose backup must last, or only for reading.
-func surgeryRequest(operation string, dryRun bool) stateRequest {
-	if dryRun {
-		return stateRequest{}
-	}
-	return stateRequest{operation: operation, datedBackup: true}
+// StateMove is one module, resource or instance that was moved.
+type StateMove struct{ From, To addrs.Target }
+
+// MoveState gives objects other addresses, in the same state or in another.
+func (w *Workspace) MoveState(ctx context.Context, options MoveStateOptions) (moves []StateMove, diags hcl.Diagnostics) {
+	moved, diags := w.stateTool().Move(ctx, statetool.MoveOptions{
+		Rules:  convertEach(options.Rules, func(rule MoveRule) statetool.MoveRule { return statetool.MoveRule(rule) }),
+		ToFile: options.ToFile, BackupPath: options.BackupPath, ToFileBackupPath: options.ToFileBackupPath, DryRun: options.DryRun,
+	})
+	return convertEach(moved, func(move stateops.Move) StateMove { return StateMove(move) }), diags
 }
 
 // RemoveStateOptions say what to forget.
@@ -56,26 +51,7 @@ type RemoveStateOptions struct {
 func (w *Workspace) RemoveFromState(
 	ctx context.Context, options RemoveStateOptions,
 ) (removed []addrs.AbsResourceInstance, diags hcl.Diagnostics) {
-	const summary = "Cannot remove from the state"
-	diags = w.editState(ctx, surgeryRequest("state-rm", options.DryRun), func(state *statefile.State) (_ bool, diags hcl.Diagnostics) {
-		var unmatched []error
-		var err error
-		removed, unmatched, err = stateops.Remove(state, options.Targets)
-		if err != nil {
-			return false, stateError(summary, err)
-		}
-		for _, err := range unmatched {
-			diags = append(diags, asWarnings(stateError("An address names nothing", err))...)
-		}
-		if len(removed) == 0 && !options.DryRun {
-			diags = append(diags, diag.Errorf(summary, "No instance matches the addresses.")...)
-		}
-		return !options.DryRun, diags
-	})
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	return removed, diags
+	return w.stateTool().Remove(ctx, statetool.RemoveOptions(options))
 }
 
 // ReplaceProviderOptions say which provider takes the place of which.
@@ -90,27 +66,7 @@ type ReplaceProviderOptions struct {
 func (w *Workspace) ReplaceProvider(
 	ctx context.Context, options ReplaceProviderOptions,
 ) (changed []addrs.AbsResource, diags hcl.Diagnostics) {
-	const summary = "Cannot replace the provider"
-	from, fromErr := addrs.ParseProviderIn(w.defaultRegistry(), options.From)
-	to, toErr := addrs.ParseProviderIn(w.defaultRegistry(), options.To)
-	if err := errors.Join(fromErr, toErr); err != nil {
-		return nil, stateError(summary, err)
-	}
-	diags = w.editState(ctx, surgeryRequest("state-replace-provider", false), func(state *statefile.State) (bool, hcl.Diagnostics) {
-		changed = stateops.ReplaceProvider(state, from, to)
-		if len(changed) == 0 || options.Approve == nil {
-			return len(changed) > 0, nil
-		}
-		approved, err := options.Approve(from, to, changed)
-		if !approved {
-			changed = nil
-		}
-		return approved, stateError(summary, err)
-	})
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	return changed, diags
+	return w.stateTool().ReplaceProvider(ctx, statetool.ReplaceProviderOptions(options))
 }
 
 // TaintOptions are those of Taint and Untaint.
@@ -121,33 +77,12 @@ type TaintOptions struct {
 
 // Taint marks the current object of an instance, so that the next plan replaces it. It reports whether there is one.
 func (w *Workspace) Taint(ctx context.Context, addr addrs.AbsResourceInstance, options TaintOptions) (bool, hcl.Diagnostics) {
-	return w.setTainted(ctx, "taint", addr, options)
+	return w.stateTool().SetTainted(ctx, "taint", addr, options.AllowMissing)
 }
 
 // Untaint takes away the mark of Taint, or of a creation that failed. It reports whether there is such an object.
 func (w *Workspace) Untaint(ctx context.Context, addr addrs.AbsResourceInstance, options TaintOptions) (bool, hcl.Diagnostics) {
-	return w.setTainted(ctx, "untaint", addr, options)
-}
-
-func (w *Workspace) setTainted(
-	ctx context.Context, operation string, addr addrs.AbsResourceInstance, options TaintOptions,
-) (bool, hcl.Diagnostics) {
-	session, diags := w.openState(ctx, stateRequest{operation: operation})
-	if diags.HasErrors() {
-		return false, diags
-	}
-	state := session.State()
-	err := stateops.SetTainted(state, addr, operation == "taint")
-	switch {
-	case err == nil:
-		diags = append(diags, session.Save(ctx, state)...)
-	case options.AllowMissing && errors.Is(err, stateops.ErrMissing):
-		diags = append(diags, asWarnings(stateError("Nothing to "+operation, err))...)
-	default:
-		diags = append(diags, stateError("Cannot "+operation+" the instance", err)...)
-	}
-	diags = append(diags, session.Close(ctx)...)
-	return err == nil && !diags.HasErrors(), diags
+	return w.stateTool().SetTainted(ctx, "untaint", addr, options.AllowMissing)
 }
 
 // PushStateOptions are those of PushState.
@@ -158,19 +93,12 @@ type PushStateOptions struct {
 
 // PushState replaces the stored state with one that must be its successor.
 func (w *Workspace) PushState(ctx context.Context, state *statefile.State, options PushStateOptions) (diags hcl.Diagnostics) {
-	session, diags := w.openState(ctx, stateRequest{operation: "state-push", replacing: true, datedBackup: true})
-	if diags.HasErrors() {
-		return diags
-	}
-	defer func() { diags = append(diags, session.Close(ctx)...) }()
-	stored, next := session.State(), state.Clone()
-	if err := stateops.CheckPush(stored, next); err != nil && !options.Force {
-		return append(diags,
-			diag.Errorf("The state was not pushed", "It is refused because %s. To overwrite the stored state all the same, use -force.", err)...)
-	}
-	if hasState(session) && next.Lineage == stored.Lineage && next.Serial <= stored.Serial {
-		// Within a lineage the serial only rises, or a plan for an earlier state would pass for fresh.
-		return append(diags, session.Save(ctx, next)...)
-	}
-	return append(diags, session.Replace(ctx, next)...)
+	return w.stateTool().Push(ctx, state, options.Force)
+}
+
+// RecoverState writes into the state what an interrupted apply left in the journal, and does
+// nothing else. tfhost reads the journal by itself; other tools need this first. It reports whether
+// there was anything to write, and warns of each operation whose result is not known.
+func (w *Workspace) RecoverState(ctx context.Context) (recovered bool, diags hcl.Diagnostics) {
+	return w.stateTool().Recover(ctx)
 }

@@ -1,20 +1,47 @@
 package tfhost
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/internal/backend"
-	"github.com/tfhost/tfhost/internal/backend/local"
-	"github.com/tfhost/tfhost/internal/compat"
-	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/parallel"
+	"github.com/tfhost/tfhost/internal/statediff"
+	"github.com/tfhost/tfhost/internal/statetool"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
 	"github.com/tfhost/tfhost/statefile"
 )
+
+// StateProviders say which providers an old state means, and where to find them. They are used
+// only for their schemas: none is configured or downloaded, and all may be missing.
+type StateProviders struct {
+	// PluginDirs are searched for providers, as well as what Init has installed.
+	PluginDirs []string
+	// Sources gives the source address for the bare name that an old state has, ahead of the configuration.
+	Sources map[string]string
+}
+
+// StateNote is one thing that a conversion did, or left undone, and why. It has no value from the state.
+type StateNote struct {
+	// Kind is "provider", "renamed", "repaired", "dropped", "flat" (left for the first plan) or "todo" (left for a person).
+	Kind string `json:"kind"`
+	// Address is that of an object, a module, an output or a provider. It is empty for the whole state.
+	Address string `json:"address,omitempty"`
+	Detail  string `json:"detail"`
+}
+
+func stateNotes(notes []stateup.Note) []StateNote {
+	public := make([]StateNote, len(notes))
+	for i, note := range notes {
+		public[i] = StateNote{string(note.Kind), note.Address, note.Detail}
+	}
+	return public
+}
+
+// FindStates gives the files that paths stand for, each once: a file itself, and for a
+// directory every *.tfstate below it that is not in a .terraform directory.
+func (w *Workspace) FindStates(ctx context.Context, paths ...string) ([]string, hcl.Diagnostics) {
+	return w.stateTool().Find(ctx, paths...)
+}
 
 // UpgradeStateOptions say which states to upgrade, and how. The zero value upgrades the workspace's.
 type UpgradeStateOptions struct {
@@ -53,139 +80,124 @@ type StateUpgrade struct {
 
 func (StateUpgrade) event() {}
 
+func newStateUpgrade(u statetool.Upgraded) StateUpgrade {
+	return StateUpgrade{
+		Location: u.Location, Format: u.Format, TerraformVersion: u.TerraformVersion, Due: u.Due, Written: u.Written, Backup: u.Backup,
+		Objects: u.Objects, Shaped: u.Shaped, Flat: u.Flat, Notes: stateNotes(u.Notes), Diagnostics: u.Diagnostics,
+	}
+}
+
 // UpgradeState rewrites states of any format as current ones, each under its lock. It never configures
 // a provider or reads a real object. A state that fails stops no other: the diagnostics are those of all.
 func (w *Workspace) UpgradeState(ctx context.Context, options UpgradeStateOptions) ([]StateUpgrade, hcl.Diagnostics) {
-	requests, diags := w.upgradeRequests(ctx, options)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	results := parallel.Map(requests, func(_ int, request stateRequest) StateUpgrade {
-		result := StateUpgrade{Location: cmp.Or(request.file, request.workspace), Notes: []StateNote{}}
-		result.Diagnostics = w.upgradeOne(ctx, request, options, &result)
-		w.emit(result)
-		return result
+	results, diags := w.stateTool().Upgrade(ctx, statetool.UpgradeOptions{
+		Files: options.Files, AllWorkspaces: options.AllWorkspaces, Providers: statetool.Providers(options.StateProviders),
+		DryRun: options.DryRun, Out: options.Out, Finished: func(u statetool.Upgraded) { w.emit(newStateUpgrade(u)) },
 	})
-	for _, result := range results {
-		diags = append(diags, result.Diagnostics...)
-	}
-	return results, diags
+	return convertEach(results, newStateUpgrade), diags
 }
 
-func (w *Workspace) upgradeRequests(ctx context.Context, options UpgradeStateOptions) (requests []stateRequest, diags hcl.Diagnostics) {
-	const summary = "Cannot upgrade the state"
-	// The original gets a backup of its own, so the usual one keeps what it has.
-	request := stateRequest{operation: "state-upgrade", backup: local.NoBackup}
-	if options.DryRun || options.Out != "" {
-		request.operation = ""
-	}
-	workspaces := []string{""}
-	switch {
-	case options.AllWorkspaces && (len(options.Files) > 0 || w.options.State.Path != "" || w.options.State.Store != nil):
-		return nil, diag.Errorf(summary, "Upgrade either all workspaces or the states that are named, not both.")
-	case options.AllWorkspaces:
-		workspaces, diags = w.Workspaces(ctx)
-	case len(options.Files) > 0:
-		workspaces = nil
-	}
-	for _, request.workspace = range workspaces {
-		requests = append(requests, request)
-	}
-	for _, request.file = range options.Files {
-		requests = append(requests, request)
-	}
-	if options.Out != "" && len(requests) > 1 {
-		return nil, diag.Errorf(summary, "-out takes one state, and there are %d.", len(requests))
-	}
-	return requests, diags
+// ConvertStateOptions say what to convert, and for which tool.
+type ConvertStateOptions struct {
+	// File is the state to read. If it is empty, the workspace's is read.
+	File string
+	// To is "terraform", "opentofu", "0.12" or "0.11".
+	To string
+	// Out is the file to write. A state that is already there is kept in a backup.
+	Out string
+	// StateProviders serve to upgrade an old state on its way to Terraform or OpenTofu.
+	StateProviders
 }
 
-func (w *Workspace) upgradeOne(
-	ctx context.Context, request stateRequest, options UpgradeStateOptions, result *StateUpgrade,
-) (diags hcl.Diagnostics) {
-	if ctx.Err() != nil {
-		return diag.Errorf("Interrupted", "%s was not upgraded.", result.Location)
-	}
-	session, diags := w.openState(ctx, request)
-	if diags.HasErrors() {
-		return diags
-	}
-	defer func() { diags = append(diags, session.Close(ctx)...) }()
-	result.Location = w.shortPath(session.Location())
-	if !hasState(session) {
-		if options.AllWorkspaces {
-			return diags
-		}
-		return append(diags, w.noStateIn(request.file)...)
-	}
-	state := session.State()
-	result.Format, result.TerraformVersion = state.Origin.Format, state.TerraformVersion
-	report, upgradeDiags := w.upgradeInMemory(ctx, result.Location, request.file, state, options.StateProviders)
-	diags = append(diags, upgradeDiags...)
-	if diags.HasErrors() {
-		return diags
-	}
-	result.Due, result.Objects, result.Shaped, result.Flat, result.Notes = report.Changed,
-		state.Len(), report.Shaped, report.Flat, stateNotes(report.Notes)
-	switch {
-	case options.DryRun || options.Out == "" && !report.Changed:
-		return diags
-	case options.Out != "":
-		result.Backup, upgradeDiags = w.writeUpgraded(ctx, options.Out, state, report.Changed)
-	default:
-		result.Backup, upgradeDiags = w.saveUpgraded(ctx, session, state)
-	}
-	result.Written = !upgradeDiags.HasErrors()
-	return append(diags, upgradeDiags...)
+// StateConversion is what ConvertState did.
+type StateConversion struct {
+	// Backup holds the state that Out had, if it had one.
+	Backup string      `json:"backup,omitempty"`
+	Notes  []StateNote `json:"notes"`
 }
 
-// upgradeInMemory upgrades a state by what is at hand for its file, or for the workspace if that is empty.
-func (w *Workspace) upgradeInMemory(
-	ctx context.Context, name, file string, state *statefile.State, given StateProviders,
-) (*stateup.Report, hcl.Diagnostics) {
-	home, given := w.homeOf(file, given)
-	tools, diags := home.openStateTools(ctx, given, state)
+// ConvertState writes a state for another tool, or for an old release. An object that the target
+// cannot hold is an error, and then nothing is written. What the target has no use for is in the notes.
+func (w *Workspace) ConvertState(ctx context.Context, options ConvertStateOptions) (*StateConversion, hcl.Diagnostics) {
+	result, diags := w.stateTool().Convert(ctx, statetool.ConvertOptions{
+		File: options.File, To: options.To, Out: options.Out, Providers: statetool.Providers(options.StateProviders),
+	})
+	if result == nil {
+		return nil, diags
+	}
+	return &StateConversion{Backup: result.Backup, Notes: stateNotes(result.Notes)}, diags
+}
+
+// StateDifference is one place where two states differ. Sensitive values are hidden.
+type StateDifference struct {
+	// Address is that of an object or an output. It is empty for the state as a whole.
+	Address string `json:"address,omitempty"`
+	// Path is the place within it. It is empty if only one of the states has the object or output.
+	Path string `json:"path,omitempty"`
+	// Before and After are for people to read. Each is empty if that state has nothing there.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+func stateDifferences(differences []statediff.Difference) []StateDifference {
+	public := make([]StateDifference, len(differences))
+	for i, difference := range differences {
+		public[i] = StateDifference(difference)
+	}
+	return public
+}
+
+// DiffStates compares two local states of any formats by meaning. Where neither a schema nor the
+// states tell which values are sensitive, the differences have paths but no values.
+func (w *Workspace) DiffStates(
+	ctx context.Context, beforeFile, afterFile string, providers StateProviders,
+) ([]StateDifference, hcl.Diagnostics) {
+	differences, diags := w.stateTool().Diff(ctx, beforeFile, afterFile, statetool.Providers(providers))
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	defer tools.close()
-	report, err := stateup.Upgrade(ctx, state, tools.Options)
-	if err != nil {
-		return nil, append(diags, stateError("Cannot upgrade "+name, err)...)
-	}
-	if tools.configIgnored && report.Changed {
-		report.Add(stateup.Todo, "",
-			`the configuration does not load, so the upgrade did not go by it. If it is old too, "tfhost migrate" upgrades both`)
-	}
-	return report, diags
+	return stateDifferences(differences), diags
 }
 
-func (w *Workspace) saveUpgraded(
-	ctx context.Context, session *backend.Session, state *statefile.State,
-) (backup string, diags hcl.Diagnostics) {
-	session.KeepOriginal()
-	diags = session.SaveChecked(ctx, state, func(data []byte) error { return stateup.Verify(state, data) })
-	return w.shortPath(session.Original()), diags
+// RoundTripOptions say which states to check.
+type RoundTripOptions struct {
+	// Files are local states: see FindStates.
+	Files []string
+	// Workspaces name states in the backend. Each is read under its lock.
+	Workspaces []string
+	StateProviders
+	// Convert, if it is set, is a conversion of the caller's own that must lose nothing either.
+	// It is given each state in the current format, and may be called for several at once.
+	Convert func(*statefile.State) error
 }
 
-func (w *Workspace) writeUpgraded(
-	ctx context.Context, file string, state *statefile.State, changed bool,
-) (backup string, diags hcl.Diagnostics) {
-	if changed {
-		stampUpgraded(state)
-	}
-	data, err := statefile.Encode(state)
-	if err == nil {
-		err = stateup.Verify(state, data)
-	}
-	if err != nil {
-		return "", stateError("Cannot write "+file, err)
-	}
-	return w.writeStateFile(ctx, file, data)
+// StateRoundTrip is the outcome for one state.
+type StateRoundTrip struct {
+	File   string `json:"file"`
+	Format int    `json:"format"`
+	// Typed counts the objects that went through their provider's schema. The attributes of the others were only Carried.
+	Typed   int `json:"typed"`
+	Carried int `json:"carried"`
+	// Notes list what one of the formats cannot hold, and Differences all else that changed.
+	Notes       []StateNote       `json:"notes"`
+	Differences []StateDifference `json:"differences"`
+	// Diagnostics has an error if the state could not be converted.
+	Diagnostics hcl.Diagnostics `json:"-"`
 }
 
-// stampUpgraded makes a state the successor of the one that it was read as.
-func stampUpgraded(state *statefile.State) {
-	state.Serial++
-	state.TerraformVersion, state.Lineage = compat.TerraformVersion, cmp.Or(state.Lineage, uuid.NewString())
+// OK reports whether the state came back with the same meaning.
+func (r StateRoundTrip) OK() bool { return len(r.Differences) == 0 && !r.Diagnostics.HasErrors() }
+
+// RoundTripStates converts each state to the current format and back to its own, and compares the
+// two by meaning. It changes no file. A state that fails stops no other: the diagnostics are those of all.
+func (w *Workspace) RoundTripStates(ctx context.Context, options RoundTripOptions) ([]StateRoundTrip, hcl.Diagnostics) {
+	trips, diags := w.stateTool().RoundTrip(ctx, statetool.RoundTripOptions{
+		Files: options.Files, Workspaces: options.Workspaces, Providers: statetool.Providers(options.StateProviders), Convert: options.Convert,
+	})
+	return convertEach(trips, func(t statetool.Trip) StateRoundTrip {
+		return StateRoundTrip{
+			File: t.File, Format: t.Format, Typed: t.Typed, Carried: t.Carried,
+			Notes: stateNotes(t.Notes), Differences: stateDifferences(t.Differences), Diagnostics: t.Diagnostics,
+		}
+	}), diags
 }

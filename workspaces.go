@@ -1,203 +1,53 @@
 package tfhost
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/atomicfile"
-	"github.com/tfhost/tfhost/internal/backend"
-	"github.com/tfhost/tfhost/internal/backend/disk"
-	"github.com/tfhost/tfhost/internal/backend/local"
-	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/statefile"
 )
 
 // WorkspaceName is the name of the state in use, which terraform.workspace gives: the one in
 // the options, else TF_WORKSPACE, else the selected one, else "default".
 func (w *Workspace) WorkspaceName() (string, hcl.Diagnostics) {
-	name := w.forcedWorkspace()
-	if name == "" {
-		data, err := disk.ReadIfExists(w.selectionPath())
-		if err != nil {
-			return "", diag.Errorf("Cannot read the selected workspace", "%s.", err)
-		}
-		name = cmp.Or(strings.TrimSpace(string(data)), backend.DefaultWorkspace)
-	}
-	return name, checkWorkspaceName(name)
-}
-
-// forcedWorkspace overrides the selection, if it is not empty.
-func (w *Workspace) forcedWorkspace() string {
-	return cmp.Or(w.options.State.Workspace, w.env.Get("TF_WORKSPACE"))
-}
-
-func (w *Workspace) selectionPath() string { return filepath.Join(w.dataDir(), "environment") }
-
-func checkWorkspaceName(name string) hcl.Diagnostics {
-	if err := backend.CheckWorkspaceName(name); err != nil {
-		return diag.Errorf("Invalid workspace name", "%s.", err)
-	}
-	return nil
+	return w.states().WorkspaceName()
 }
 
 // Workspaces lists the backend's workspaces: "default", then the others by name.
 func (w *Workspace) Workspaces(ctx context.Context) ([]string, hcl.Diagnostics) {
-	if w.options.State.Store != nil {
-		name, diags := w.WorkspaceName()
-		return []string{name}, diags
-	}
-	place, diags := w.openBackend(ctx)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	defer place.Close()
-	return listWorkspaces(ctx, place)
-}
-
-func listWorkspaces(ctx context.Context, place backend.Backend) ([]string, hcl.Diagnostics) {
-	names, err := place.Workspaces(ctx)
-	if err != nil {
-		return nil, diag.Errorf("Cannot list the workspaces", "%s", backend.Sentence(err))
-	}
-	return names, nil
-}
-
-// withWorkspace gives use the backend, and whether that has a workspace of the name.
-func (w *Workspace) withWorkspace(
-	ctx context.Context, name string, use func(place backend.Backend, exists bool) hcl.Diagnostics,
-) hcl.Diagnostics {
-	if diags := checkWorkspaceName(name); diags.HasErrors() {
-		return diags
-	}
-	place, diags := w.openBackend(ctx)
-	if diags.HasErrors() {
-		return diags
-	}
-	defer place.Close()
-	names, diags := listWorkspaces(ctx, place)
-	if diags.HasErrors() {
-		return diags
-	}
-	return use(place, slices.Contains(names, name))
+	return w.states().Workspaces(ctx)
 }
 
 // SelectWorkspace makes an existing workspace the directory's current one.
 func (w *Workspace) SelectWorkspace(ctx context.Context, name string) hcl.Diagnostics {
-	if diags := w.checkSelectable(name); diags.HasErrors() {
-		return diags
-	}
-	return w.withWorkspace(ctx, name, func(_ backend.Backend, exists bool) hcl.Diagnostics {
-		if !exists {
-			// terraform-exec looks for these words.
-			return diag.Errorf(fmt.Sprintf("Workspace %q doesn't exist.", name),
-				"Create it with \"tfhost workspace new\", or select it with -or-create.")
-		}
-		return w.writeSelection(name)
-	})
+	return w.states().SelectWorkspace(ctx, name)
 }
 
 // NewWorkspace creates a workspace and selects it. It starts from the initial state, or an empty one if that is nil.
 func (w *Workspace) NewWorkspace(ctx context.Context, name string, initial *statefile.State) hcl.Diagnostics {
-	if diags := w.checkSelectable(name); diags.HasErrors() {
-		return diags
-	}
-	taken := diag.Errorf(fmt.Sprintf("Workspace %q already exists", name), "Switch to it with \"tfhost workspace select\".")
-	return w.withWorkspace(ctx, name, func(place backend.Backend, exists bool) hcl.Diagnostics {
-		if exists {
-			return taken
-		}
-		if files, ok := place.(*local.Backend); ok && initial == nil {
-			// A local workspace is a directory, and has no file until its first apply.
-			if err := os.MkdirAll(filepath.Dir(files.PathOf(name)), 0o755); err != nil {
-				return diag.FromError("Cannot create the workspace", err)
-			}
-			return w.writeSelection(name)
-		}
-		session, diags := w.openIn(ctx, place, stateRequest{operation: "workspace-new", workspace: name})
-		switch {
-		case diags.HasErrors():
-			return diags
-		case len(session.Stored()) > 0:
-			diags = taken
-		default:
-			diags = session.Replace(ctx, cmp.Or(initial, statefile.New()).Clone())
-		}
-		diags = append(diags, session.Close(ctx)...)
-		if diags.HasErrors() {
-			return diags
-		}
-		return append(diags, w.writeSelection(name)...)
-	})
+	return w.states().NewWorkspace(ctx, name, initial)
 }
 
 // DeleteWorkspace removes a workspace with its state. One that still has objects needs force, and
 // they are then forgotten, not destroyed. The default and the current workspace cannot be deleted.
 func (w *Workspace) DeleteWorkspace(ctx context.Context, name string, force bool) hcl.Diagnostics {
-	const summary = "Cannot delete the workspace"
-	current, diags := w.WorkspaceName()
-	switch {
-	case diags.HasErrors():
-		return diags
-	case name == backend.DefaultWorkspace:
-		return diag.Errorf(summary, "The default workspace always exists.")
-	case name == current:
-		return diag.Errorf(summary, "%q is the current workspace. Select another first.", name)
-	}
-	return w.withWorkspace(ctx, name, func(place backend.Backend, exists bool) hcl.Diagnostics {
-		if !exists {
-			return diag.Errorf(fmt.Sprintf("Workspace %q doesn't exist.", name), "\"tfhost workspace list\" shows those that do.")
-		}
-		session, diags := w.openIn(ctx, place, stateRequest{operation: "workspace-delete", workspace: name})
-		if diags.HasErrors() {
-			return diags
-		}
-		diags = checkDeletable(session, name, force)
-		if !diags.HasErrors() {
-			diags = append(diags, session.Delete(ctx, place, name)...)
-		}
-		return append(diags, session.Close(ctx)...)
-	})
+	return w.states().DeleteWorkspace(ctx, name, force)
 }
 
-func checkDeletable(session *backend.Session, name string, force bool) hcl.Diagnostics {
-	var objects []string
-	for _, addr := range session.State().Addresses() {
-		if addr.Resource.Mode == addrs.Managed {
-			objects = append(objects, addr.String())
-		}
-	}
-	switch unfinished := session.Warnings(); {
-	case len(objects)+len(unfinished) == 0:
-		return nil
-	case force:
-		return append(unfinished,
-			diag.Warningf("The deleted workspace was not empty", "Its %d object(s) still exist, and nothing manages them now.", len(objects))...)
-	default:
-		return append(unfinished, diag.Errorf("Workspace is not empty", "Deleting %q would forget what it manages. "+
-			"Destroy that first, or use -force to leave it unmanaged.\n\n  %s", name, strings.Join(objects, "\n  "))...)
-	}
+// Lock takes the state's lock and keeps it until Unlock or Close, so that no other run comes
+// between two operations, such as a plan and its apply. Without it each operation locks for
+// itself. The operation, such as "apply", is shown to those who are kept out.
+func (w *Workspace) Lock(ctx context.Context, operation string) hcl.Diagnostics {
+	return w.states().Lock(ctx, operation)
 }
 
-func (w *Workspace) checkSelectable(name string) hcl.Diagnostics {
-	if forced := w.forcedWorkspace(); forced != "" && forced != name {
-		return diag.Errorf("The workspace is overridden",
-			"TF_WORKSPACE, or the options, name the workspace %q, so selecting %q would have no effect.", forced, name)
-	}
-	return nil
+// Unlock releases what Lock took, even if the context is cancelled.
+func (w *Workspace) Unlock(ctx context.Context) hcl.Diagnostics {
+	return w.hold.Release(ctx)
 }
 
-func (w *Workspace) writeSelection(name string) hcl.Diagnostics {
-	err := os.MkdirAll(w.dataDir(), 0o755)
-	if err == nil {
-		err = atomicfile.Write(w.selectionPath(), []byte(name), 0o644)
-	}
-	return diag.FromError("Cannot select the workspace", err)
+// ForceUnlock releases the lock with that ID, which a run that died has left on the current workspace's state.
+func (w *Workspace) ForceUnlock(ctx context.Context, lockID string) hcl.Diagnostics {
+	return w.states().ForceUnlock(ctx, lockID)
 }

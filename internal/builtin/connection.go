@@ -17,6 +17,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/builtin/ssh"
+	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -41,8 +42,8 @@ func ConnectionSchema() *tfproto.Block {
 func validateConnection(connection cty.Value) hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	if text(connection, "type") == "winrm" {
-		return invalid("type", "WinRM is not supported",
-			`tfhost runs provisioners over SSH only, not winrm. For Windows, set target_platform = "windows" on an SSH connection.`)
+		return diag.Unsupported(invalid("type", "WinRM is not supported",
+			`tfhost runs provisioners over SSH only, not winrm. For Windows, set target_platform = "windows" on an SSH connection.`))
 	}
 	if host := connection.GetAttr("host"); host.IsKnown() && text(connection, "host") == "" {
 		diags = invalid("host", "Missing host", "The connection needs a host.")

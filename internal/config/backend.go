@@ -53,8 +53,8 @@ func LoadBackend(options LoadOptions) (*Backend, map[string]*hcl.File, hcl.Diagn
 }
 
 func refuseCloud(at hcl.Range) hcl.Diagnostics {
-	return diag.ErrorAt(at, "Unsupported feature",
-		"tfhost does not support the cloud block. Move the state to a backend with Terraform first.")
+	return diag.Unsupported(diag.ErrorAt(at, "Unsupported feature",
+		"tfhost does not support the cloud block. Move the state to a backend with Terraform first."))
 }
 
 // parseIfBackend gives nil for a file that cannot have a backend or cloud block.

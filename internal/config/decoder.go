@@ -259,5 +259,5 @@ func (d *decoder) duplicate(kind, name string, first, again hcl.Range) {
 }
 
 func (d *decoder) unsupported(at hcl.Range, feature, wayOut string) {
-	d.errorf(at, "Unsupported feature", "tfhost does not support %s. %s", feature, wayOut)
+	d.add(diag.Unsupported(diag.ErrorAt(at, "Unsupported feature", "tfhost does not support %s. %s", feature, wayOut)))
 }

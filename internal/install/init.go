@@ -9,17 +9,17 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/install/checksum"
 	"github.com/tfhost/tfhost/internal/install/cliconfig"
 	"github.com/tfhost/tfhost/internal/install/lockfile"
-	"github.com/tfhost/tfhost/internal/install/remote"
 )
 
 // Session is one command's access to mirrors and registries. It must be closed.
 type Session struct {
 	Workdir
 	Config *cliconfig.Config
-	Client *remote.Client
+	Client *httpclient.Client
 	report func(Progress)
 }
 
@@ -29,7 +29,7 @@ func (w Workdir) Connect(report func(Progress)) (*Session, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return &Session{Workdir: w, Config: config, Client: remote.NewClient(w.Env, config), report: report}, diags
+	return &Session{Workdir: w, Config: config, Client: httpclient.NewClient(w.Env, config), report: report}, diags
 }
 
 // Close ends the session's connections.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/install/checksum"
 	"github.com/tfhost/tfhost/internal/install/lockfile"
-	"github.com/tfhost/tfhost/internal/install/remote"
 	"github.com/tfhost/tfhost/internal/install/versions"
 )
 
@@ -47,7 +47,7 @@ type Progress struct {
 // Installer gets providers from a source.
 type Installer struct {
 	Source Source
-	Client *remote.Client
+	Client *httpclient.Client
 	Hashes checksum.Cache
 	// PluginCache, if set, holds the packages, and a working directory only links to them.
 	PluginCache Directory

@@ -8,7 +8,7 @@ import (
 	svchost "github.com/hashicorp/terraform-svchost"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/install/remote"
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/install/versions"
 )
 
@@ -27,13 +27,13 @@ type (
 )
 
 type networkMirror struct {
-	client *remote.Client
+	client *httpclient.Client
 	base   *url.URL
 	host   svchost.Hostname
 }
 
 // NetworkMirror is the source that asks a server of the provider mirror protocol.
-func NetworkMirror(client *remote.Client, location string) (Source, error) {
+func NetworkMirror(client *httpclient.Client, location string) (Source, error) {
 	base, err := url.Parse(location)
 	if err != nil || base.Scheme != "https" || base.Host == "" {
 		return nil, errors.New("the address of a network mirror must be an https:// URL")
@@ -45,9 +45,9 @@ func NetworkMirror(client *remote.Client, location string) (Source, error) {
 	return networkMirror{client, base, host}, nil
 }
 
-func (m networkMirror) get(ctx context.Context, p addrs.Provider, name string) (remote.Document, error) {
+func (m networkMirror) get(ctx context.Context, p addrs.Provider, name string) (httpclient.Document, error) {
 	doc, err := m.client.GetAs(ctx, m.host, m.base.JoinPath(p.Hostname, p.Namespace, p.Type, name+".json"))
-	if remote.IsNotFound(err) {
+	if httpclient.IsNotFound(err) {
 		err = errNotFound
 	}
 	return doc, err
@@ -86,4 +86,6 @@ func (m networkMirror) Locate(ctx context.Context, release Release) (Package, er
 	return Package{url: location, promised: archive.Hashes}, err
 }
 
-func (m networkMirror) Describe(addrs.Provider) string { return "the mirror " + remote.Redact(m.base) }
+func (m networkMirror) Describe(addrs.Provider) string {
+	return "the mirror " + httpclient.Redact(m.base)
+}

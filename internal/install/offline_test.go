@@ -15,7 +15,7 @@ import (
 
 func TestProvidersAtHand(t *testing.T) {
 	thing, absent := addrs.ImpliedProvider(addrs.TerraformRegistry, "thing"), addrs.ImpliedProvider(addrs.TerraformRegistry, "absent")
-	w, mirror := Workdir{Dir: t.TempDir(), CacheDir: t.TempDir()}, Directory(t.TempDir())
+	w, mirror := Workdir{Dir: t.TempDir(), CacheDir: t.TempDir(), Registry: addrs.TerraformRegistry}, Directory(t.TempDir())
 	w.DataDir = filepath.Join(w.Dir, ".terraform")
 	old, newer := Release{thing, versions.Version{Major: 1}, CurrentPlatform}, Release{thing, versions.Version{Major: 2}, CurrentPlatform}
 	for path, content := range map[string][]byte{

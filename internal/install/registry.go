@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/install/checksum"
-	"github.com/tfhost/tfhost/internal/install/remote"
 	"github.com/tfhost/tfhost/internal/install/versions"
 )
 
 // Registry is the source that asks the registry at each provider's own hostname.
-func Registry(client *remote.Client) Source { return registry{client} }
+func Registry(client *httpclient.Client) Source { return registry{client} }
 
-type registry struct{ client *remote.Client }
+type registry struct{ client *httpclient.Client }
 
 // downloadAnswer is a registry's description of one package.
 type downloadAnswer struct {
@@ -30,9 +30,9 @@ type downloadAnswer struct {
 	} `json:"signing_keys"`
 }
 
-func (r registry) call(ctx context.Context, p addrs.Provider, path ...string) (remote.Document, error) {
+func (r registry) call(ctx context.Context, p addrs.Provider, path ...string) (httpclient.Document, error) {
 	doc, err := r.client.Call(ctx, p.Hostname, "providers.v1", append([]string{p.Namespace, p.Type}, path...)...)
-	if remote.IsNotFound(err) {
+	if httpclient.IsNotFound(err) {
 		err = errNotFound
 	}
 	return doc, err
@@ -91,7 +91,7 @@ func supportedProtocol(version string) bool {
 }
 
 // authenticate checks that a signed list has the checksum that the registry gave.
-func (r registry) authenticate(ctx context.Context, doc remote.Document, answer downloadAnswer) (*signature, error) {
+func (r registry) authenticate(ctx context.Context, doc httpclient.Document, answer downloadAnswer) (*signature, error) {
 	var files [2][]byte
 	for i, reference := range []string{answer.ShasumsURL, answer.SignatureURL} {
 		location, err := doc.Resolve(reference)

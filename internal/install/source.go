@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/install/cliconfig"
-	"github.com/tfhost/tfhost/internal/install/remote"
 	"github.com/tfhost/tfhost/internal/install/versions"
 )
 
@@ -102,7 +102,7 @@ func directories(dirs []string) Source {
 }
 
 // configuredSource is the source that the CLI configuration describes.
-func configuredSource(config *cliconfig.Config, client *remote.Client) (Source, error) {
+func configuredSource(config *cliconfig.Config, client *httpclient.Client) (Source, error) {
 	if config.Methods == nil {
 		return implied(config.ImpliedMirrors(), client), nil
 	}
@@ -129,7 +129,7 @@ func configuredSource(config *cliconfig.Config, client *remote.Client) (Source, 
 }
 
 // implied seeks a provider in its registry only if none of the local directories has it.
-func implied(dirs []string, client *remote.Client) Source {
+func implied(dirs []string, client *httpclient.Client) Source {
 	var all routes
 	for _, dir := range dirs {
 		all = append(all, route{Directory(dir), Directory(dir).has})

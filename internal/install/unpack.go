@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/install/checksum"
-	"github.com/tfhost/tfhost/internal/install/remote"
 )
 
 // unpacked is a package on this machine that is what its source promised.
@@ -91,7 +91,7 @@ func unzip(archive, dir string) error {
 		return fmt.Errorf("the package is not a readable zip archive: %w", err)
 	}
 	defer reader.Close()
-	var room uint64 = remote.MaxPackageSize
+	var room uint64 = httpclient.MaxPackageSize
 	for _, file := range reader.File {
 		switch {
 		case !filepath.IsLocal(strings.ReplaceAll(file.Name, `\`, "/")):
@@ -99,7 +99,7 @@ func unzip(archive, dir string) error {
 		case !file.Mode().IsRegular() && !file.Mode().IsDir():
 			return fmt.Errorf("the archive's entry %q is a link or a special file", file.Name)
 		case file.UncompressedSize64 > room:
-			return fmt.Errorf("the archive unpacks to more than the limit of %d GiB", remote.MaxPackageSize>>30)
+			return fmt.Errorf("the archive unpacks to more than the limit of %d GiB", httpclient.MaxPackageSize>>30)
 		}
 		room -= file.UncompressedSize64
 	}

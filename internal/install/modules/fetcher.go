@@ -18,7 +18,7 @@ import (
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/install/remote"
+	"github.com/tfhost/tfhost/internal/httpclient"
 )
 
 const (
@@ -28,14 +28,14 @@ const (
 
 // Fetcher downloads module packages. It is safe for concurrent use.
 type Fetcher struct {
-	client *remote.Client
+	client *httpclient.Client
 	env    environ.Env
 
 	versions memo[tfaddr.ModulePackage, []*goversion.Version]
 }
 
 // NewFetcher gives a fetcher whose git and S3 access follow env.
-func NewFetcher(client *remote.Client, env environ.Env) *Fetcher {
+func NewFetcher(client *httpclient.Client, env environ.Env) *Fetcher {
 	return &Fetcher{client: client, env: env}
 }
 
@@ -104,7 +104,7 @@ func (f *Fetcher) download(ctx context.Context, location, dir string, hops int) 
 	}
 	client := getter.Client{
 		Getters:       []getter.Getter{t},
-		Decompressors: getter.LimitedDecompressors(maxArchiveFiles, remote.MaxPackageSize),
+		Decompressors: getter.LimitedDecompressors(maxArchiveFiles, httpclient.MaxPackageSize),
 	}
 	_, err = client.Get(ctx, &getter.Request{Src: rest, Dst: dir, GetMode: getter.ModeDir})
 	return err

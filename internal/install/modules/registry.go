@@ -11,7 +11,7 @@ import (
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
 	"github.com/tfhost/tfhost/internal/config"
-	"github.com/tfhost/tfhost/internal/install/remote"
+	"github.com/tfhost/tfhost/internal/httpclient"
 )
 
 // constraint is a module block's version argument. Unlike a provider's, it follows go-version's rules.
@@ -45,13 +45,13 @@ func (c constraint) accepts(installed string) bool {
 	return err == nil && c.bounds.Check(version)
 }
 
-func (f *Fetcher) callRegistry(ctx context.Context, pkg tfaddr.ModulePackage, rest ...string) (remote.Document, error) {
+func (f *Fetcher) callRegistry(ctx context.Context, pkg tfaddr.ModulePackage, rest ...string) (httpclient.Document, error) {
 	return f.client.Call(ctx, pkg.Host.ForDisplay(), "modules.v1", append([]string{pkg.Namespace, pkg.Name, pkg.TargetSystem}, rest...)...)
 }
 
 func (f *Fetcher) listVersions(ctx context.Context, pkg tfaddr.ModulePackage) ([]*goversion.Version, error) {
 	doc, err := f.callRegistry(ctx, pkg, "versions")
-	if remote.IsNotFound(err) {
+	if httpclient.IsNotFound(err) {
 		return nil, fmt.Errorf("the registry %s has no such module", pkg.Host.ForDisplay())
 	} else if err != nil {
 		return nil, err
@@ -123,9 +123,9 @@ func (f *Fetcher) resolve(ctx context.Context, source Source, wanted constraint)
 }
 
 // redirected reads the source address that a server answered with, which may be a relative URL.
-func redirected(doc remote.Document, location string) (Source, error) {
+func redirected(doc httpclient.Document, location string) (Source, error) {
 	if location == "" {
-		return Source{}, fmt.Errorf("%s does not say where the module is", remote.Redact(doc.URL))
+		return Source{}, fmt.Errorf("%s does not say where the module is", httpclient.Redact(doc.URL))
 	}
 	if config.IsLocalSource(location) || strings.HasPrefix(location, "/") {
 		absolute, err := doc.Resolve(location)
@@ -136,7 +136,7 @@ func redirected(doc remote.Document, location string) (Source, error) {
 	}
 	source, err := parseRemote(location)
 	if err != nil {
-		return source, fmt.Errorf("%s gives the address %q: %w", remote.Redact(doc.URL), Redact(location), err)
+		return source, fmt.Errorf("%s gives the address %q: %w", httpclient.Redact(doc.URL), Redact(location), err)
 	}
 	return source, nil
 }

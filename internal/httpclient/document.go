@@ -1,0 +1,150 @@
+package httpclient
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	svchost "github.com/hashicorp/terraform-svchost"
+)
+
+const maxDocumentSize = 64 << 20
+
+// Document is a small answer, read whole.
+type Document struct {
+	Body   []byte
+	Header http.Header
+	// URL is where it came from after redirects, and so the base of the URLs in it.
+	URL *url.URL
+}
+
+// Get reads a document, with no token.
+func (c *Client) Get(ctx context.Context, location *url.URL) (Document, error) {
+	return c.get(ctx, location, "")
+}
+
+func (c *Client) get(ctx context.Context, location *url.URL, token string) (doc Document, err error) {
+	err = c.retry(ctx, location, func() error {
+		ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, c.timedOut())
+		defer cancel()
+		response, err := c.send(ctx, location, token)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		doc = Document{Header: response.Header, URL: response.Request.URL}
+		doc.Body, err = io.ReadAll(io.LimitReader(response.Body, maxDocumentSize+1))
+		if len(doc.Body) > maxDocumentSize {
+			return permanent{fmt.Errorf("the answer is longer than the limit of %d MiB", maxDocumentSize>>20)}
+		}
+		return err
+	})
+	return doc, err
+}
+
+func (c *Client) timedOut() error {
+	return fmt.Errorf("no answer within %s; TF_REGISTRY_CLIENT_TIMEOUT gives more seconds", c.timeout)
+}
+
+// Decode reads the body as JSON.
+func (d Document) Decode(into any) error {
+	if err := json.Unmarshal(d.Body, into); err != nil {
+		return fmt.Errorf("%s: the answer is not the JSON that the protocol calls for: %w", Redact(d.URL), err)
+	}
+	return nil
+}
+
+// Resolve gives the URL that a reference in the document stands for.
+func (d Document) Resolve(reference string) (*url.URL, error) {
+	location, err := d.URL.Parse(reference)
+	if err != nil || reference == "" {
+		return nil, fmt.Errorf("%s: the answer lacks a URL, or has an invalid one", Redact(d.URL))
+	}
+	return location, nil
+}
+
+// host is what is asked only once about a registry or a mirror.
+type host struct {
+	token    func() (string, error)
+	services func() (map[string]*url.URL, error)
+}
+
+func (c *Client) host(ctx context.Context, name svchost.Hostname) *host {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.hosts[name] == nil {
+		c.hosts[name] = &host{
+			token:    sync.OnceValues(func() (string, error) { return c.config.Token(ctx, name) }),
+			services: sync.OnceValues(func() (map[string]*url.URL, error) { return c.discover(ctx, name) }),
+		}
+	}
+	return c.hosts[name]
+}
+
+// GetAs reads a document with the token of a host, if the user has one.
+func (c *Client) GetAs(ctx context.Context, name svchost.Hostname, location *url.URL) (Document, error) {
+	token, err := c.host(ctx, name).token()
+	if err != nil {
+		return Document{}, err
+	}
+	doc, err := c.get(ctx, location, token)
+	if status, ok := errors.AsType[*statusError](err); ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden) {
+		if token != "" {
+			return doc, fmt.Errorf("%w: check that the token for %s is valid and has access", err, name.ForDisplay())
+		}
+		variable := "TF_TOKEN_" + strings.NewReplacer(".", "_", "-", "__").Replace(name.String())
+		return doc, fmt.Errorf("%w: give a token in a credentials block of the CLI configuration, or in %s", err, variable)
+	}
+	return doc, err
+}
+
+// Call reads a document below the base URL of one of a registry's services, such as "providers.v1".
+func (c *Client) Call(ctx context.Context, hostname, service string, path ...string) (Document, error) {
+	name, err := svchost.ForComparison(hostname)
+	if err != nil {
+		return Document{}, err
+	}
+	services, err := c.host(ctx, name).services()
+	if err != nil {
+		return Document{}, err
+	}
+	if services[service] == nil {
+		return Document{}, fmt.Errorf("%s is not a registry of this kind: it does not offer %s", hostname, service)
+	}
+	return c.GetAs(ctx, name, services[service].JoinPath(path...))
+}
+
+func (c *Client) discover(ctx context.Context, name svchost.Hostname) (map[string]*url.URL, error) {
+	doc := Document{URL: &url.URL{Scheme: "https", Host: name.String(), Path: "/.well-known/terraform.json"}}
+	references, overridden := c.config.Services[name]
+	if !overridden {
+		var err error
+		doc, err = c.GetAs(ctx, name, doc.URL)
+		if IsNotFound(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		var offered struct {
+			Providers string `json:"providers.v1"`
+			Modules   string `json:"modules.v1"`
+		}
+		if err := doc.Decode(&offered); err != nil {
+			return nil, err
+		}
+		references = map[string]string{"providers.v1": offered.Providers, "modules.v1": offered.Modules}
+	}
+	services := map[string]*url.URL{}
+	for service, reference := range references {
+		if base, err := doc.Resolve(reference); err == nil {
+			services[service] = base
+		}
+	}
+	return services, nil
+}

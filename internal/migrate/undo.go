@@ -1,0 +1,78 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/operation"
+	"github.com/tfhost/tfhost/internal/upgrade/originals"
+)
+
+// Undo puts back what the last Config or Directory overwrote, and names it.
+func Undo(ctx context.Context, runner *operation.Runner) (restored []string, diags hcl.Diagnostics) {
+	m := newMigration(runner, Options{})
+	const summary = "Cannot undo the migration"
+	run, err := originals.Last(m.project.Dir)
+	if err == nil && run == nil {
+		err = errors.New("there is none in " + originals.Dir)
+	}
+	var changed []string
+	if err == nil {
+		changed, err = run.ChangedFiles()
+	}
+	if err != nil {
+		return nil, diag.Errorf(summary, "%s.", err)
+	}
+	sessions := map[string]*backend.Session{}
+	for _, entry := range run.States {
+		session, more := m.manager.Open(ctx, migrationRequest(entry.Name, run.Backend))
+		diags = append(diags, more...)
+		if diags.HasErrors() {
+			return nil, diags
+		}
+		defer func() { diags = append(diags, session.Close(ctx)...) }()
+		sessions[entry.Name] = session
+		if ok, err := run.Restorable(entry, session.Stored()); err != nil {
+			return nil, append(diags, diag.Errorf(summary, "%s.", err)...)
+		} else if !ok || session.Behind() {
+			changed = append(changed, m.project.ShortPath(session.Location()))
+		}
+	}
+	if changed != nil {
+		return nil, append(diags, diag.Errorf(summary, "These have been changed since, and an undo would lose that:\n\n  %s\n\n"+
+			"Nothing was changed. The originals are in %s.", strings.Join(changed, "\n  "), run.Location())...)
+	}
+	restored, more := m.restore(ctx, run, sessions)
+	return restored, append(diags, more...)
+}
+
+// restore puts a run's originals back, and then forgets the run. The sessions are by workspace.
+func (m *migration) restore(
+	ctx context.Context, run *originals.Run, sessions map[string]*backend.Session,
+) (restored []string, diags hcl.Diagnostics) {
+	const summary = "Cannot put the originals back"
+	for _, entry := range run.States {
+		original, err := run.Original(entry)
+		if err != nil {
+			return restored, diag.FromError(summary, err)
+		}
+		if session := sessions[entry.Name]; !bytes.Equal(session.Stored(), original) {
+			diags = append(diags, session.Overwrite(ctx, original)...)
+			if diags.HasErrors() {
+				return restored, diags
+			}
+			restored = append(restored, m.project.ShortPath(session.Location()))
+		}
+	}
+	files, err := run.RestoreFiles()
+	if err == nil {
+		err = run.Discard()
+	}
+	return append(files, restored...), append(diags, diag.FromError(summary, err)...)
+}

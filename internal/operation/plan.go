@@ -1,0 +1,166 @@
+package operation
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/atomicfile"
+	"github.com/tfhost/tfhost/internal/builtin"
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine"
+	"github.com/tfhost/tfhost/internal/install/versions"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/plan/generate"
+	"github.com/tfhost/tfhost/internal/plan/planfile"
+	"github.com/tfhost/tfhost/internal/plan/planjson"
+	"github.com/tfhost/tfhost/internal/project"
+	"github.com/tfhost/tfhost/tfproto"
+)
+
+// PlanOptions has the fields that the library's PlanOptions describes.
+type PlanOptions struct {
+	project.Inputs
+	Destroy, RefreshOnly bool
+	SkipRefresh          bool
+	Targets, Excludes    []addrs.Target
+	Replace              []addrs.AbsResourceInstance
+	GenerateConfigOut    string
+	Parallelism          int
+	WillApply            bool
+}
+
+// Plan is what an apply would do.
+type Plan struct {
+	Data    *plan.Plan
+	Config  *config.Config
+	Schemas map[addrs.Provider]*tfproto.ProviderSchema
+	// workspace names the state that the plan is of, whichever is selected by the time it is saved or applied.
+	workspace string
+	// origin is set if the plan was read from a file.
+	origin *planfile.Origin
+
+	// These are for an apply in the same process, and are never saved.
+	variables map[string]cty.Value
+	accepted  *engine.Accepted
+}
+
+// Plan works out what must change in the directory. With errors it may still give a partial plan.
+func (r *Runner) Plan(ctx context.Context, options PlanOptions) (p *Plan, diags hcl.Diagnostics) {
+	if diags := r.checkPlanOptions(options); diags.HasErrors() {
+		return nil, diags
+	}
+	run, diags := r.Begin(ctx, "plan", options.Inputs, !options.Destroy)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer func() { diags = append(diags, run.Close(ctx)...) }()
+	warm := options.WillApply && r.Warm != nil
+	if warm {
+		r.Warm.start(ctx, run)
+	}
+	p, more := run.Plan(ctx, options)
+	diags = append(diags, more...)
+	if p == nil {
+		return nil, diags
+	}
+	if warm {
+		r.Warm.plan = p
+	}
+	if text := generate.File(p.Data.Changes); text != "" {
+		err := atomicfile.Write(r.Project.Path(options.GenerateConfigOut), []byte(text), 0o644)
+		diags = append(diags, diag.FromError("Cannot write the generated configuration", err)...)
+	}
+	return p, diags
+}
+
+// Plan hands the options to the engine. It has no use for their Inputs, and writes no file.
+func (run *Run) Plan(ctx context.Context, options PlanOptions) (*Plan, hcl.Diagnostics) {
+	run.Engine.Parallelism = options.Parallelism
+	p := &Plan{Config: run.Engine.Config, workspace: run.Engine.Workspace, variables: run.Variables}
+	if options.WillApply {
+		p.accepted = &engine.Accepted{}
+	}
+	request := engine.PlanRequest{
+		Mode: options.mode(), State: run.State, Variables: run.Variables, SkipRefresh: options.SkipRefresh,
+		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace,
+		GenerateConfig: options.GenerateConfigOut != "", Accepted: p.accepted,
+	}
+	diags := withFreshSchemas(ctx, run.Engine.Pool, func() (diags hcl.Diagnostics) {
+		p.Data, p.Schemas, diags = run.Engine.Plan(ctx, request)
+		return diags
+	})
+	if p.Data == nil {
+		return nil, diags
+	}
+	return p, diags
+}
+
+func (o PlanOptions) mode() plan.Mode {
+	switch {
+	case o.Destroy:
+		return plan.Destroy
+	case o.RefreshOnly:
+		return plan.RefreshOnly
+	default:
+		return plan.Normal
+	}
+}
+
+func (r *Runner) checkPlanOptions(o PlanOptions) hcl.Diagnostics {
+	refuse := func(detail string) hcl.Diagnostics { return diag.Errorf("Incompatible plan options", "%s", detail) }
+	switch {
+	case o.Destroy && o.RefreshOnly:
+		return refuse("A plan cannot be both -destroy and -refresh-only.")
+	case o.RefreshOnly && o.SkipRefresh:
+		return refuse("With -refresh=false, -refresh-only would have nothing to do.")
+	case len(o.Targets) > 0 && len(o.Excludes) > 0:
+		return refuse("-target and -exclude cannot be used together.")
+	case len(o.Replace) > 0 && o.mode() != plan.Normal:
+		return refuse("-replace cannot be used with -destroy or -refresh-only.")
+	case o.Parallelism < 0:
+		return refuse("The parallelism must be at least 1.")
+	}
+	for _, addr := range o.Replace {
+		if addr.Resource.Mode != addrs.Managed {
+			return diag.Errorf("Invalid address to replace", "%s is not a managed resource, and only those are replaced.", addr)
+		}
+	}
+	if o.GenerateConfigOut != "" {
+		if _, err := os.Lstat(r.Project.Path(o.GenerateConfigOut)); !errors.Is(err, fs.ErrNotExist) {
+			return diag.Errorf("Target generated file already exists", "%s exists, and is not overwritten. Name a new file.", o.GenerateConfigOut)
+		}
+	}
+	return nil
+}
+
+// WriteJSON writes the document of `terraform show -json`, which has the sensitive values in it.
+func (p *Plan) WriteJSON(out io.Writer) error {
+	return planjson.WritePlan(out, planjson.Input{
+		Plan: p.Data, Config: p.Config, Schemas: p.Schemas, Provisioner: provisionerSchema, Constraint: joinConstraints,
+	})
+}
+
+func provisionerSchema(name string) *tfproto.Block {
+	if provisioner, ok := builtin.Provisioner(name); ok {
+		return provisioner.Schema
+	}
+	return nil
+}
+
+func joinConstraints(written []string) string {
+	var joined versions.Constraints
+	for _, text := range written {
+		// No plan is made from a constraint that does not parse.
+		parsed, _ := versions.ParseConstraints(text)
+		joined = joined.And(parsed)
+	}
+	return joined.String()
+}

@@ -1,0 +1,121 @@
+package operation
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/internal/atomicfile"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine"
+	"github.com/tfhost/tfhost/internal/plan/planfile"
+	"github.com/tfhost/tfhost/internal/trace"
+	"github.com/tfhost/tfhost/internal/workdir"
+)
+
+// SavePlan writes a plan of this workspace to a file that only its owner can read.
+func (r *Runner) SavePlan(ctx context.Context, p *Plan, path string) hcl.Diagnostics {
+	defer trace.Phase(ctx, "save plan")()
+	origin, diags := r.originOf(p)
+	if diags.HasErrors() {
+		return diags
+	}
+	data, err := planfile.Encode(&planfile.File{Plan: p.Data, Origin: *origin})
+	if err == nil {
+		err = atomicfile.Write(r.Project.Path(path), data, 0o600)
+	}
+	if err != nil {
+		return diag.Errorf("Cannot save the plan", "%s was not written: %s.", path, workdir.Cause(err))
+	}
+	return diags
+}
+
+func (r *Runner) originOf(p *Plan) (*planfile.Origin, hcl.Diagnostics) {
+	if p.origin != nil {
+		return p.origin, nil
+	}
+	locked, diags := r.lockedProviders()
+	backend, backendDiags := r.States.BackendRecord()
+	origin := &planfile.Origin{Config: *p.Config.Snapshot(), Providers: locked, Workspace: p.workspace, Backend: backend}
+	return origin, append(diags, backendDiags...)
+}
+
+// LoadPlan reads what SavePlan wrote.
+func (r *Runner) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagnostics) {
+	defer trace.Phase(ctx, "load plan")()
+	file, diags := r.readPlan(path)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	if diags := r.checkPlanProviders(path, file.Providers); diags.HasErrors() {
+		return nil, diags
+	}
+	cfg, diags := file.Config.Load(ctx)
+	r.Project.Sources.Add(cfg.Sources)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	// The warnings so far were given when the plan was made.
+	pool, diags := r.Project.Pool(ctx, cfg, file.Plan.Providers())
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer pool.Close()
+	schemas, diags := engine.LoadSchemas(ctx, pool, pool.Providers())
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return &Plan{Data: file.Plan, Config: cfg, Schemas: schemas, workspace: file.Workspace, origin: &file.Origin}, diags
+}
+
+func (r *Runner) readPlan(path string) (*planfile.File, hcl.Diagnostics) {
+	data, err := workdir.Dir{Path: r.Project.Dir}.Read(path, planfile.MaxSize)
+	var file *planfile.File
+	if err == nil {
+		file, err = planfile.Decode(data)
+		if err == nil {
+			return file, nil
+		}
+	}
+	return nil, diag.Errorf("Cannot read the plan",
+		"%s cannot be used: %s.\n\nMake a plan with `tfhost plan -out=FILE`.", path, workdir.Cause(err))
+}
+
+func (r *Runner) lockedProviders() (map[string]planfile.Provider, hcl.Diagnostics) {
+	locks, diags := r.Project.InstallDir().Locks()
+	locked := make(map[string]planfile.Provider, len(locks))
+	for provider, entry := range locks {
+		locked[provider.String()] = planfile.Provider{Version: entry.Version.String(), Hashes: entry.Hashes}
+	}
+	return locked, diags
+}
+
+// checkPlanProviders refuses a plan if the lock file no longer selects the packages that made it.
+func (r *Runner) checkPlanProviders(path string, planned map[string]planfile.Provider) hcl.Diagnostics {
+	locked, diags := r.lockedProviders()
+	if diags.HasErrors() {
+		return diags
+	}
+	var problems []string
+	for _, name := range slices.Sorted(maps.Keys(planned)) {
+		was := planned[name]
+		switch now, ok := locked[name]; {
+		case !ok:
+			problems = append(problems, fmt.Sprintf("%s: %s in the plan, and none now", name, was.Version))
+		case now.Version != was.Version:
+			problems = append(problems, fmt.Sprintf("%s: %s in the plan, and %s now", name, was.Version, now.Version))
+		case !was.SamePackage(now):
+			problems = append(problems, fmt.Sprintf("%s: %s in both, but with other checksums", name, was.Version))
+		}
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return diag.Errorf("The plan was made with other providers",
+		"The dependency lock file does not select the providers that %s was made with:\n  - %s\n\n"+
+			"Make a new plan, or restore the lock file and run `tfhost init`.", path, strings.Join(problems, "\n  - "))
+}

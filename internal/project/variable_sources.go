@@ -1,0 +1,98 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/diag"
+)
+
+// Variable sets the root variables of a File, or else the one with the Name: to the Value, or failing that from the Text.
+type Variable struct {
+	Name, Text, File string
+	Value            cty.Value
+}
+
+// givenValues gathers what is set for the root's variables: by TF_VAR_, then the automatic files,
+// then the given variables. The last setting of each wins. The values are not yet converted.
+func (p *Project) givenValues(root *config.Module, variables []Variable) (map[string]cty.Value, hcl.Diagnostics) {
+	last := map[string]Variable{}
+	for name := range root.Variables {
+		if text, ok := p.Env.Lookup("TF_VAR_" + name); ok {
+			last[name] = Variable{Name: name, Text: text}
+		}
+	}
+	var diags hcl.Diagnostics
+	for _, variable := range slices.Concat(p.automaticVarFiles(), p.Secrets, variables) {
+		switch {
+		case variable.File != "":
+			diags = append(diags, p.readVarFile(root, variable.File, last)...)
+		case root.Variables[variable.Name] == nil:
+			diags = append(diags, diag.Errorf("Value for undeclared variable", "%s", noSuchVariable(root, variable.Name))...)
+		default:
+			last[variable.Name] = variable
+		}
+	}
+
+	values := make(map[string]cty.Value, len(last))
+	for _, name := range slices.Sorted(maps.Keys(last)) {
+		values[name] = last[name].Value
+		if values[name] == cty.NilVal {
+			value, more := root.Variables[name].ParseText(last[name].Text)
+			values[name], diags = value, append(diags, more...)
+		}
+	}
+	return values, diags
+}
+
+func (p *Project) automaticVarFiles() []Variable {
+	// The configuration has been read from this directory, so it can be listed.
+	entries, _ := p.Files().ReadDir(".")
+	var first, auto []Variable
+	for _, entry := range entries {
+		switch name := strings.TrimSuffix(entry.Name(), ".json"); {
+		case entry.IsDir():
+		case name == "terraform.tfvars":
+			first = append(first, Variable{File: entry.Name()})
+		case strings.HasSuffix(name, ".auto.tfvars"):
+			auto = append(auto, Variable{File: entry.Name()})
+		}
+	}
+	return append(first, auto...)
+}
+
+func (p *Project) readVarFile(root *config.Module, name string, last map[string]Variable) hcl.Diagnostics {
+	assignments, file, diags := config.ReadValues(p.Files(), name)
+	// A source line of this file could show a secret value.
+	if file != nil && !hasSecretVariables(root) {
+		p.Sources.Add(map[string]*hcl.File{name: file})
+	}
+	for _, assignment := range assignments {
+		if root.Variables[assignment.Name] == nil {
+			diags = append(diags,
+				diag.Warningf("Value for undeclared variable", "%s It is set in %s.", noSuchVariable(root, assignment.Name), name)...)
+		} else {
+			last[assignment.Name] = Variable{Name: assignment.Name, Value: assignment.Value}
+		}
+	}
+	return diags
+}
+
+func hasSecretVariables(root *config.Module) bool {
+	for _, variable := range root.Variables {
+		if variable.Sensitive || variable.Ephemeral {
+			return true
+		}
+	}
+	return false
+}
+
+func noSuchVariable(root *config.Module, name string) string {
+	return fmt.Sprintf("The root module has no variable %q.%s", name, diag.DidYouMean(name, slices.Collect(maps.Keys(root.Variables))))
+}

@@ -21,6 +21,8 @@ type Values struct {
 	Env    environ.Env
 	// Dir is what relative paths start from.
 	Dir string
+	// OpenTofu says that the directory is OpenTofu's, whose backends differ from Terraform's in a few defaults.
+	OpenTofu bool
 }
 
 func (v Values) get(name string) cty.Value {
@@ -34,7 +36,10 @@ func (v Values) get(name string) cty.Value {
 func (v Values) Has(name string) bool { return !v.get(name).IsNull() }
 
 // Nested gives the values of an argument that is an object.
-func (v Values) Nested(name string) Values { return Values{v.get(name), v.Env, v.Dir} }
+func (v Values) Nested(name string) Values {
+	v.Object = v.get(name)
+	return v
+}
 
 // Text gives a string argument, or nothing.
 func (v Values) Text(name string, variables ...string) string {

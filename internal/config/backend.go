@@ -48,7 +48,7 @@ func LoadBackend(options LoadOptions) (*Backend, map[string]*hcl.File, hcl.Diagn
 	case block.Type == "cloud":
 		return nil, sources, refuseCloud(block.DefRange)
 	default:
-		return &Backend{Type: block.Labels[0], Body: block.Body, Range: block.DefRange}, sources, d.diags
+		return &Backend{Type: block.Labels[0], Body: block.Body, Range: block.DefRange, Dialect: options.Dialect}, sources, d.diags
 	}
 }
 

@@ -16,6 +16,8 @@ type Backend struct {
 	Type  string
 	Body  hcl.Body
 	Range hcl.Range
+	// Dialect is the directory's.
+	Dialect Dialect
 }
 
 // settings decodes the terraform blocks. It comes first, because it says what local provider names mean.
@@ -37,7 +39,7 @@ func (d *decoder) settings(blocks, overrides hcl.Blocks) {
 	case storage.Type == "cloud":
 		d.module.cloud = &storage.DefRange
 	default:
-		d.module.Backend = &Backend{Type: storage.Labels[0], Body: storage.Body, Range: storage.DefRange}
+		d.module.Backend = &Backend{Type: storage.Labels[0], Body: storage.Body, Range: storage.DefRange, Dialect: d.module.Dialect}
 	}
 }
 

@@ -146,7 +146,7 @@ func (m *Manager) readRemote(
 	if err != nil {
 		return nil, diag.Errorf("Invalid backend configuration", "%s", backend.Sentence(err))
 	}
-	place, diags := m.Connect(ctx, chosen)
+	place, diags := m.Connect(ctx, chosen.In(m.Project.Dialect()))
 	if diags.HasErrors() {
 		return nil, diags
 	}

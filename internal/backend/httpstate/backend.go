@@ -27,6 +27,7 @@ func Arguments() cty.Type {
 			"username", "password", "client_ca_certificate_pem", "client_certificate_pem", "client_private_key_pem"),
 		backend.Of(cty.Number, "retry_max", "retry_wait_min", "retry_wait_max"),
 		backend.Of(cty.Bool, "skip_cert_verification"),
+		backend.Of(cty.Map(cty.String), "headers"),
 	)
 }
 
@@ -40,19 +41,21 @@ type server struct {
 	client               *retryablehttp.Client
 	update, lock, unlock endpoint
 	username, password   string
+	headers              http.Header
 }
 
 // Open gives the backend that the arguments describe.
 func Open(_ context.Context, v backend.Values) (backend.Backend, error) {
 	s := &server{username: v.Text("username", "TF_HTTP_USERNAME"), password: v.Text("password", "TF_HTTP_PASSWORD")}
-	var errs [4]error
+	var errs [5]error
 	s.update, errs[0] = newEndpoint("address", v.Text("address", "TF_HTTP_ADDRESS"),
 		cmp.Or(v.Text("update_method", "TF_HTTP_UPDATE_METHOD"), http.MethodPost))
 	s.lock, errs[1] = newEndpoint("lock_address", v.Text("lock_address", "TF_HTTP_LOCK_ADDRESS"),
 		cmp.Or(v.Text("lock_method", "TF_HTTP_LOCK_METHOD"), "LOCK"))
 	s.unlock, errs[2] = newEndpoint("unlock_address", v.Text("unlock_address", "TF_HTTP_UNLOCK_ADDRESS"),
 		cmp.Or(v.Text("unlock_method", "TF_HTTP_UNLOCK_METHOD"), "UNLOCK"))
-	s.client, errs[3] = newClient(v)
+	s.headers, errs[3] = newHeaders(v.TextMap("headers"), s.username)
+	s.client, errs[4] = newClient(v, s.checkRedirect)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -74,7 +77,7 @@ func newEndpoint(argument, address, method string) (endpoint, error) {
 	return endpoint{method, parsed}, nil
 }
 
-func newClient(v backend.Values) (*retryablehttp.Client, error) {
+func newClient(v backend.Values, checkRedirect func(*http.Request, []*http.Request) error) (*retryablehttp.Client, error) {
 	transport := cleanhttp.DefaultPooledTransport()
 	transport.Proxy, transport.ResponseHeaderTimeout = backend.ProxyFunc(v.Proxies()), backend.AnswerTimeout
 	var retries, least, most int
@@ -92,9 +95,15 @@ func newClient(v backend.Values) (*retryablehttp.Client, error) {
 }
 
 // checkRedirect does not follow one that turns a write into a GET, whose success would pass for the write's.
-func checkRedirect(next *http.Request, via []*http.Request) error {
+// The user's headers may hold a token, and do not go on to another host.
+func (s *server) checkRedirect(next *http.Request, via []*http.Request) error {
 	if next.Method != via[0].Method || len(via) >= 10 {
 		return http.ErrUseLastResponse
+	}
+	if next.URL.Host != via[0].URL.Host {
+		for name := range s.headers {
+			next.Header.Del(name)
+		}
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 
@@ -142,6 +143,7 @@ func (s *server) call(ctx context.Context, to endpoint, body []byte) (answer, er
 	if err != nil {
 		return answer{}, withoutURL(err)
 	}
+	maps.Copy(request.Header, s.headers)
 	if s.username != "" {
 		request.SetBasicAuth(s.username, s.password)
 	}

@@ -18,17 +18,19 @@ import (
 // Arguments is the type of a backend "pg" block.
 func Arguments() cty.Type {
 	return backend.Arguments(
-		backend.Of(cty.String, "conn_str", "schema_name"),
+		backend.Of(cty.String, "conn_str", "schema_name", "table_name", "index_name"),
 		backend.Of(cty.Bool, "skip_schema_creation", "skip_table_creation", "skip_index_creation"),
 	)
 }
+
+const defaultTable = "states"
 
 type database struct {
 	// shared serves the backend's own queries. Each store has a connection to itself, for its lock.
 	shared connection
 	stores []*store
 
-	schema                           string
+	schema, tableName, indexName     string
 	skipSchema, skipTable, skipIndex bool
 }
 
@@ -38,18 +40,27 @@ func Open(_ context.Context, v backend.Values) (backend.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Terraform pays no heed to these variables, and they would lead to another, empty table.
+	var tableVariable, indexVariable string
+	if v.OpenTofu {
+		tableVariable, indexVariable = v.Getenv("PG_TABLE_NAME"), v.Getenv("PG_INDEX_NAME")
+	}
 	return &database{
 		shared:     connection{config: config},
 		schema:     cmp.Or(v.Text("schema_name", "PG_SCHEMA_NAME"), "terraform_remote_state"),
+		tableName:  cmp.Or(v.Text("table_name"), tableVariable, defaultTable),
+		indexName:  cmp.Or(v.Text("index_name"), indexVariable, "states_by_name"),
 		skipSchema: v.Flag("skip_schema_creation", "PG_SKIP_SCHEMA_CREATION"),
 		skipTable:  v.Flag("skip_table_creation", "PG_SKIP_TABLE_CREATION"),
 		skipIndex:  v.Flag("skip_index_creation", "PG_SKIP_INDEX_CREATION"),
 	}, nil
 }
 
-func (d *database) quotedSchema() string { return `"` + strings.ReplaceAll(d.schema, `"`, `""`) + `"` }
+func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-func (d *database) table() string { return d.quotedSchema() + ".states" }
+func (d *database) quotedSchema() string { return quoted(d.schema) }
+
+func (d *database) table() string { return d.quotedSchema() + "." + quoted(d.tableName) }
 
 // read runs a query for which a table that is yet to be created is an empty one.
 func (d *database) read(ctx context.Context, c *connection, sql string, params ...[]byte) ([][][]byte, error) {
@@ -76,7 +87,7 @@ func (d *database) createTable(ctx context.Context, c *connection) error {
 		"CREATE TABLE IF NOT EXISTS "+d.table()+
 			" (id bigint NOT NULL DEFAULT nextval('public.global_states_id_seq') PRIMARY KEY, name text UNIQUE, data text)")
 	if !d.skipIndex {
-		statements = append(statements, "CREATE UNIQUE INDEX IF NOT EXISTS states_by_name ON "+d.table()+" (name)")
+		statements = append(statements, "CREATE UNIQUE INDEX IF NOT EXISTS "+quoted(d.indexName)+" ON "+d.table()+" (name)")
 	}
 	if _, err := c.conn.Exec(ctx, strings.Join(statements, "; ")).ReadAll(); err != nil {
 		return fmt.Errorf("create the table of states: %w", err)

@@ -35,7 +35,11 @@ type store struct {
 }
 
 func (s *store) Location() string {
-	return fmt.Sprintf("postgres://%s:%d/%s/%s/%s", s.config.Host, s.config.Port, s.config.Database, s.schema, s.name)
+	place := s.schema
+	if s.tableName != defaultTable {
+		place += "." + s.tableName
+	}
+	return fmt.Sprintf("postgres://%s:%d/%s/%s/%s", s.config.Host, s.config.Port, s.config.Database, place, s.name)
 }
 
 func (s *store) Read(ctx context.Context) ([]byte, error) {
@@ -169,7 +173,7 @@ func (s *store) take(ctx context.Context) (bool, error) {
 // creationKeys are Terraform's key and OpenTofu's, as parameters.
 func (s *store) creationKeys() [][]byte {
 	hash := fnv.New32()
-	_, _ = hash.Write([]byte(s.schema + "\x00states"))
+	_, _ = hash.Write([]byte(s.schema + "\x00" + s.tableName))
 	return [][]byte{[]byte("-1"), fmt.Append(nil, -int64(hash.Sum32()))}
 }
 

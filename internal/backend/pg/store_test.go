@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/testkit/servers"
 	"github.com/tfhost/tfhost/internal/testkit/storetest"
@@ -51,6 +52,22 @@ func TestPostgres(t *testing.T) {
 		storetest.Check(t, store.Unlock(t.Context()))
 	})
 
+	t.Run("a table and an index of other names", func(t *testing.T) {
+		place := fresh(t)
+		place.Arguments["schema_name"] = cty.StringVal("s")
+		place.Arguments["table_name"], place.Arguments["index_name"] = cty.StringVal("My T"), cty.StringVal("My I")
+		store := place.Store(t)
+		storetest.Lock(t, store)
+		storetest.Expect(t, store, nil)
+		// OpenTofu 1.11.5 takes this key while "s"."My T" has no row.
+		_, err := server.Query(t.Context(), "postgres", "SELECT 1 / (NOT pg_try_advisory_lock(-1560896014))::int")
+		storetest.Check(t, err)
+		storetest.Check(t, store.Write(t.Context(), storetest.State(1)))
+		storetest.Check(t, store.Unlock(t.Context()))
+		_, err = server.Query(t.Context(), "postgres", `SELECT 1 / count(*), 's."My I"'::regclass FROM s."My T"`)
+		storetest.Check(t, err)
+	})
+
 	t.Run("a table that is not to be created must exist", func(t *testing.T) {
 		place := fresh(t)
 		place.Env = environ.Env{"PG_SKIP_TABLE_CREATION=true"}
@@ -76,5 +93,15 @@ func TestBadConnectionStringIsNotShown(t *testing.T) {
 	_, err := storetest.Place{Type: "pg", Env: environ.Env{"PG_CONN_STR=postgres://me:hunter2@127.0.0.1:port/x"}}.Connect(t)
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyOpenTofuTakesTheTableFromTheEnvironment(t *testing.T) {
+	env := environ.Env{"PG_CONN_STR=postgres://127.0.0.1/db", "PG_SCHEMA_NAME=s", "PG_TABLE_NAME=other"}
+	for dialect, want := range map[config.Dialect]string{config.Terraform: "/db/s/default", config.OpenTofu: "/db/s.other/default"} {
+		place := storetest.Place{Type: "pg", Env: env, Dialect: dialect}
+		if got := place.Store(t).Location(); !strings.HasSuffix(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/md5"
 	"encoding/base64"
 	"errors"
+	"net/url"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -38,14 +39,21 @@ func Arguments() cty.Type {
 			backend.Of(cty.String, "role_arn", "duration", "policy", "session_name", "web_identity_token", "web_identity_token_file"),
 			backend.Of(texts, "policy_arns"),
 		), "assume_role_with_web_identity"),
+		// The rest are OpenTofu's.
+		backend.Of(cty.Map(cty.String), "state_tags", "lock_tags", "assume_role_tags"),
+		backend.Of(cty.String, "role_arn", "session_name", "external_id", "assume_role_policy"),
+		backend.Of(cty.Number, "assume_role_duration_seconds"),
+		backend.Of(texts, "assume_role_policy_arns", "assume_role_transitive_tag_keys"),
 	)
 }
+
+const defaultPrefix = "env:"
 
 // layout is where a backend's objects lie.
 type layout struct{ bucket, key, prefix string }
 
 func newLayout(v backend.Values) (layout, error) {
-	l := layout{bucket: v.Text("bucket"), key: v.Text("key"), prefix: "env:"}
+	l := layout{bucket: v.Text("bucket"), key: v.Text("key"), prefix: defaultPrefix}
 	if v.Has("workspace_key_prefix") {
 		l.prefix = v.Text("workspace_key_prefix")
 	}
@@ -96,4 +104,13 @@ func newEncryption(v backend.Values) (encryption, error) {
 	default:
 		return encryption{method: types.ServerSideEncryptionAes256}, nil
 	}
+}
+
+// tagging gives a map of tags as S3's header takes it, or nil.
+func tagging(v backend.Values, argument string) *string {
+	tags := url.Values{}
+	for key, value := range v.TextMap(argument) {
+		tags.Set(key, value)
+	}
+	return optional(tags.Encode())
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -23,6 +22,9 @@ type service struct {
 	// table is nil without dynamodb_table.
 	table       *table
 	useLockFile bool
+	lockTags    *string
+	// mayNotList lets a policy allow the default workspace's key alone.
+	mayNotList  bool
 	connections *connections
 }
 
@@ -35,6 +37,7 @@ func Open(ctx context.Context, v backend.Values) (backend.Backend, error) {
 		return nil, err
 	}
 	s := &service{layout: place, useLockFile: v.Flag("use_lockfile"), connections: &connections{open: map[*connection]bool{}}}
+	s.lockTags, s.mayNotList = tagging(v, "lock_tags"), v.OpenTofu || place.prefix == defaultPrefix+"/"
 	cfg, err := loadConfig(ctx, v, client.WithTransportOptions(s.connections.watch))
 	if err == nil {
 		err = checkAccount(ctx, cfg, v)
@@ -44,15 +47,11 @@ func Open(ctx context.Context, v backend.Values) (backend.Backend, error) {
 	}
 	s.objects = &objects{
 		bucket: &place.bucket, encryption: encryption, acl: types.ObjectCannedACL(v.Text("acl")), checksums: !v.Flag("skip_s3_checksum"),
-		client: s3.NewFromConfig(cfg, func(o *s3.Options) {
-			o.BaseEndpoint = cmp.Or(endpoint(v, "s3"), o.BaseEndpoint)
-			o.UsePathStyle = v.Flag("use_path_style") || v.Flag("force_path_style")
-		}),
+		tagging: tagging(v, "state_tags"),
+		client:  newS3(cfg, v, func(o *s3.Options) { o.UsePathStyle = v.Flag("use_path_style") || v.Flag("force_path_style") }),
 	}
 	if name := v.Text("dynamodb_table"); name != "" {
-		s.table = &table{name: &name, client: dynamodb.NewFromConfig(cfg, func(o *dynamodb.Options) {
-			o.BaseEndpoint = cmp.Or(endpoint(v, "dynamodb"), o.BaseEndpoint)
-		})}
+		s.table = &table{name: &name, client: newDynamoDB(cfg, v)}
 	}
 	return s, nil
 }
@@ -67,7 +66,7 @@ func (s *service) store(workspace string) *store {
 		st.location += " at " + address.Host
 	}
 	if s.useLockFile {
-		st.locks = append(st.locks, lockFile{s.objects, key + ".tflock"})
+		st.locks = append(st.locks, lockFile{s.objects.tagged(s.lockTags), key + ".tflock"})
 	}
 	if s.table != nil {
 		st.locks = append(st.locks, lockItem{s.table, st.path})
@@ -80,6 +79,9 @@ func (s *service) Workspaces(ctx context.Context) ([]string, error) {
 	pages := s3.NewListObjectsV2Paginator(s.objects.client, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &s.prefix})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
+		if s.mayNotList && errorCode(err) == "AccessDenied" {
+			break
+		}
 		if err != nil {
 			return nil, err
 		}

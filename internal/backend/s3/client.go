@@ -1,7 +1,6 @@
 package s3
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -30,8 +29,5 @@ func WithClient(ctx context.Context, env environ.Env, arguments map[string]cty.V
 	if err != nil {
 		return err
 	}
-	return use(s3.NewFromConfig(cfg, func(o *s3.Options) {
-		o.BaseEndpoint = cmp.Or(endpoint(v, "s3"), o.BaseEndpoint)
-		o.UsePathStyle = o.BaseEndpoint != nil
-	}))
+	return use(newS3(cfg, v, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil }))
 }

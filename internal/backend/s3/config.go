@@ -47,7 +47,9 @@ func loadConfig(ctx context.Context, v backend.Values, client aws.HTTPClient) (a
 		if address := endpoint(v, "sso"); address != nil {
 			o.SSOProviderOptions = func(options *ssocreds.Options) {
 				if client, ok := options.Client.(*sso.Client); ok {
-					options.Client = sso.New(client.Options(), func(o *sso.Options) { o.BaseEndpoint = address })
+					options.Client = sso.New(client.Options(), func(o *sso.Options) {
+						o.BaseEndpoint, o.EndpointOptions = address, sso.EndpointResolverOptions{}
+					})
 				}
 			}
 		}
@@ -92,23 +94,6 @@ func setMetadataService(o *config.LoadOptions, v backend.Values) error {
 	}
 	o.EC2IMDSEndpoint = v.Text("ec2_metadata_service_endpoint", "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_METADATA_URL")
 	return o.EC2IMDSEndpointMode.SetFromString(v.Text("ec2_metadata_service_endpoint_mode", "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"))
-}
-
-// endpoint gives the address that is set for a service, or nil.
-func endpoint(v backend.Values, service string) *string {
-	upper := strings.ToUpper(service)
-	address := v.Nested("endpoints").Text(service)
-	if old, ok := map[string]string{"s3": "endpoint", "dynamodb": "dynamodb_endpoint", "sts": "sts_endpoint"}[service]; ok {
-		address = cmp.Or(address, v.Text(old))
-	}
-	address = cmp.Or(address, v.Getenv("AWS_ENDPOINT_URL_"+upper, "AWS_"+upper+"_ENDPOINT"))
-	if address == "" {
-		return nil
-	}
-	if !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
-	return &address
 }
 
 func newRetryer(v backend.Values) (func() aws.Retryer, error) {

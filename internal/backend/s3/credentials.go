@@ -1,7 +1,6 @@
 package s3
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/aws-sdk-go-v2/service/sts/types"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/backend"
 )
@@ -45,13 +45,6 @@ func usesWebIdentity(v backend.Values) bool {
 		v.Text("profile") == "" && v.Text("access_key", "AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY") == ""
 }
 
-func newSTS(cfg aws.Config, v backend.Values) *sts.Client {
-	return sts.NewFromConfig(cfg, func(o *sts.Options) {
-		o.BaseEndpoint = cmp.Or(endpoint(v, "sts"), o.BaseEndpoint)
-		o.Region = cmp.Or(v.Text("sts_region"), o.Region)
-	})
-}
-
 // assumeRoles puts the web identity's role, and then assume_role's, on top of the credentials.
 func assumeRoles(cfg *aws.Config, v backend.Values) error {
 	if usesWebIdentity(v) {
@@ -61,14 +54,43 @@ func assumeRoles(cfg *aws.Config, v backend.Values) error {
 		}
 		cfg.Credentials = aws.NewCredentialsCache(provider)
 	}
-	if v.Has("assume_role") {
-		provider, err := assumedRole(newSTS(*cfg, v), v.Nested("assume_role"))
+	arguments, err := roleArguments(v)
+	if err != nil {
+		return err
+	}
+	if !arguments.Object.IsNull() {
+		provider, err := assumedRole(newSTS(*cfg, v), arguments)
 		if err != nil {
 			return fmt.Errorf("assume_role: %w", err)
 		}
 		cfg.Credentials = aws.NewCredentialsCache(provider)
 	}
 	return nil
+}
+
+// roleArguments gives assume_role, or the same made from the top-level arguments that OpenTofu has kept.
+func roleArguments(v backend.Values) (backend.Values, error) {
+	role := v.Nested("assume_role")
+	const seconds = "assume_role_duration_seconds"
+	topLevel := map[string]string{
+		"role_arn": "role_arn", "session_name": "session_name", "external_id": "external_id", "duration": seconds,
+		"policy": "assume_role_policy", "policy_arns": "assume_role_policy_arns",
+		"tags": "assume_role_tags", "transitive_tag_keys": "assume_role_transitive_tag_keys",
+	}
+	values := map[string]cty.Value{"source_identity": cty.NullVal(cty.String)}
+	for _, name := range slices.Sorted(maps.Keys(topLevel)) {
+		if v.Has("assume_role") && v.Has(topLevel[name]) {
+			return role, fmt.Errorf("%s cannot be set beside assume_role: move it there, as %s", topLevel[name], name)
+		}
+		values[name] = v.Object.GetAttr(topLevel[name])
+	}
+	if v.Text("role_arn") == "" {
+		return role, nil
+	}
+	count, err := v.Count(seconds, 0)
+	values["duration"] = cty.StringVal(fmt.Sprint(count, "s"))
+	role.Object = cty.ObjectVal(values)
+	return role, err
 }
 
 // role is what both ways of assuming one take.

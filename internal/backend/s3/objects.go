@@ -24,6 +24,14 @@ type objects struct {
 	encryption encryption
 	acl        types.ObjectCannedACL
 	checksums  bool
+	tagging    *string
+}
+
+// tagged gives the same bucket, for objects with other tags.
+func (o *objects) tagged(tagging *string) *objects {
+	other := *o
+	other.tagging = tagging
+	return &other
 }
 
 // version is an object's ETag. The zero value says that there is no object.
@@ -65,7 +73,7 @@ func (o *objects) head(ctx context.Context, key string) (version, error) {
 func (o *objects) put(ctx context.Context, key string, data []byte, expected *version) (version, error) {
 	in := &s3.PutObjectInput{
 		Bucket: o.bucket, Key: &key, Body: bytes.NewReader(data), ContentType: aws.String("application/json"), ACL: o.acl,
-		ServerSideEncryption: o.encryption.method, SSEKMSKeyId: o.encryption.kmsKey,
+		ServerSideEncryption: o.encryption.method, SSEKMSKeyId: o.encryption.kmsKey, Tagging: o.tagging,
 		SSECustomerAlgorithm: o.encryption.algorithm, SSECustomerKey: o.encryption.key, SSECustomerKeyMD5: o.encryption.keyMD5,
 	}
 	if o.checksums {

@@ -42,12 +42,13 @@ func digestOf(data []byte) string { return fmt.Sprintf("%x", md5.Sum(data)) }
 func (s *store) Read(ctx context.Context) ([]byte, error) {
 	for try := range digestTries {
 		data, version, err := s.objects.get(ctx, s.key)
-		var digest string
-		if err == nil && s.table != nil {
-			digest, err = s.table.get(ctx, s.digestID(), "Digest")
-		}
 		if err != nil {
 			return nil, err
+		}
+		var digest string
+		if s.table != nil {
+			// One that cannot be read counts as missing: a role that only reads states often has no access to the table.
+			digest, _ = s.table.get(ctx, s.digestID(), "Digest")
 		}
 		if digest == "" || digest == digestOf(data) {
 			s.known.Is(data)
@@ -84,10 +85,10 @@ func (s *store) Write(ctx context.Context, data []byte) error {
 		return err
 	}
 	s.known.Wrote()
-	if s.table == nil {
-		return nil
+	if s.table != nil {
+		_ = s.table.put(ctx, s.digestID(), "Digest", digestOf(data), "") // The state is stored, and readable without it.
 	}
-	return s.table.put(ctx, s.digestID(), "Digest", digestOf(data), "")
+	return nil
 }
 
 func (s *store) put(ctx context.Context, data []byte) error {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/tfhost/tfhost/internal/backend"
 )
@@ -28,14 +29,27 @@ func newHTTPClient(v backend.Values) (*awshttp.BuildableClient, error) {
 			return nil, fmt.Errorf("custom_ca_bundle: %s holds no certificate", path)
 		}
 	}
-	proxies := v.Proxies()
-	proxies.HTTPProxy = cmp.Or(v.Text("http_proxy"), proxies.HTTPProxy)
-	proxies.HTTPSProxy = cmp.Or(v.Text("https_proxy"), proxies.HTTPSProxy)
-	proxies.NoProxy = cmp.Or(v.Text("no_proxy"), proxies.NoProxy)
 	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.Proxy, t.ResponseHeaderTimeout = backend.ProxyFunc(proxies), backend.AnswerTimeout
+		t.Proxy, t.ResponseHeaderTimeout = backend.ProxyFunc(proxiesOf(v)), backend.AnswerTimeout
 		t.TLSClientConfig.RootCAs, t.TLSClientConfig.InsecureSkipVerify = roots, v.Flag("insecure")
 	}), nil
+}
+
+// proxiesOf lays the arguments over the environment's proxies. An empty argument turns a proxy off.
+func proxiesOf(v backend.Values) httpproxy.Config {
+	proxies := v.Proxies()
+	if v.Has("http_proxy") {
+		proxies.HTTPProxy = v.Text("http_proxy")
+	}
+	switch {
+	case v.Has("https_proxy"):
+		proxies.HTTPSProxy = v.Text("https_proxy")
+	case !v.OpenTofu:
+		// For Terraform, http_proxy was once the only such argument.
+		proxies.HTTPSProxy = cmp.Or(proxies.HTTPSProxy, v.Text("http_proxy"))
+	}
+	proxies.NoProxy = cmp.Or(v.Text("no_proxy"), proxies.NoProxy)
+	return proxies
 }
 
 // connections remembers what a client has dialled, as the SDK's has no way to close its idle ones.

@@ -23,7 +23,7 @@ func FromBlock(block *config.Backend) (Settings, hcl.Diagnostics) {
 	if err != nil {
 		return s, diag.ErrorAt(block.Range, "Unsupported backend", "%s", backend.Sentence(err))
 	}
-	return s.withBody(block.Body)
+	return s.In(block.Dialect).withBody(block.Body)
 }
 
 // Override applies the values of -backend-config in turn: NAME=VALUE, or the path of a file of
@@ -94,5 +94,5 @@ func (s Settings) with(name string, value cty.Value, at hcl.Range) (Settings, hc
 	if err != nil {
 		return s, diag.ErrorAt(at, invalidSummary, "%s", backend.Sentence(err))
 	}
-	return next, nil
+	return next.In(s.dialect), nil
 }

@@ -42,8 +42,9 @@ func EncodePointer(inUse, block Settings) ([]byte, error) {
 }
 
 func (s Settings) pointer() (*Pointer, error) {
-	config, err := ctyjson.Marshal(s.values, s.values.Type())
-	return &Pointer{Type: s.Type, Config: config}, err
+	values := s.recorded()
+	encoded, err := ctyjson.Marshal(values, values.Type())
+	return &Pointer{Type: s.Type, Config: encoded}, err
 }
 
 // DecodePointer gives nil if the file is empty or names no backend.
@@ -81,22 +82,24 @@ func (p *Pointer) Settings() (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	return New(p.Type, arguments)
+	s, err := New(p.Type, arguments)
+	return s.In(dialectOf(p.Type, arguments)), err
 }
 
 // MadeFrom reports whether the backend block is still the one that was recorded.
 func (p *Pointer) MadeFrom(block Settings) bool {
-	recorded, err := p.Settings()
+	before, err := p.Settings()
 	if p == nil || err != nil || p.Type != block.Type {
 		return false
 	}
-	if p.Hash.String() == fmt.Sprint(block.hash()) || recorded.Equal(block) {
+	block = block.In(before.dialect)
+	if p.Hash.String() == fmt.Sprint(block.hash()) || before.Equal(block) {
 		return true
 	}
 	// The hash covers the arguments that are not set, too. From a release with other
 	// arguments it says nothing, and the values must do.
 	arguments, _ := p.arguments()
-	return len(arguments) != block.values.LengthInt() && block.within(recorded)
+	return len(arguments) != before.recorded().LengthInt() && block.within(before)
 }
 
 // MarshalJSON gives the settings as a saved plan holds them.

@@ -15,6 +15,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/backend/pg"
 	"github.com/tfhost/tfhost/internal/backend/s3"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/environ"
 )
@@ -44,7 +45,8 @@ func kindOf(name string) (kind, error) {
 type Settings struct {
 	Type string
 	// values has every argument of the type, null where it is not set.
-	values cty.Value
+	values  cty.Value
+	dialect config.Dialect
 }
 
 // Default is the backend of a configuration that names none.
@@ -72,7 +74,7 @@ func New(backendType string, arguments map[string]cty.Value) (Settings, error) {
 			}
 		}
 	}
-	return Settings{backendType, cty.ObjectVal(values)}, nil
+	return Settings{Type: backendType, values: cty.ObjectVal(values)}, nil
 }
 
 func convertArgument(backendType string, types map[string]cty.Type, name string, value cty.Value) (cty.Value, error) {
@@ -113,7 +115,7 @@ func (s Settings) within(o Settings) bool {
 
 // hash is the number by which Terraform tells that a backend block has changed.
 func (s Settings) hash() uint64 {
-	return uint64(uint32(cty.TupleVal([]cty.Value{cty.StringVal(s.Type), s.values}).Hash()))
+	return uint64(uint32(cty.TupleVal([]cty.Value{cty.StringVal(s.Type), s.recorded()}).Hash()))
 }
 
 // Open gives the backend. Relative paths start from dir.
@@ -122,5 +124,5 @@ func (s Settings) Open(ctx context.Context, dir string, env environ.Env) (backen
 	if err != nil {
 		return nil, err
 	}
-	return k.open(ctx, backend.Values{Object: s.values, Env: env, Dir: dir})
+	return k.open(ctx, backend.Values{Object: s.values, Env: env, Dir: dir, OpenTofu: s.dialect == config.OpenTofu})
 }

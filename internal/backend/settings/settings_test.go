@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -17,12 +18,17 @@ import (
 
 var check = storetest.Check
 
-// load gives a directory's backend block, alone and with overrides, and the record that Terraform 1.15.5 made of it.
+// load gives a directory's backend block, alone and with overrides, and the record that Terraform 1.15.5
+// or OpenTofu 1.11.5 made of it.
 func load(t *testing.T, name string, overrides ...string) (block, inUse settings.Settings, theirs []byte) {
 	path, err := filepath.Abs(filepath.Join("testdata", name))
 	check(t, err)
 	dir := workdir.Dir{Path: path}
-	declared, _, diags := config.LoadBackend(config.LoadOptions{Dir: dir})
+	options := config.LoadOptions{Dir: dir}
+	if strings.HasPrefix(name, "opentofu-") {
+		options.Dialect = config.OpenTofu
+	}
+	declared, _, diags := config.LoadBackend(options)
 	if !diags.HasErrors() {
 		block, diags = settings.FromBlock(declared)
 	}
@@ -76,5 +82,39 @@ func TestChangedBlockIsToldFromAnotherReleasesHash(t *testing.T) {
 		if got := pointer.MadeFrom(test.block); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
+	}
+}
+
+func TestPointerIsOpenTofus(t *testing.T) {
+	for _, name := range []string{"opentofu-s3", "opentofu-pg", "opentofu-http"} {
+		block, _, theirs := load(t, name)
+		ours, err := settings.EncodePointer(block, block)
+		check(t, err)
+		var got, want struct{ Backend map[string]any }
+		check(t, json.Unmarshal(ours, &got))
+		check(t, json.Unmarshal(theirs, &want))
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-OpenTofu +tfhost):\n%s", name, diff)
+		}
+
+		// The record alone tells whose it is, and so does a saved plan.
+		pointer, err := settings.DecodePointer(theirs)
+		check(t, err)
+		recorded, err := pointer.Settings()
+		check(t, err)
+		again, err := settings.EncodePointer(recorded, recorded)
+		check(t, err)
+		if !bytes.Equal(again, ours) || !pointer.MadeFrom(block) {
+			t.Errorf("%s is read back as\n%s", name, again)
+		}
+	}
+}
+
+func TestARecordInTerraformsFormHoldsInADirectoryOfOpenTofus(t *testing.T) {
+	block, shortened, theirs := load(t, "s3", "assume_role=null")
+	pointer, err := settings.DecodePointer(theirs)
+	check(t, err)
+	if !pointer.MadeFrom(block.In(config.OpenTofu)) || pointer.MadeFrom(shortened.In(config.OpenTofu)) {
+		t.Error("the record does not tell the same block from a changed one")
 	}
 }

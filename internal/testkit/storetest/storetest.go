@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/settings"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -25,6 +26,7 @@ type Place struct {
 	Arguments map[string]cty.Value
 	Env       environ.Env
 	Dir       string
+	Dialect   config.Dialect
 
 	// BreakLock takes the lock away from whoever has it.
 	BreakLock func(t *testing.T, lockID string)
@@ -39,7 +41,7 @@ func (p Place) Connect(t *testing.T) (backend.Backend, error) {
 	t.Helper()
 	chosen, err := settings.New(p.Type, p.Arguments)
 	Check(t, err)
-	b, err := chosen.Open(t.Context(), p.Dir, p.Env)
+	b, err := chosen.In(p.Dialect).Open(t.Context(), p.Dir, p.Env)
 	if err == nil {
 		t.Cleanup(func() { Check(t, b.Close()) })
 	}

@@ -1,0 +1,6 @@
+terraform {
+  backend "http" {
+    address = "http://127.0.0.1:25820/s"
+    headers = { X-Team = "a" }
+  }
+}

@@ -18,7 +18,7 @@ type diagnosticJSON struct {
 
 // place is such as "error main.tf:3", or "warning" for a diagnostic that points nowhere.
 func (d diagnosticJSON) place() string {
-	if d.Range == nil {
+	if d.Range == nil || d.Range.Start.Line == 0 {
 		return d.Severity
 	}
 	return fmt.Sprintf("%s %s:%d", d.Severity, filepath.ToSlash(d.Range.Filename), d.Range.Start.Line)

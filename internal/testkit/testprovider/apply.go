@@ -58,10 +58,17 @@ func (s *server) inCloud(typeName string) bool {
 	return s.options.Cloud != "" && typeName == "test_object"
 }
 
+func (s *server) idSuffix(planned cty.Value) string {
+	if s.options.Shared {
+		return strconv.Itoa(len(text(planned, "value")) + 10*len(text(planned, "force")))
+	}
+	return strings.ToLower(rand.Text()[:8])
+}
+
 // complete gives each unknown attribute a value. In a nested object it is made from the key beside it.
 func (s *server) complete(planned, config, module cty.Value) cty.Value {
 	known := map[string]cty.Value{
-		"id":     cty.StringVal(cmp.Or(text(planned, "name"), "object") + "-" + strings.ToLower(rand.Text()[:8])),
+		"id":     cty.StringVal(cmp.Or(text(planned, "name"), "object") + "-" + s.idSuffix(planned)),
 		"output": cty.StringVal(text(planned, "value")),
 		"length": cty.StringVal(strconv.Itoa(len(text(config, "password")))),
 		"label":  cty.StringVal(""),

@@ -89,7 +89,7 @@ func (s *server) ConfigureProvider(
 ) (*tfprotov6.ConfigureProviderResponse, error) {
 	config := decode(request.Config, s.config.Type)
 	err := s.enter("configure", text(config, "label"))
-	if s.label.Swap(new(config.GetAttr("label"))) != nil {
+	if s.label.Swap(new(config.GetAttr("label"))) != nil && !s.options.Shared {
 		err = errors.New("the provider was configured twice")
 	}
 	return &tfprotov6.ConfigureProviderResponse{Diagnostics: failure(err)}, nil

@@ -35,6 +35,8 @@ type Options struct {
 	// NeedsSchemaCall copies a fault of terraform-plugin-framework 1.4.0: the provider says that it can
 	// do without the schema call, and if it is asked about an object first, never finds test_object.
 	NeedsSchemaCall bool
+	// Shared lets one server serve many runs: it can be configured again, and an id follows from the arguments.
+	Shared bool
 	// Hook, if set, is told of each call before it is carried out, from any goroutine, and may block.
 	Hook func(Call) Fault
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
-	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/walk"
 	"github.com/tfhost/tfhost/internal/plan"
@@ -22,7 +21,8 @@ type ApplyRequest struct {
 	Plan *plan.Plan
 	// Variables are the plan's, with the ephemeral ones.
 	Variables map[string]cty.Value
-	Session   *backend.Session
+	// Begin starts the record of the apply, from the state that the plan left.
+	Begin func(ctx context.Context, prior *statefile.State) Recorder
 	// Accepted is the one that the plan filled, or nil.
 	Accepted *Accepted
 }
@@ -82,7 +82,7 @@ func countOperations(planned *plan.Plan) int {
 type applier struct {
 	*run
 	plan    *plan.Plan
-	journal *backend.Journal
+	journal Recorder
 	changes map[*graph.Change]*plan.Change
 	current map[addrs.AbsResourceInstance]*plan.Change
 	outputs map[string]*plan.OutputChange
@@ -101,11 +101,10 @@ func (p *prepared) newApplier(ctx context.Context, request ApplyRequest, changes
 	planned := request.Plan
 	a := &applier{
 		run: p.newRun(ctx, settings{
-			purpose: applying, variables: request.Variables, planTime: planned.Timestamp,
+			mode: applyMode(planned), variables: request.Variables, planTime: planned.Timestamp,
 			results: &functionResults{hashes: planned.FunctionResults, fixed: true}, accepted: request.Accepted,
-			unchecked: planned.Mode == plan.Destroy,
 		}),
-		plan: planned, changes: changes, journal: request.Session.BeginApply(ctx, planned.PriorState),
+		plan: planned, changes: changes, journal: request.Begin(ctx, planned.PriorState),
 		current: make(map[addrs.AbsResourceInstance]*plan.Change, len(planned.Changes)), outputs: map[string]*plan.OutputChange{},
 		planned:   make(map[expansionKey][]addrs.InstanceKey, len(planned.Expansions)),
 		Applied:   Applied{State: planned.PriorState.Clone()},

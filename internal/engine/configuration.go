@@ -83,12 +83,12 @@ func (r *run) evaluate(ctx context.Context, i *instance, k *kind) (configuration
 	if diags.HasErrors() {
 		return c, diags
 	}
-	if r.accepted.has(i.addr, c.value) {
+	if r.accepted.has(i, c.value) {
 		return c, diags
 	}
 	more = i.validate(ctx, k.provider, c)
 	if !more.HasErrors() {
-		r.accepted.add(i.addr, c.value)
+		r.accepted.add(i, c.value)
 	}
 	return c, append(diags, more...)
 }

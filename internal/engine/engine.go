@@ -2,7 +2,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -87,18 +86,6 @@ func UsedProviders(cfg *config.Config, state *statefile.State) []addrs.Provider 
 	return slices.Compact(used)
 }
 
-// callsProviderFunctions errs on the safe side, which only costs a schema. A template may call one too.
-func callsProviderFunctions(cfg *config.Config) bool {
-	for _, file := range cfg.Sources {
-		for _, sign := range []string{"provider::", "provider ::", "templatefile", "templatestring"} {
-			if bytes.Contains(file.Bytes, []byte(sign)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // LoadSchemas gets the providers' schemas side by side.
 func LoadSchemas(ctx context.Context, pool *providers.Pool, wanted []addrs.Provider) (Schemas, hcl.Diagnostics) {
 	defer trace.Phase(ctx, "load schemas")()
@@ -140,7 +127,7 @@ type preparation struct {
 // prepare gives nil if the schemas cannot be had. With other errors the outline is fit for a validation.
 func (e *Engine) prepare(ctx context.Context, state *statefile.State, options preparation) (*prepared, hcl.Diagnostics) {
 	wanted := UsedProviders(e.Config, state)
-	withFunctions := options.allFunctions || callsProviderFunctions(e.Config)
+	withFunctions := options.allFunctions || e.Config.MayCallProviderFunctions()
 	if withFunctions {
 		wanted = append(wanted, e.Config.Providers()...)
 	}

@@ -44,7 +44,7 @@ func (r *run) openEphemerals(ctx context.Context, node *graph.Node) ([]walk.Task
 }
 
 func (r *run) openEphemeral(ctx context.Context, i *instance, k *kind) hcl.Diagnostics {
-	if r.purpose == inspecting {
+	if r.mode == inspecting {
 		i.publish(cty.UnknownVal(k.schema.Type).Mark(marks.Ephemeral))
 		return nil
 	}

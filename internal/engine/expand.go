@@ -17,7 +17,7 @@ import (
 func (r *run) iterate(
 	key expansionKey, repetition config.Repetition, scope *hcl.EvalContext, broken bool,
 ) ([]eval.Iteration, hcl.Diagnostics) {
-	if r.purpose == validating {
+	if r.mode == validating {
 		standIn := []eval.Iteration{{Kind: repetition.KeyKind()}}
 		if broken {
 			return standIn, nil
@@ -25,7 +25,7 @@ func (r *run) iterate(
 		_, diags := eval.Expand(repetition, scope, true)
 		return standIn, diags
 	}
-	iterations, diags := eval.Expand(repetition, scope, r.tolerateUnknown)
+	iterations, diags := eval.Expand(repetition, scope, !r.mode.needsKnownInstances())
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -96,7 +96,7 @@ func (r *run) expandBlock(node *graph.Node) ([]*instance, hcl.Diagnostics) {
 		scope := module.Scope(block.References)
 		iterations, more := r.iterate(expansionKey{module: module.Addr, resource: node.Resource}, block.Config.Repetition, scope, block.Broken)
 		diags = append(diags, more...)
-		if r.purpose != validating {
+		if r.mode != validating {
 			module.DeclareResource(node.Resource, block.Config.KeyKind(), block.Schema.Type)
 		}
 		for _, iteration := range iterations {
@@ -141,7 +141,7 @@ func (r *run) postconditions(i *instance, self *object) hcl.Diagnostics {
 func (r *run) evaluateConditions(
 	of checks.Object, stage checks.Stage, conditions []*config.Condition, scope *hcl.EvalContext, failure checks.Failure,
 ) hcl.Diagnostics {
-	if r.unchecked {
+	if !r.mode.checksConditions() {
 		return nil
 	}
 	outcome, diags := checks.Evaluate(conditions, scope, failure)

@@ -24,7 +24,7 @@ import (
 func (r *run) functions(ctx context.Context) func(*config.Module) *hcl.EvalContext {
 	options := funcs.Options{
 		Dir: r.Dir, Env: r.Env, PlanTime: r.planTime, CheckResult: r.results.check,
-		ImpureUnknown: r.purpose == validating || r.purpose == planning,
+		ImpureUnknown: r.mode == validating || r.mode.plans(),
 	}
 	builtIn := &hcl.EvalContext{Functions: funcs.Table(options)}
 	if !r.providerFunctions {

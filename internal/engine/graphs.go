@@ -34,8 +34,11 @@ func (e *Engine) Graph(ctx context.Context, request GraphRequest) (*graph.Graph,
 	var builder *graph.ApplyBuilder
 	if request.Plan != nil {
 		builder = p.applyBuilder(request.Plan)
-	} else if g, err = (&graph.PlanBuilder{Modules: p.outline.Graph}).Build(); request.WorstCase {
-		builder = graph.WorstCase(p.outline.Graph, g)
+	} else {
+		g, err = p.wholeGraph()
+		if request.WorstCase {
+			builder = graph.WorstCase(p.outline.Graph, g)
+		}
 	}
 	if builder != nil {
 		builder.Report = request.Report

@@ -32,11 +32,11 @@ func (e *Engine) Inspect(
 	if diags.HasErrors() {
 		return nil, tidy(diags)
 	}
-	g, err := (&graph.PlanBuilder{Modules: p.outline.Graph}).Build()
+	g, err := p.wholeGraph()
 	if err != nil {
 		return nil, p.graphProblems(err)
 	}
-	s := settings{purpose: inspecting, variables: variables, lenient: true, tolerateUnknown: true}
+	s := settings{mode: inspecting, variables: variables}
 	inspection := &Inspection{state: state, changes: map[addrs.ConfigResource][]*plan.Change{}}
 	if planned != nil {
 		inspection.state, s.planTime = planned.PriorState, planned.Timestamp

@@ -51,8 +51,11 @@ func (o *object) marked() cty.Value { return marks.Sensitive.Apply(o.Value, o.se
 func (o *object) markSensitive(schema *tfproto.Schema, paths []cty.Path) {
 	if o.Value.IsNull() || !o.Value.IsKnown() {
 		o.sensitive = nil
-	} else if o.sensitive = rules.SensitivePaths(schema.Block, o.Value); samePaths(paths, o.sensitive) {
-		return
+	} else {
+		o.sensitive = rules.SensitivePaths(schema.Block, o.Value)
+		if samePaths(paths, o.sensitive) {
+			return
+		}
 	}
 	// Marking rebuilds the whole value, which the schema's own paths do not need.
 	if len(paths) > 0 {

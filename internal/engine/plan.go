@@ -13,7 +13,6 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/engine/checks"
 	"github.com/tfhost/tfhost/internal/engine/moves"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/policy"
@@ -47,8 +46,10 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest) (*plan.Plan, Sch
 		return nil, nil, diags
 	}
 	if diags.HasErrors() {
-		_, more := p.validate(ctx, nil)
-		return nil, nil, tidy(append(diags, more...))
+		return nil, nil, tidy(append(diags, p.validateWhole(ctx, nil)...))
+	}
+	if request.Accepted == nil {
+		request.Accepted = &Accepted{}
 	}
 	result, more := p.plan(ctx, request)
 	diags = append(diags, more...)
@@ -67,22 +68,24 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	if err != nil {
 		return nil, append(diags, p.graphProblems(err)...)
 	}
-	if request.Mode != plan.Destroy || !request.SkipRefresh && request.State.Len() > 0 {
-		diags = append(diags, planner.walkGraph(ctx, g)...)
+	diags = append(diags, planner.validateFirst(ctx, g)...)
+	if diags.HasErrors() {
+		return nil, diags
 	}
-	if ctx.Err() == nil {
-		diags = append(diags, planner.validateRest(ctx, diags)...)
+	var walked hcl.Diagnostics
+	if request.Mode != plan.Destroy || !request.SkipRefresh && request.State.Len() > 0 {
+		walked = planner.walkGraph(ctx, g)
 	}
 	result := planner.result()
 	if request.Mode == plan.Destroy {
 		result.Changes, result.Drift, result.Outputs, result.Expansions = nil, nil, nil, nil
-		if !diags.HasErrors() {
-			// The conditions are about objects that are to go.
-			diags = slices.DeleteFunc(diags, checks.IsFailure)
-			diags = append(diags, planner.planDestroy(ctx, result)...)
+		if !walked.HasErrors() {
+			// The refresh's warnings are about objects that are to go.
+			walked = planner.planDestroy(ctx, result)
 		}
 	}
-	if !diags.HasErrors() && request.adopt == nil {
+	diags = append(diags, walked...)
+	if !diags.HasErrors() && planner.mode != importing {
 		diags = append(diags, p.checkApplyGraph(ctx, result)...)
 	}
 	return result, append(diags, planner.selection.warning()...)
@@ -103,12 +106,11 @@ type planner struct {
 	byBlock  map[addrs.ConfigResource][]addrs.AbsResource
 
 	// run.mu guards the rest.
-	prior     *statefile.State
-	changes   map[addrs.ConfigResource][]*plan.Change
-	current   map[addrs.AbsResourceInstance]*plan.Change
-	drift     []*plan.Change
-	outputs   []*plan.OutputChange
-	validated map[addrs.ConfigResource]bool
+	prior   *statefile.State
+	changes map[addrs.ConfigResource][]*plan.Change
+	current map[addrs.AbsResourceInstance]*plan.Change
+	drift   []*plan.Change
+	outputs []*plan.OutputChange
 }
 
 func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planner, hcl.Diagnostics) {
@@ -118,16 +120,14 @@ func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planne
 	}
 	planner := &planner{
 		run: p.newRun(ctx, settings{
-			purpose: planning, variables: request.Variables, planTime: time.Now().UTC().Truncate(time.Second),
+			mode: planMode(request), variables: request.Variables, planTime: time.Now().UTC().Truncate(time.Second),
 			results: &functionResults{}, accepted: request.Accepted,
-			lenient: request.Mode != plan.Normal, tolerateUnknown: request.adopt != nil,
 		}),
 		request: request, selection: selection{request.Targets, request.Excludes},
 		moves: statements, previous: request.State.Clone(),
 		changes: map[addrs.ConfigResource][]*plan.Change{}, current: map[addrs.AbsResourceInstance]*plan.Change{},
-		validated: map[addrs.ConfigResource]bool{},
 	}
-	if request.adopt == nil {
+	if planner.mode != importing {
 		planner.origins, diags = statements.Apply(planner.previous)
 		diags = append(diags, planner.selection.checkMoves(planner.origins)...)
 		diags = append(diags, planner.resolvePolicies()...)
@@ -153,7 +153,7 @@ func (p *planner) buildGraph(ctx context.Context) (*graph.Graph, error) {
 		Targets: p.request.Targets, Excludes: p.request.Excludes,
 	}
 	for _, block := range slices.SortedFunc(maps.Keys(p.byBlock), addrs.ConfigResource.Compare) {
-		if p.outline.Resource(block) != nil || p.request.adopt != nil {
+		if p.outline.Resource(block) != nil || p.mode == importing {
 			continue
 		}
 		seen := map[addrs.AbsProviderConfig]bool{}
@@ -174,7 +174,7 @@ func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics
 	}
 	p.forceCreateFirst(g)
 	diags := p.walk(ctx, g, p)
-	if !diags.HasErrors() && p.request.adopt == nil {
+	if !diags.HasErrors() && p.mode != importing {
 		diags = append(diags, p.checkMoveSources()...)
 		diags = append(diags, p.checkReplaceRequests()...)
 		diags = append(diags, p.checkPolicyKeys()...)
@@ -194,30 +194,17 @@ func (p *planner) refreshCount(g *graph.Graph) int {
 	return count
 }
 
-// validateRest validates the blocks that the walk did not evaluate: those with no instances,
-// those that were not targeted, and those behind an error. What was reported already is left out.
-func (p *planner) validateRest(ctx context.Context, reported hcl.Diagnostics) hcl.Diagnostics {
-	whole := !reported.HasErrors() && p.selection.isEmpty()
-	for _, module := range p.outline.Graph {
-		whole = whole && len(p.modules[module.Path]) > 0 && !slices.ContainsFunc(module.Resources, func(r graph.Resource) bool {
-			return !p.validated[addrs.ConfigResource{Module: module.Path, Resource: r.Addr}]
-		})
-	}
-	if whole {
+// validateFirst keeps a configuration that is wrong anywhere from reading anything. An import goes
+// without, as the block that it names may be empty so far.
+func (p *planner) validateFirst(ctx context.Context, g *graph.Graph) hcl.Diagnostics {
+	switch {
+	case p.mode == importing:
 		return nil
+	case p.selection.isEmpty():
+		return p.validate(ctx, g, p.accepted)
+	default:
+		return p.validateWhole(ctx, p.accepted)
 	}
-	type place struct {
-		summary string
-		at      hcl.Range
-	}
-	known := map[place]bool{}
-	for _, d := range reported {
-		if d.Subject != nil {
-			known[place{d.Summary, *d.Subject}] = true
-		}
-	}
-	_, diags := p.validate(ctx, p.validated)
-	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Subject != nil && known[place{d.Summary, *d.Subject}] })
 }
 
 func (p *planner) checkMoveSources() hcl.Diagnostics {

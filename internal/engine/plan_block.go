@@ -51,12 +51,6 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 		return true
 	})
 	p.registerInstances(node, instances)
-	if len(instances) > 0 && p.request.Mode != plan.RefreshOnly {
-		diags = append(diags, instances[0].validateProvisioners()...)
-		p.mu.Lock()
-		p.validated[node.Addr()] = true
-		p.mu.Unlock()
-	}
 	var pending pendingChanges
 	if node.Resource.Mode == addrs.Data {
 		pending = p.pendingChanges(node)
@@ -99,7 +93,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	if diags.HasErrors() {
 		return diags
 	}
-	if p.request.adopt == nil || imp != nil {
+	if p.mode != importing || imp != nil {
 		prior.createBeforeDestroy = change.CreateBeforeDestroy
 		if !p.request.SkipRefresh {
 			prior.dependencies = mergeDependencies(prior.dependencies, change.Dependencies)
@@ -125,8 +119,11 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	}
 	if !after.Value.IsNull() {
 		i.publish(p.withDetachMark(change, prior, after))
-	} else if after = unmarked(cty.UnknownVal(k.schema.Type)); p.request.adopt != nil {
-		i.publish(after.Value)
+	} else {
+		after = unmarked(cty.UnknownVal(k.schema.Type))
+		if p.mode == importing {
+			i.publish(after.Value)
+		}
 	}
 	return append(diags, p.postconditions(i, after)...)
 }

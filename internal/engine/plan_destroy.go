@@ -37,7 +37,7 @@ func (p *planner) planDestroy(ctx context.Context, result *plan.Plan) hcl.Diagno
 		result.Changes = append(result.Changes, change)
 	}
 	settings := p.settings
-	settings.unchecked = true
+	settings.mode = planningDestroy
 	d := &destroyPlanner{run: p.newRun(ctx, settings), planner: p}
 	if p.selection.isEmpty() {
 		for _, name := range slices.Sorted(maps.Keys(p.prior.Outputs)) {

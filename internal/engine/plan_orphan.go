@@ -19,7 +19,7 @@ import (
 
 // orphanTasks plans the end of a block's deposed objects, and of those that no instance claims.
 func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances []*instance) ([]walk.Task, hcl.Diagnostics) {
-	if p.request.adopt != nil {
+	if p.mode == importing {
 		return nil, nil
 	}
 	var orphans []statefile.Entry

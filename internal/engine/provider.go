@@ -17,7 +17,7 @@ import (
 func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hcl.Diagnostics {
 	modules := r.instancesOf(addr.Module)
 	block := r.outline.Module(addr.Module).Providers[graph.ProviderName{Provider: addr.Provider, Alias: addr.Alias}]
-	if r.purpose == inspecting || len(modules) == 0 || r.purpose == validating && (block == nil || block.Broken || block.Config.Empty) {
+	if r.mode == inspecting || len(modules) == 0 || r.mode == validating && (block == nil || block.Broken || block.Config.Empty) {
 		return nil
 	}
 	settings, scope := hcl.EmptyBody(), modules[0].Scope(nil)
@@ -40,22 +40,25 @@ func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hc
 }
 
 func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value cty.Value) hcl.Diagnostics {
-	if r.purpose == validating {
-		provider, diags := r.Pool.Unconfigured(ctx, addr.Provider)
-		if diags.HasErrors() {
-			return diags
-		}
-		return provider.ValidateProviderConfig(ctx, value)
+	open := r.Pool.Acquire
+	if r.mode == validating {
+		open = r.Pool.Unconfigured
 	}
-	provider, diags := r.Pool.Acquire(ctx, addr.Provider)
+	provider, diags := open(ctx, addr.Provider)
 	if diags.HasErrors() {
 		return diags
 	}
 	r.mu.Lock()
 	r.configured[addr] = provider
 	r.mu.Unlock()
-	diags = append(diags, provider.ValidateProviderConfig(ctx, value)...)
-	if diags.HasErrors() {
+	if !r.accepted.hasProvider(addr, value) {
+		diags = append(diags, provider.ValidateProviderConfig(ctx, value)...)
+		if diags.HasErrors() {
+			return diags
+		}
+		r.accepted.addProvider(addr, value)
+	}
+	if r.mode == validating {
 		return diags
 	}
 	return append(diags, provider.Configure(ctx, value)...)

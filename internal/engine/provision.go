@@ -74,13 +74,7 @@ func (p provisioning) arguments(provisioner *refs.Provisioner) (config, connecti
 
 func (i *instance) validateProvisioners() hcl.Diagnostics {
 	var diags hcl.Diagnostics
-	p := provisioning{
-		addr: i.addr, module: i.module, iteration: eval.Iteration{Kind: i.iteration.Kind}, self: cty.UnknownVal(i.block.Schema.Type),
-	}
-	if len(i.block.Provisioners) > 0 {
-		// Nothing is known, as when validating: the values that a provisioner meets are the apply's.
-		p.module = i.module.Detached(i.module.Config)
-	}
+	p := provisioning{addr: i.addr, module: i.module, iteration: i.iteration, self: i.unknown()}
 	for _, provisioner := range i.block.Provisioners {
 		config, connection, more := p.arguments(provisioner)
 		if !more.HasErrors() {

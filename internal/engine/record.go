@@ -9,7 +9,22 @@ import (
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/statefile"
 )
+
+// Recorder keeps what an apply does, so that a crash loses none of it. Its methods are called from many goroutines.
+type Recorder interface {
+	// Intend returns once a provider call is on record. After an error the call must not be made.
+	Intend(ctx context.Context, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, op plan.Op) (backend.Intent, error)
+	// Record returns once the result of an intent is on record.
+	Record(ctx context.Context, intent backend.Intent, edits ...backend.Edit) error
+	// Note takes edits that no provider was called for, and does not wait.
+	Note(edits ...backend.Edit)
+	// Settle ends the warnings of earlier interrupted operations on the instances that this apply has covered.
+	Settle(covers func(addrs.AbsResourceInstance) bool)
+	// Finish stores the final state. It gives the state's bytes if they could be written nowhere.
+	Finish(ctx context.Context, final *statefile.State) (unsaved []byte, diags hcl.Diagnostics)
+}
 
 // intend announces a provider call in the journal. After an error the call must not be made.
 func (a *applier) intend(

@@ -18,30 +18,14 @@ import (
 	"github.com/tfhost/tfhost/tfproto"
 )
 
-// purpose is what a walk is for.
-type purpose uint8
-
-const (
-	// validating knows no variable and no object, and gives each module one instance that stands for all.
-	validating purpose = iota
-	planning
-	applying
-	// inspecting only works out values, from the state.
-	inspecting
-)
-
 // settings are what differs between walks, apart from their handling of resources and root outputs.
 type settings struct {
-	purpose purpose
+	mode mode
 	// variables are the root module's as given, before conversion.
 	variables map[string]cty.Value
 	planTime  time.Time
 	results   *functionResults
 	accepted  *Accepted
-	// lenient makes warnings of failed conditions. unchecked leaves them out.
-	lenient, unchecked bool
-	// tolerateUnknown gives a block no instances if they are not known.
-	tolerateUnknown bool
 }
 
 // run is one walk of a graph.
@@ -81,7 +65,7 @@ func (p *prepared) newRun(ctx context.Context, s settings) *run {
 		configured: map[addrs.AbsProviderConfig]tfproto.Provider{},
 		leases:     map[addrs.ConfigResource][]*lease{},
 	}
-	world := &eval.World{Dir: p.Dir.Path, Workspace: p.Workspace, Applying: s.purpose == applying, Functions: r.functions(ctx)}
+	world := &eval.World{Dir: p.Dir.Path, Workspace: p.Workspace, Applying: s.mode.applies(), Functions: r.functions(ctx)}
 	r.root = eval.NewRoot(p.Config, world)
 	r.modules = map[addrs.Module][]*eval.Module{{}: {r.root}}
 	return r
@@ -89,15 +73,17 @@ func (p *prepared) newRun(ctx context.Context, s settings) *run {
 
 // walk visits the graph, and then closes whatever a failure has left open.
 func (r *run) walk(ctx context.Context, g *graph.Graph, v visitor) hcl.Diagnostics {
+	return r.walkWith(ctx, g, func(node *graph.Node) ([]walk.Task, hcl.Diagnostics) { return r.visit(ctx, node, v) })
+}
+
+func (r *run) walkWith(ctx context.Context, g *graph.Graph, visit walk.Visit) hcl.Diagnostics {
 	stopped := make(chan struct{})
 	keepRunning := context.AfterFunc(ctx, func() {
 		defer close(stopped)
 		r.Pool.Stop(context.WithoutCancel(ctx))
 	})
-	options := walk.Options{
-		Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.purpose == validating || r.purpose == inspecting,
-	}
-	diags := walk.Run(ctx, g, options, func(node *graph.Node) ([]walk.Task, hcl.Diagnostics) { return r.visit(ctx, node, v) })
+	options := walk.Options{Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.mode == inspecting}
+	diags := walk.Run(ctx, g, options, visit)
 	if !keepRunning() {
 		<-stopped
 	}
@@ -132,7 +118,7 @@ func (r *run) visit(ctx context.Context, node *graph.Node, v visitor) ([]walk.Ta
 		return nil, r.closeEphemerals(ctx, node.Addr())
 	case graph.Root, graph.Barrier, graph.ModuleClose, graph.ProviderInherited, graph.Provisioner:
 	default:
-		if node.Resource.Mode == addrs.Ephemeral && r.purpose != validating {
+		if node.Resource.Mode == addrs.Ephemeral && r.mode != validating {
 			return r.openEphemerals(ctx, node)
 		}
 		return v.resource(ctx, node)
@@ -149,14 +135,14 @@ func (r *run) instancesOf(path addrs.Module) []*eval.Module {
 
 // register makes a block's checkable objects known, while planning.
 func (r *run) register(block string, instances func() []string) {
-	if r.purpose == planning {
+	if r.mode.plans() {
 		r.checks.Register(block, instances())
 	}
 }
 
 // failure says how a failed precondition or postcondition is reported.
 func (r *run) failure(summary string) checks.Failure {
-	if r.lenient {
+	if !r.mode.enforcesConditions() {
 		return checks.Failure{Summary: summary, Severity: hcl.DiagWarning}
 	}
 	return checks.Failure{Summary: summary, Severity: hcl.DiagError}

@@ -54,14 +54,22 @@ func (r *run) evaluateVariable(node *graph.Node) hcl.Diagnostics {
 		module.SetVariable(node.Name, value)
 		problems = append(problems, more...)
 		if !problems.HasErrors() && !rules.Broken && len(variable.Validations) > 0 {
-			failure := checks.Failure{Summary: "Invalid value for variable", Severity: hcl.DiagError}
+			failure := checks.Failure{Summary: "Invalid value for variable", Severity: hcl.DiagError, LaxMessage: true}
 			failed := r.evaluateConditions(checks.Named(module.Addr, statefile.CheckVariable, node.Name), checks.After,
 				variable.Validations, module.Scope(rules.References), failure)
 			problems = append(problems, blameValue(failed, failure, at)...)
 		}
+		if r.mode == validating {
+			// Only its own rules see what a variable is given. The module may never run with that.
+			module.SetVariable(node.Name, markVariable(variable, unknownVariable(variable)))
+		}
 		diags = append(diags, problems...)
 	}
 	return diags
+}
+
+func unknownVariable(variable *config.Variable) cty.Value {
+	return cty.UnknownVal(variable.Type.WithoutOptionalAttributesDeep())
 }
 
 // givenValue gives what a variable is set to, or cty.NilVal, and where. The scopes of the
@@ -70,8 +78,8 @@ func (r *run) givenValue(
 	module *eval.Module, variable *config.Variable, scopes map[*eval.Module]*hcl.EvalContext,
 ) (cty.Value, hcl.Range, hcl.Diagnostics) {
 	if module.Parent == nil {
-		if r.purpose == validating {
-			return cty.UnknownVal(variable.Type.WithoutOptionalAttributesDeep()), variable.Range, nil
+		if r.mode == validating {
+			return unknownVariable(variable), variable.Range, nil
 		}
 		return r.variables[variable.Name], variable.Range, nil
 	}
@@ -103,13 +111,17 @@ func acceptVariable(variable *config.Variable, given cty.Value, at hcl.Range) (c
 	case variable.Deprecated != "" && !isNull(given) && (given.IsKnown() || at != variable.Range):
 		diags = diag.WarningAt(at, "Deprecated variable got a value", "var.%s is deprecated: %s", variable.Name, variable.Deprecated)
 	}
+	return markVariable(variable, value), diags
+}
+
+func markVariable(variable *config.Variable, value cty.Value) cty.Value {
 	if variable.Sensitive {
 		value = value.Mark(marks.Sensitive)
 	}
 	if variable.Ephemeral {
 		value = value.Mark(marks.Ephemeral)
 	}
-	return value, diags
+	return value
 }
 
 // blameValue points each failed validation at the value, which is what the user has to change.
@@ -147,16 +159,15 @@ func (r *run) evaluateOutput(node *graph.Node, v visitor) hcl.Diagnostics {
 		switch {
 		case module.Parent == nil:
 			v.rootOutput(node.Name, value)
-		case r.purpose != validating:
+		case r.mode == validating:
+			// A validation sees of a module no more than the types that its outputs declare.
+		default:
 			module.SetOutput(node.Name, value)
-			if r.purpose == planning && value.IsNull() {
+			if r.mode.plans() && value.IsNull() {
 				r.mu.Lock()
 				r.nullOutputs = append(r.nullOutputs, plan.ModuleOutput{Module: module.Addr, Name: node.Name})
 				r.mu.Unlock()
 			}
-		case value.HasMark(marks.Ephemeral):
-			// A validation sees of a module no more than its outputs declare.
-			module.SetOutput(node.Name, cty.DynamicVal.Mark(marks.Ephemeral))
 		}
 	}
 	return diags
@@ -198,25 +209,27 @@ func (r *run) outputValue(module *eval.Module, output *config.Output, block *ref
 
 func (r *run) evaluateCheck(node *graph.Node) hcl.Diagnostics {
 	block := r.outline.Module(node.Module).Checks[node.Name]
-	if block.Broken || r.unchecked {
+	if block.Broken || !r.mode.checksConditions() {
 		return nil
 	}
 	r.registerNamed(node, statefile.CheckBlock)
 	var diags hcl.Diagnostics
 	for _, module := range r.instancesOf(node.Module) {
 		check := module.Config.Module.Checks[node.Name]
+		if r.mode == validating {
+			diags = append(diags, checks.EvaluateMessages(check.Asserts, module.Scope(block.References))...)
+			continue
+		}
 		outcome, more := checks.Evaluate(check.Asserts, module.Scope(block.References),
 			checks.Failure{Summary: "Check block assertion failed", Severity: hcl.DiagWarning})
 		r.checks.Report(checks.Named(module.Addr, statefile.CheckBlock, node.Name), checks.After, outcome)
-		if r.purpose == planning && outcome.Status == statefile.CheckUnknown {
+		if r.mode.plans() && outcome.Status == statefile.CheckUnknown {
 			undecided := diag.WarningAt(check.Range, "Check block assertion known after apply",
 				"A condition of this check depends on values that are not known yet.")
 			checks.Excuse(undecided[0])
 			more = append(more, undecided...)
 		}
-		if r.purpose != validating || more.HasErrors() {
-			diags = append(diags, more...)
-		}
+		diags = append(diags, more...)
 	}
 	return diags
 }

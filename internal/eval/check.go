@@ -64,6 +64,11 @@ func (s Site) check(ref *Reference) hcl.Diagnostics {
 			return diag.ErrorAt(ref.Range, `Invalid "self" reference`,
 				`"self" exists only in a resource's provisioner, connection and postcondition blocks.`)
 		}
+		if schema := s.Schema(s.Self); schema != nil {
+			if diags := body.CheckTraversal(schema.Block, ref.Rest); diags.HasErrors() {
+				return diags
+			}
+		}
 		return nil
 	default:
 		return s.checkAttribute(ref)

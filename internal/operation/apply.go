@@ -71,7 +71,10 @@ func (run *Run) Apply(ctx context.Context, p *Plan, parallelism int) (*engine.Ap
 		return nil, diags
 	}
 	run.Engine.Parallelism = parallelism
-	return run.Engine.Apply(ctx, engine.ApplyRequest{Plan: p.Data, Variables: run.Variables, Session: run.Session, Accepted: p.accepted})
+	begin := func(ctx context.Context, prior *statefile.State) engine.Recorder {
+		return run.Session.BeginApply(ctx, prior)
+	}
+	return run.Engine.Apply(ctx, engine.ApplyRequest{Plan: p.Data, Variables: run.Variables, Begin: begin, Accepted: p.accepted})
 }
 
 // checkCurrent refuses a plan that was made from another state than this.

@@ -25,6 +25,8 @@ type Outcome struct {
 type Failure struct {
 	Summary  string
 	Severity hcl.DiagnosticSeverity
+	// LaxMessage accepts a message that is no string for as long as it is not shown.
+	LaxMessage bool
 }
 
 // Excuse makes a diagnostic the warning of a check that has not passed, for a cause other than a false condition.
@@ -44,10 +46,9 @@ func Evaluate(conditions []*config.Condition, scope *hcl.EvalContext, failure Fa
 	var diags hcl.Diagnostics
 	for _, condition := range conditions {
 		holds, problems := evaluateAs(cty.Bool, condition.Condition, scope, "Invalid condition result", "A condition must be true or false.")
-		message, more := evaluateAs(cty.String, condition.Message, scope, invalidMessage, "An error message must be a string.")
+		message, more := evaluateMessage(condition, scope)
 		holds, _ = holds.Unmark()
-		if !holds.RawEquals(cty.False) {
-			// The type of a message matters only once it is shown.
+		if failure.LaxMessage && !holds.RawEquals(cty.False) {
 			more = slices.DeleteFunc(more, func(d *hcl.Diagnostic) bool { return d.Summary == invalidMessage })
 		}
 		diags = append(append(diags, problems...), more...)
@@ -66,6 +67,20 @@ func Evaluate(conditions []*config.Condition, scope *hcl.EvalContext, failure Fa
 		}
 	}
 	return outcome, diags
+}
+
+// EvaluateMessages checks the conditions' messages alone.
+func EvaluateMessages(conditions []*config.Condition, scope *hcl.EvalContext) hcl.Diagnostics {
+	var diags hcl.Diagnostics
+	for _, condition := range conditions {
+		_, more := evaluateMessage(condition, scope)
+		diags = append(diags, more...)
+	}
+	return diags
+}
+
+func evaluateMessage(condition *config.Condition, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	return evaluateAs(cty.String, condition.Message, scope, invalidMessage, "An error message must be a string.")
 }
 
 func evaluateAs(want cty.Type, expr hcl.Expression, scope *hcl.EvalContext, summary, detail string) (cty.Value, hcl.Diagnostics) {

@@ -68,13 +68,19 @@ func (f *finder) resource(site eval.Site, block *config.Resource) *Resource {
 	site.Repeats = block.KeyKind()
 	if r.Schema == nil {
 		f.report(&r.Block, f.unknownType(block))
-	} else if r.Decoder = f.decoder(r.Schema.Block); block.Body != nil {
+	} else {
+		r.Decoder = f.decoder(r.Schema.Block)
+	}
+	if r.Decoder != nil && block.Body != nil {
 		f.traversals(&r.Block, site, r.Decoder.Traversals(block.Body))
 		f.checkIgnoreChanges(r)
 	}
 	f.conditions(&r.Block, site, block.Preconditions)
+	// As in Terraform, an attribute that a trigger names need not exist.
+	triggerSite := site
+	triggerSite.Schema = func(*config.Resource) *tfproto.Schema { return nil }
 	for _, expr := range block.ReplaceTriggeredBy {
-		f.expressions(&r.Block, site, expr)
+		f.expressions(&r.Block, triggerSite, expr)
 		r.Triggers = append(r.Triggers, triggerOf(expr))
 	}
 

@@ -44,8 +44,9 @@ func newExpression(expr hcl.Expression) *expression {
 	if expr == nil {
 		return nil
 	}
-	value, diags := expr.Value(nil)
-	return describe(value, diags, expr.Variables())
+	// A value may be known in spite of errors, as in a for expression over constants whose condition has references.
+	value, _ := expr.Value(nil)
+	return describe(value, nil, expr.Variables())
 }
 
 // describe takes the outcome of evaluating with nothing in scope.

@@ -36,7 +36,7 @@ func TestBadModuleSourcesAreRefused(t *testing.T) {
 		"modules/net":                  `must start with "./"`,
 		"hg::https://HOST/net":         `"hg" are not supported`,
 		"gcs::https://HOST/net.zip":    `"gcs" are not supported`,
-		"git::ftp://HOST/net":          `git over "ftp"`,
+		"git::ext::net":                `git over "ext"`,
 		"git::https://HOST/net?ref=-x": "not a branch",
 		"https://HOST/net?archive=rar": "not an archive format",
 		"https://HOST/missing.zip":     "404",

@@ -33,6 +33,7 @@ const (
 // Client is safe for concurrent use.
 type Client struct {
 	config *cliconfig.Config
+	env    environ.Env
 	http   *http.Client
 	// timeout limits a whole request for a document, and each silence of a download.
 	timeout time.Duration
@@ -45,7 +46,7 @@ type Client struct {
 // NewClient makes no request yet. Close releases the connections of those made later.
 func NewClient(env environ.Env, config *cliconfig.Config) *Client {
 	c := &Client{
-		config: config, timeout: defaultTimeout, retries: defaultRetries, hosts: map[svchost.Hostname]*host{},
+		config: config, env: env, timeout: defaultTimeout, retries: defaultRetries, hosts: map[svchost.Hostname]*host{},
 		http: &http.Client{Transport: newTransport(env), CheckRedirect: checkRedirect},
 	}
 	if seconds, err := strconv.Atoi(env.Get("TF_REGISTRY_CLIENT_TIMEOUT")); err == nil && seconds > 0 {

@@ -87,6 +87,15 @@ func (c *Client) host(ctx context.Context, name svchost.Hostname) *host {
 	return c.hosts[name]
 }
 
+// Token gives the user's token for a registry, or nothing.
+func (c *Client) Token(ctx context.Context, hostname string) (string, error) {
+	name, err := svchost.ForComparison(hostname)
+	if err != nil {
+		return "", err
+	}
+	return c.host(ctx, name).token()
+}
+
 // GetAs reads a document with the token of a host, if the user has one.
 func (c *Client) GetAs(ctx context.Context, name svchost.Hostname, location *url.URL) (Document, error) {
 	token, err := c.host(ctx, name).token()

@@ -19,9 +19,18 @@ const (
 	downloadPatience = 3
 )
 
-// Download saves a package as a file, sending no token. It tells progress, if that is not nil,
-// the bytes so far and the total, which is negative where the server does not say.
-func (c *Client) Download(ctx context.Context, location *url.URL, name string, progress func(done, total int64)) error {
+// Download saves a package as a file, with the token if there is one, or else with a login from the netrc file.
+// It tells progress, if that is not nil, the bytes so far and the total, which is negative where the server does not say.
+func (c *Client) Download(ctx context.Context, location *url.URL, token, name string, progress func(done, total int64)) error {
+	if token == "" {
+		var err error
+		location, err = c.WithLogin(*location)
+		if err != nil {
+			return err
+		}
+	} else if location.Scheme != "https" {
+		return fmt.Errorf("%s: the registry asks for its token to go with the download, and the address is not an https one", Redact(location))
+	}
 	return c.retry(ctx, location, func() error {
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
@@ -30,7 +39,7 @@ func (c *Client) Download(ctx context.Context, location *url.URL, name string, p
 			cancel(fmt.Errorf("nothing came for %s; TF_REGISTRY_CLIENT_TIMEOUT lengthens the wait", patience))
 		})
 		defer stalled.Stop()
-		response, err := c.send(ctx, location, "")
+		response, err := c.send(ctx, location, token)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/atomicfile"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/install/checksum"
@@ -114,20 +115,13 @@ func (i *Installer) forEach(
 func obtainAll(
 	ctx context.Context, provider addrs.Provider, entry lockfile.Entry, platforms []Platform, get obtain,
 ) (lockfile.Entry, hcl.Diagnostics) {
-	locked, expiredKey := entry.Hashes, ""
+	locked := entry.Hashes
 	for _, platform := range platforms {
 		got, err := get(ctx, Release{provider, entry.Version, platform}, locked)
 		if err != nil {
 			return entry, diag.Errorf("Failed to install provider", "%s v%s: %s.", provider.ForDisplay(), entry.Version, err)
 		}
-		if got.signature != nil && got.signature.expired {
-			expiredKey = got.signature.keyID
-		}
 		entry = entry.WithHashes(got.lockHashes()...)
-	}
-	if expiredKey != "" {
-		return entry, diag.Warningf("Provider signed with an expired key",
-			"The signature on %s v%s is correct, but it or its key %s has expired.", provider.ForDisplay(), entry.Version, expiredKey)
 	}
 	return entry, nil
 }
@@ -263,7 +257,7 @@ func (i *Installer) moveInto(ctx context.Context, path string, got unpacked) err
 	}
 	var err error
 	for attempt := range 3 {
-		err = os.Rename(got.dir, path)
+		err = atomicfile.Rename(ctx, got.dir, path)
 		if err == nil {
 			return nil
 		}
@@ -273,7 +267,7 @@ func (i *Installer) moveInto(ctx context.Context, path string, got unpacked) err
 			return ctx.Err()
 		}
 		// What is there is damaged. It goes with the scratch directory, unless another run has just taken it.
-		_ = os.Rename(path, fmt.Sprintf("%s-replaced-%d", got.dir, attempt))
+		_ = atomicfile.Rename(ctx, path, fmt.Sprintf("%s-replaced-%d", got.dir, attempt))
 	}
 	return err
 }

@@ -16,7 +16,7 @@ func (emptyRegistry) List(context.Context, addrs.Provider) (Listing, error) { re
 func TestAProviderWithNoVersionsIsNotFound(t *testing.T) {
 	installer := Installer{Source: emptyRegistry{}}
 	required := Requirements{addrs.ImpliedProvider(addrs.TerraformRegistry, "thing"): nil}
-	if _, diags := installer.Lock(t.Context(), required, nil,
+	if _, diags := installer.Lock(t.Context(), t.TempDir(), required, nil,
 		[]Platform{CurrentPlatform}); !strings.Contains(diags.Error(), "was not found in") {
 		t.Errorf("got %v", diags)
 	}

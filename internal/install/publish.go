@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,17 +25,17 @@ func (i *Installer) Mirror(
 		if !hasScheme(locked, checksum.ArchiveScheme) {
 			locked = nil // The hashes of some platforms say nothing about another.
 		}
-		return i.withFetched(ctx, string(target), release, locked, func(got unpacked) error { return target.publish(release, got) })
+		return i.withFetched(ctx, string(target), release, locked, func(got unpacked) error { return target.publish(ctx, release, got) })
 	})
 	return diags
 }
 
-func (d Directory) publish(release Release, got unpacked) error {
+func (d Directory) publish(ctx context.Context, release Release, got unpacked) error {
 	dir := d.providerPath(release.Provider)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	if err := os.Rename(got.archive, filepath.Join(dir, release.archiveName())); err != nil {
+	if err := atomicfile.Rename(ctx, got.archive, filepath.Join(dir, release.archiveName())); err != nil {
 		return err
 	}
 	version := mirrorVersion{Archives: map[Platform]mirrorArchive{}}
@@ -44,7 +45,7 @@ func (d Directory) publish(release Release, got unpacked) error {
 			return errors.New(versionFile + " is not a mirror's list of archives: remove it, and mirror that version's platforms again")
 		}
 	}
-	version.Archives[release.Platform] = mirrorArchive{URL: release.archiveName(), Hashes: []string{got.filesHash}}
+	version.Archives[release.Platform] = mirrorArchive{URL: release.archiveName(), Hashes: []string{cmp.Or(got.entriesHash, got.filesHash)}}
 	if err := writeJSON(versionFile, version); err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ type downloadAnswer struct {
 	Shasum       string   `json:"shasum"`
 	ShasumsURL   string   `json:"shasums_url"`
 	SignatureURL string   `json:"shasums_signature_url"`
+	UseToken     bool     `json:"use_registry_credentials"`
 	SigningKeys  struct {
 		Keys []signingKey `json:"gpg_public_keys"`
 	} `json:"signing_keys"`
@@ -77,12 +78,22 @@ func (r registry) Locate(ctx context.Context, release Release) (Package, error) 
 	if err != nil {
 		return Package{}, err
 	}
-	// OpenTofu's registry lists providers whose authors have given it no key.
-	if len(answer.SigningKeys.Keys) == 0 && release.Provider.Hostname == addrs.OpenTofuRegistry {
-		return pkg, nil
+	if answer.UseToken {
+		pkg.token, err = r.client.Token(ctx, release.Provider.Hostname)
+		if err != nil {
+			return Package{}, err
+		}
 	}
-	pkg.signature, err = r.authenticate(ctx, doc, answer)
-	return pkg, err
+	// OpenTofu's registry lists providers whose authors have given it no key.
+	unsigned := len(answer.SigningKeys.Keys) == 0 && release.Provider.Hostname == addrs.OpenTofuRegistry
+	pkg.signature, err = r.checksums(ctx, doc, answer, unsigned)
+	if err != nil {
+		return Package{}, err
+	}
+	if sum, listed := pkg.signature.sums[answer.Filename]; !listed || !strings.EqualFold(sum, answer.Shasum) {
+		return Package{}, fmt.Errorf("the list of checksums does not have the checksum that the registry gives for %q", answer.Filename)
+	}
+	return pkg, nil
 }
 
 func supportedProtocol(version string) bool {
@@ -90,28 +101,29 @@ func supportedProtocol(version string) bool {
 	return major == "5" || major == "6"
 }
 
-// authenticate checks that a signed list has the checksum that the registry gave.
-func (r registry) authenticate(ctx context.Context, doc httpclient.Document, answer downloadAnswer) (*signature, error) {
-	var files [2][]byte
-	for i, reference := range []string{answer.ShasumsURL, answer.SignatureURL} {
-		location, err := doc.Resolve(reference)
-		if err != nil {
-			return nil, err
-		}
-		file, err := r.client.Get(ctx, location)
-		if err != nil {
-			return nil, err
-		}
-		files[i] = file.Body
-	}
-	signed, err := verifySignature(files[0], files[1], answer.SigningKeys.Keys)
+// checksums gets the release's list, and checks its signature if it must have one.
+func (r registry) checksums(ctx context.Context, doc httpclient.Document, answer downloadAnswer, unsigned bool) (*signature, error) {
+	list, err := r.read(ctx, doc, answer.ShasumsURL)
 	if err != nil {
 		return nil, err
 	}
-	if sum, listed := signed.sums[answer.Filename]; !listed || !strings.EqualFold(sum, answer.Shasum) {
-		return nil, fmt.Errorf("the signed list of checksums does not have the checksum that the registry gives for %q", answer.Filename)
+	if unsigned {
+		return &signature{sums: parseSums(list)}, nil
 	}
-	return signed, nil
+	detached, err := r.read(ctx, doc, answer.SignatureURL)
+	if err != nil {
+		return nil, err
+	}
+	return verifySignature(list, detached, answer.SigningKeys.Keys)
+}
+
+func (r registry) read(ctx context.Context, doc httpclient.Document, reference string) ([]byte, error) {
+	location, err := doc.Resolve(reference)
+	if err != nil {
+		return nil, err
+	}
+	file, err := r.client.Get(ctx, location)
+	return file.Body, err
 }
 
 func (registry) Describe(provider addrs.Provider) string { return "the registry " + provider.Hostname }

@@ -20,9 +20,8 @@ type signingKey struct {
 
 // signature is a list of checksums that a key of the registry's has signed.
 type signature struct {
+	// keyID is empty for the list of a provider that OpenTofu's registry has no key for.
 	keyID string
-	// expired says that the key or the signature has outlived its date. Old releases are never signed again.
-	expired bool
 	// sums are the SHA-256 sums of a release's files, for all platforms, by file name.
 	sums map[string]string
 }
@@ -36,9 +35,10 @@ func verifySignature(list, detached []byte, keys []signingKey) (*signature, erro
 			continue
 		}
 		signer, err := openpgp.CheckDetachedSignature(ring, bytes.NewReader(list), bytes.NewReader(detached), nil)
+		// Old releases are never signed again, so a key or a signature that has outlived its date still counts.
 		expired := errors.Is(err, pgperrors.ErrKeyExpired) || errors.Is(err, pgperrors.ErrSignatureExpired)
 		if signer != nil && (err == nil || expired) {
-			return &signature{keyID: signer.PrimaryKey.KeyIdString(), expired: expired, sums: parseSums(list)}, nil
+			return &signature{keyID: signer.PrimaryKey.KeyIdString(), sums: parseSums(list)}, nil
 		}
 		failure = err
 	}

@@ -19,7 +19,7 @@ func TestAnyOfTheRegistrysKeysMaySign(t *testing.T) {
 	keys := []signingKey{{"not a key"}, {registrytest.Armor(t, registrytest.NewKey(t))}, {registrytest.Armor(t, key)}}
 	detached := registrytest.Sign(t, key, sampleSums)
 	signed, err := verifySignature(sampleSums, detached, keys)
-	if err != nil || signed.keyID != key.PrimaryKey.KeyIdString() || signed.expired || len(signed.sums) != 1 {
+	if err != nil || signed.keyID != key.PrimaryKey.KeyIdString() || len(signed.sums) != 1 {
 		t.Errorf("got %+v, %v", signed, err)
 	}
 	if _, err := verifySignature(sampleSums, detached, keys[:2]); err == nil {
@@ -47,7 +47,7 @@ func TestAnExpiredKeyStillTellsAForgery(t *testing.T) {
 		t.Fatal(err)
 	}
 	keys := []signingKey{{registrytest.Armor(t, key)}}
-	if signed, err := verifySignature(sampleSums, detached.Bytes(), keys); err != nil || !signed.expired {
+	if signed, err := verifySignature(sampleSums, detached.Bytes(), keys); err != nil || len(signed.sums) != 1 {
 		t.Errorf("got %+v, %v", signed, err)
 	}
 	if _, err := verifySignature(sampleSums[1:], detached.Bytes(), keys); err == nil {

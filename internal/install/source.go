@@ -58,9 +58,11 @@ func (r Release) archiveName() string {
 type Package struct {
 	dir, archive string
 	url          *url.URL
+	// token goes with the download, if the registry has asked for that.
+	token string
 	// promised are the hashes that the source gives. The package must match one, if there are any.
 	promised []string
-	// signature is nil unless a signed list of checksums vouches for the package.
+	// signature is nil unless a registry's list of checksums vouches for the package.
 	signature *signature
 }
 

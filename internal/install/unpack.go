@@ -19,12 +19,16 @@ type unpacked struct {
 	dir, filesHash string
 	// archive and archiveHash are empty for a package that was never packed.
 	archive, archiveHash string
-	signature            *signature
+	// entriesHash is the "h1:" hash that a mirror gives for an archive with entries for folders, or else empty.
+	entriesHash string
+	signature   *signature
 }
 
 // matches reports whether the package has one of the hashes, or there are none.
 func (u unpacked) matches(hashes []string) bool {
-	return len(hashes) == 0 || slices.Contains(hashes, u.filesHash) || u.archiveHash != "" && slices.Contains(hashes, u.archiveHash)
+	return len(hashes) == 0 || slices.ContainsFunc(hashes, func(hash string) bool {
+		return hash != "" && (hash == u.filesHash || hash == u.archiveHash || hash == u.entriesHash)
+	})
 }
 
 // lockHashes are those that a lock file records for the package.
@@ -43,7 +47,7 @@ func (i *Installer) fetch(ctx context.Context, release Release, scratch string) 
 	u := unpacked{dir: pkg.dir, archive: pkg.archive, signature: pkg.signature}
 	if pkg.url != nil {
 		u.archive = filepath.Join(scratch, "archive")
-		err := i.Client.Download(ctx, pkg.url, u.archive, func(done, total int64) {
+		err := i.Client.Download(ctx, pkg.url, pkg.token, u.archive, func(done, total int64) {
 			i.report(Progress{Release: release, Step: Downloading, Done: done, Total: total})
 		})
 		if err != nil {
@@ -78,7 +82,11 @@ func (u *unpacked) unpack(ctx context.Context, dir string, promised []string) (e
 		return errBrokenPromise
 	}
 	u.dir = dir
-	return unzip(u.archive, dir)
+	if err := unzip(u.archive, dir); err != nil {
+		return err
+	}
+	u.entriesHash, err = checksum.EntriesWithFolders(u.archive)
+	return err
 }
 
 func hasScheme(hashes []string, scheme string) bool {

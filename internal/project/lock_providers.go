@@ -35,7 +35,7 @@ func (p *Project) LockProviders(ctx context.Context, options LockOptions) (chang
 	if diags.HasErrors() {
 		return false, diags
 	}
-	selected, more := installer.Lock(ctx, required, job.locks, job.platforms)
+	selected, more := installer.Lock(ctx, job.session.DataDir, required, job.locks, job.platforms)
 	diags = diags.Extend(more)
 	if diags.HasErrors() {
 		return false, diags

@@ -2,12 +2,14 @@
 package checksum
 
 import (
+	"archive/zip"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/mod/sumdb/dirhash"
 )
@@ -30,6 +32,20 @@ func Archive(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	return ArchiveScheme + hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+// EntriesWithFolders gives the "h1:" hash of a zip file's entries if some of them are folders, which count as
+// empty files. Otherwise it gives nothing: the hash is that of the unpacked files.
+func EntriesWithFolders(name string) (string, error) {
+	archive, err := zip.OpenReader(name)
+	if err != nil {
+		return "", err
+	}
+	defer archive.Close()
+	if !slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return entry.Mode().IsDir() }) {
+		return "", nil
+	}
+	return dirhash.HashZip(name, dirhash.Hash1)
 }
 
 func hashFiles(ctx context.Context, dir string, files []string) (string, error) {

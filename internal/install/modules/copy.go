@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/tfhost/tfhost/internal/atomicfile"
 )
 
 // CopyInto fills the root module's directory, which must be empty, with a copy of a module.
@@ -28,7 +30,8 @@ func (s Store) CopyInto(ctx context.Context, fetcher *Fetcher, address string) e
 			return err
 		}
 	}
-	scratch, err := os.MkdirTemp("", "tfhost-module-")
+	// The system's temporary folder may be small, or on another disk.
+	scratch, err := os.MkdirTemp(s.Root, ".fetch-")
 	if err != nil {
 		return err
 	}
@@ -45,7 +48,20 @@ func (s Store) CopyInto(ctx context.Context, fetcher *Fetcher, address string) e
 	if err := os.CopyFS(staged, withoutEntries{os.DirFS(dir).(linkFS), s.notOfModule}); err != nil {
 		return err
 	}
-	return os.CopyFS(s.Root, os.DirFS(staged))
+	return moveEntries(ctx, staged, s.Root)
+}
+
+func moveEntries(ctx context.Context, from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := atomicfile.Rename(ctx, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // notOfModule reports whether a name is hidden, or the data directory's. Terraform copies neither.
@@ -59,7 +75,7 @@ func (f *Fetcher) fetchModule(ctx context.Context, source Source, dir string) (s
 	if err != nil {
 		return "", err
 	}
-	if err := f.download(ctx, pkg.location, dir, 0); err != nil {
+	if err := f.download(ctx, pkg, dir, 0); err != nil {
 		return "", err
 	}
 	subdir, err := moduleDir(dir, pkg.subdir)

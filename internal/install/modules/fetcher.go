@@ -77,9 +77,9 @@ func (transport) Mode(context.Context, *url.URL) (getter.Mode, error) { return g
 
 func (transport) Detect(*getter.Request) (bool, error) { return true, nil }
 
-// download puts the package at location into dir. hops counts the servers that have pointed elsewhere.
-func (f *Fetcher) download(ctx context.Context, location, dir string, hops int) error {
-	forced, rest := splitGetter(location)
+// download puts a whole package into dir. hops counts the servers that have pointed elsewhere.
+func (f *Fetcher) download(ctx context.Context, pkg Source, dir string, hops int) error {
+	forced, rest := splitGetter(pkg.location)
 	address, err := url.Parse(rest)
 	if err != nil {
 		return errors.New("the address is not a valid URL")
@@ -87,11 +87,13 @@ func (f *Fetcher) download(ctx context.Context, location, dir string, hops int) 
 	var t transport
 	switch kind := cmp.Or(forced, address.Scheme); kind {
 	case "git", "ssh":
+		// go-getter would take the name of git's helper in HELPER::ADDRESS for one of its own.
+		if helper, _ := splitGetter(rest); helper != "" {
+			return f.clone(ctx, address, dir)
+		}
 		t = transport{dir: f.clone, file: f.cloneFile}
 	case "http", "https":
-		t = transport{file: f.httpFile, dir: func(ctx context.Context, from *url.URL, to string) error {
-			return f.followPointer(ctx, from, to, hops)
-		}}
+		t = f.httpTransport(pkg, hops)
 	case "s3":
 		t = transport{dir: f.s3Dir, file: f.s3File}
 	case "file":
@@ -102,12 +104,13 @@ func (f *Fetcher) download(ctx context.Context, location, dir string, hops int) 
 	if format := address.Query().Get("archive"); format != "" && format != "false" && getter.Decompressors[format] == nil {
 		return fmt.Errorf("%q is not an archive format: use zip, tar, tar.gz, tar.bz2, tar.xz or tar.zst", format)
 	}
-	client := getter.Client{
-		Getters:       []getter.Getter{t},
-		Decompressors: getter.LimitedDecompressors(maxArchiveFiles, httpclient.MaxPackageSize),
-	}
+	client := getter.Client{Getters: []getter.Getter{t}, Decompressors: decompressors()}
 	_, err = client.Get(ctx, &getter.Request{Src: rest, Dst: dir, GetMode: getter.ModeDir})
 	return err
+}
+
+func decompressors() map[string]getter.Decompressor {
+	return getter.LimitedDecompressors(maxArchiveFiles, httpclient.MaxPackageSize)
 }
 
 // moduleDir finds a module in a package. subdir may be a pattern that matches one directory.

@@ -16,13 +16,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfhost/tfhost/internal/atomicfile"
 	"github.com/tfhost/tfhost/internal/environ"
 )
 
 // clone checks out a repository, as the query's ref, depth and sshkey say.
 func (f *Fetcher) clone(ctx context.Context, from *url.URL, to string) error {
-	if !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, from.Scheme) {
-		return fmt.Errorf("git over %q is not supported: use https, http, ssh, git or file", from.Scheme)
+	// Git runs git-remote-SCHEME for one that it does not know. These two of its own name no repository.
+	if from.Scheme == "ext" || from.Scheme == "fd" {
+		return fmt.Errorf("git over %q is not supported: use https, http, ssh, git, file or a remote helper", from.Scheme)
 	}
 	query := from.Query()
 	ref := query.Get("ref")
@@ -30,6 +32,9 @@ func (f *Fetcher) clone(ctx context.Context, from *url.URL, to string) error {
 		return fmt.Errorf("%q is not a branch, a tag or a commit", ref)
 	}
 	git := gitCommand{env: outsideRepository(f.env), user: from.User}
+	if inner, err := url.Parse(strings.TrimPrefix(from.Opaque, ":")); err == nil && inner.User != nil {
+		git.user = inner.User // That of HELPER::URL.
+	}
 	if key := query.Get("sshkey"); key != "" {
 		keyFile := to + "-key"
 		defer os.Remove(keyFile)
@@ -68,7 +73,7 @@ func (f *Fetcher) cloneFile(ctx context.Context, from *url.URL, to string) error
 	if err := f.clone(ctx, &repository, checkout); err != nil {
 		return err
 	}
-	return os.Rename(filepath.Join(checkout, path.Base(from.Path)), to)
+	return atomicfile.Rename(ctx, filepath.Join(checkout, path.Base(from.Path)), to)
 }
 
 // outsideRepository drops what a git hook is given, with which a checkout would change the user's own repository.

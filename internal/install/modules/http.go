@@ -5,24 +5,46 @@ import (
 	"cmp"
 	"context"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-
-	"github.com/bgentry/go-netrc/netrc"
 )
 
 const locationHeader = "X-Terraform-Get"
 
-func (f *Fetcher) httpFile(ctx context.Context, from *url.URL, to string) error {
-	address, err := f.withLogin(*from)
-	if err != nil {
+// httpTransport gets a package over HTTP. hops counts the servers that have pointed elsewhere.
+func (f *Fetcher) httpTransport(pkg Source, hops int) transport {
+	return transport{
+		file: func(ctx context.Context, from *url.URL, to string) error {
+			return f.client.Download(ctx, from, pkg.token, to, nil)
+		},
+		dir: func(ctx context.Context, from *url.URL, to string) error {
+			if pkg.isArchive {
+				return f.httpArchive(ctx, from, pkg.token, to)
+			}
+			return f.followPointer(ctx, from, to, hops)
+		},
+	}
+}
+
+// httpArchive gets a package that is known to be an archive, though its address does not tell the format.
+func (f *Fetcher) httpArchive(ctx context.Context, from *url.URL, token, to string) error {
+	archive := to + "-archive"
+	if err := f.client.Download(ctx, from, token, archive, nil); err != nil {
 		return err
 	}
-	return f.client.Download(ctx, address, to, nil)
+	var failures []error
+	for _, format := range []string{"zip", "tar.gz", "tar.bz2", "tar.xz"} {
+		err := decompressors()[format].Decompress(to, archive, true, 0)
+		if err == nil {
+			return nil
+		}
+		failures = append(failures, fmt.Errorf("as %s: %w", format, err), os.RemoveAll(to))
+	}
+	return fmt.Errorf("the package cannot be unpacked:\n%w", errors.Join(failures...))
 }
 
 // followPointer asks a URL that is no archive where the module is, and gets it from there.
@@ -30,7 +52,7 @@ func (f *Fetcher) followPointer(ctx context.Context, from *url.URL, to string, h
 	if hops >= maxIndirections {
 		return fmt.Errorf("servers have pointed elsewhere %d times, which is the limit", hops)
 	}
-	address, err := f.withLogin(*from)
+	address, err := f.client.WithLogin(*from)
 	if err != nil {
 		return err
 	}
@@ -44,10 +66,10 @@ func (f *Fetcher) followPointer(ctx context.Context, from *url.URL, to string, h
 		return err
 	}
 	if source.subdir == "" {
-		return f.download(ctx, source.location, to, hops+1)
+		return f.download(ctx, source, to, hops+1)
 	}
 	whole := to + "-whole"
-	if err := f.download(ctx, source.location, whole, hops+1); err != nil {
+	if err := f.download(ctx, source, whole, hops+1); err != nil {
 		return err
 	}
 	subdir, err := moduleDir(whole, source.subdir)
@@ -76,32 +98,4 @@ func metaPointer(page []byte) string {
 			}
 		}
 	}
-}
-
-// withLogin adds the user and password that the user's netrc file has for an address without any.
-func (f *Fetcher) withLogin(address url.URL) (*url.URL, error) {
-	name := ".netrc"
-	if runtime.GOOS == "windows" {
-		name = "_netrc"
-	}
-	if f.env.Get("NETRC") == "" && f.env.Home() == "" {
-		return &address, nil
-	}
-	name = cmp.Or(f.env.Get("NETRC"), filepath.Join(f.env.Home(), name))
-	data, err := os.ReadFile(name)
-	if address.User != nil || err != nil {
-		return &address, nil
-	}
-	logins, err := netrc.Parse(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid netrc file", name)
-	}
-	machine := logins.FindMachine(address.Host)
-	if machine == nil {
-		machine = logins.FindMachine(address.Hostname())
-	}
-	if machine != nil {
-		address.User = url.UserPassword(machine.Login, machine.Password)
-	}
-	return &address, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/atomicfile"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 )
@@ -138,7 +139,7 @@ func (i *Installer) download(ctx context.Context, module addrs.Module, want want
 	}
 	i.report(Progress{Module: module, Source: Redact(record.Source), Version: version})
 	dir := i.store.abs(i.packageDir(record.Key))
-	if err := i.place(ctx, pkg.location, dir); err != nil {
+	if err := i.place(ctx, pkg, dir); err != nil {
 		return record, err
 	}
 	subdir, err := moduleDir(dir, pkg.subdir)
@@ -147,14 +148,14 @@ func (i *Installer) download(ctx context.Context, module addrs.Module, want want
 }
 
 // place downloads a package to dir, or copies it from where another call has put it.
-func (i *Installer) place(ctx context.Context, location, dir string) error {
-	first, err := i.packages.get(location, func() (string, error) {
-		return dir, replaceDir(dir, func(fresh string) error { return i.fetcher.download(ctx, location, fresh, 0) })
+func (i *Installer) place(ctx context.Context, pkg Source, dir string) error {
+	first, err := i.packages.get(pkg.location, func() (string, error) {
+		return dir, replaceDir(ctx, dir, func(fresh string) error { return i.fetcher.download(ctx, pkg, fresh, 0) })
 	})
 	if err != nil || first == dir {
 		return err
 	}
-	return replaceDir(dir, func(fresh string) error { return duplicate(first, fresh) })
+	return replaceDir(ctx, dir, func(fresh string) error { return duplicate(first, fresh) })
 }
 
 // duplicate copies a package, or the link that stands for one.
@@ -166,7 +167,7 @@ func duplicate(from, to string) error {
 }
 
 // replaceDir lets fill make a directory, and only if that succeeds puts it in the place of dir.
-func replaceDir(dir string, fill func(fresh string) error) error {
+func replaceDir(ctx context.Context, dir string, fill func(fresh string) error) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
 	}
@@ -179,7 +180,7 @@ func replaceDir(dir string, fill func(fresh string) error) error {
 	if err := fill(fresh); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(dir), os.Rename(fresh, dir))
+	return errors.Join(os.RemoveAll(dir), atomicfile.Rename(ctx, fresh, dir))
 }
 
 func isDir(name string) bool {

@@ -111,14 +111,20 @@ func (f *Fetcher) resolve(ctx context.Context, source Source, wanted constraint)
 		return source, "", err
 	}
 	// Terraform's registry answers in a header, and OpenTofu's in the body.
-	answer := struct{ Location string }{doc.Header.Get(locationHeader)}
+	answer := struct {
+		Location string
+		UseToken *bool `json:"use_registry_credentials"`
+	}{Location: doc.Header.Get(locationHeader)}
 	if answer.Location == "" && len(doc.Body) > 0 {
 		if err := doc.Decode(&answer); err != nil {
 			return source, "", err
 		}
 	}
 	pkg, err := redirected(doc, answer.Location)
-	pkg.subdir = path.Join(pkg.subdir, source.subdir)
+	pkg.subdir, pkg.isArchive = path.Join(pkg.subdir, source.subdir), answer.UseToken != nil
+	if err == nil && pkg.isArchive && *answer.UseToken {
+		pkg.token, err = f.client.Token(ctx, source.registry.Host.ForDisplay())
+	}
 	return pkg, version, err
 }
 

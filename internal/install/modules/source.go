@@ -26,6 +26,9 @@ type Source struct {
 	location string
 	// subdir is the module's place inside the package.
 	subdir string
+	// A registry can say that location is an archive, whatever its name, and that its own token goes with the download.
+	isArchive bool
+	token     string
 }
 
 // ParseSource reads an address. registry is the host of one that names none.
@@ -103,8 +106,8 @@ func expandShorthand(text string) (string, error) {
 		location := fmt.Sprintf("git::https://%s/%s/%s.git", host, parts[0], strings.TrimSuffix(parts[1], ".git"))
 		return strings.Join(append([]string{location}, parts[2:]...), "//") + query, nil
 	case strings.HasSuffix(host, ".amazonaws.com"):
-		// Only BUCKET.s3-REGION.amazonaws.com moves its bucket into the path.
-		if labels := strings.Split(host, "."); len(labels) == 4 && labels[0] != "s3" {
+		// BUCKET.s3, BUCKET.s3-REGION and BUCKET.s3.REGION move their bucket into the path.
+		if labels := strings.Split(host, "."); len(labels) == 4 && labels[0] != "s3" || len(labels) == 5 && labels[1] == "s3" {
 			name = path.Join(strings.Join(labels[1:], "."), labels[0], rest)
 		}
 		return "s3::https://" + name + query, nil

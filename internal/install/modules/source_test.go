@@ -19,7 +19,8 @@ func TestSourcesAreSpelledInFull(t *testing.T) {
 		"git@example.com:acme/net.git//sub?ref=v1":    "git::ssh://git@example.com/acme/net.git//sub?ref=v1",
 		"https://example.com/a.zip//sub?archive=zip":  "https://example.com/a.zip//sub?archive=zip",
 		"bucket.s3-eu-west-1.amazonaws.com/net.zip":   "s3::https://s3-eu-west-1.amazonaws.com/bucket/net.zip",
-		"bucket.s3.eu-west-1.amazonaws.com/net.zip":   "s3::https://bucket.s3.eu-west-1.amazonaws.com/net.zip",
+		"bucket.s3.eu-west-1.amazonaws.com/net.zip":   "s3::https://s3.eu-west-1.amazonaws.com/bucket/net.zip",
+		"git::codecommit::eu-west-1://me@net//sub":    "git::codecommit::eu-west-1://me@net//sub",
 		"s3::https://s3.amazonaws.com/bucket/net.zip": "s3::https://s3.amazonaws.com/bucket/net.zip",
 		"modules/net": "", "github.com/acme": "", "https://example.com/a.zip//../x": "",
 	} {

@@ -1,6 +1,9 @@
 // Package planfile reads and writes saved plans.
 //
 // A file is the line "tfhost plan VERSION", a MessagePack document, and the SHA-256 of both.
+//
+// Every later release reads every format. The document has its fields by position, those of Origin, config.Snapshot and
+// statefile.CheckResult too. So a new field makes a new format, with a copy of the old records to read the old one by.
 package planfile
 
 import (
@@ -31,7 +34,7 @@ const (
 var (
 	ErrNotPlan  = errors.New("it is not a saved plan")
 	ErrForeign  = errors.New("it is a plan of Terraform or OpenTofu, whose format is private to the release that wrote it")
-	ErrVersion  = errors.New("it was made by another release of tfhost")
+	ErrVersion  = errors.New("it was made by a later release of tfhost")
 	ErrDamaged  = errors.New("it is damaged")
 	ErrTooLarge = errors.New("it is larger than the limit of 1 GiB")
 )
@@ -66,6 +69,7 @@ func (p Provider) SamePackage(o Provider) bool {
 
 // document is the MessagePack part of a file.
 type document struct {
+	// Release says who wrote the file. Only the format decides who can read it.
 	Release string
 	Origin  Origin
 	// Types are the types of the plan's values as JSON, each once.
@@ -114,10 +118,6 @@ func Decode(data []byte) (*File, error) {
 	}
 	var doc document
 	err = guarded(body, func() error { return msgpack.Unmarshal(body, &doc) })
-	// The release comes first, so it is known even if another one laid out the rest differently.
-	if doc.Release != "" && doc.Release != compat.Version {
-		return nil, fmt.Errorf("%w (%q; this is %s)", ErrVersion, doc.Release, compat.Version)
-	}
 	d := decoder{err: err}
 	d.readTypes(doc.Types)
 	file := &File{Plan: d.plan(&doc.Plan), Origin: doc.Origin}
@@ -138,11 +138,11 @@ func unseal(data []byte) (body []byte, err error) {
 	}
 	line, rest, _ := bytes.Cut(data[len(magic):], []byte("\n"))
 	version, err := strconv.Atoi(string(line))
-	if err == nil && version != formatVersion {
+	if err == nil && version > formatVersion {
 		return nil, fmt.Errorf("%w (it has format %d, and this release reads format %d)", ErrVersion, version, formatVersion)
 	}
 	end := len(data) - sha256.Size
-	if err != nil || len(rest) < sha256.Size || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
+	if err != nil || version < 1 || len(rest) < sha256.Size || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
 		return nil, fmt.Errorf("%w: its checksum does not match, so it was cut short or changed, perhaps by being copied as text", ErrDamaged)
 	}
 	return rest[:len(rest)-sha256.Size], nil

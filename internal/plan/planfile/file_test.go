@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"os"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -117,6 +119,33 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+// The file is fullFile as release 0.1.0 encoded it. It is never written again.
+func TestFormat1IsRead(t *testing.T) {
+	file, err := Decode(must(os.ReadFile("testdata/0.1.0.plan")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := difference(fullFile(), file); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFormat1KeepsItsNumbers(t *testing.T) {
+	ops := []plan.Op{plan.Create, plan.Read, plan.Update, plan.Delete, plan.Forget, plan.Detach}
+	modes := []plan.Mode{plan.Normal, plan.Destroy, plan.RefreshOnly}
+	if !slices.Equal(ops, []plan.Op{1, 2, 3, 4, 5, 6}) || !slices.Equal(modes, []plan.Mode{0, 1, 2}) {
+		t.Errorf("saved plans would be misread: the operations are %d and the modes %d", ops, modes)
+	}
+}
+
+func TestTheReleaseDoesNotMatter(t *testing.T) {
+	good := must(Encode(fullFile()))
+	other := seal(bytes.Replace(good[:len(good)-sha256.Size], []byte(compat.Version), []byte("9"+compat.Version[1:]), 1))
+	if _, err := Decode(other); err != nil || bytes.Equal(other, good) {
+		t.Errorf("a plan of another release gives %v", err)
+	}
+}
+
 func TestEphemeralValueIsNotStored(t *testing.T) {
 	file := fullFile()
 	file.Plan.Variables["v"] = cty.TupleVal([]cty.Value{cty.StringVal("secret").Mark(marks.Ephemeral)})
@@ -134,14 +163,14 @@ func TestRefusals(t *testing.T) {
 		data []byte
 		want error
 	}{
-		"empty":         {nil, ErrNotPlan},
-		"state":         {[]byte(`{"version":4}`), ErrNotPlan},
-		"zip":           {[]byte("PK\x03\x04..."), ErrForeign},
-		"other format":  {replaced("plan 1", "plan 2"), ErrVersion},
-		"other release": {replaced(compat.Version, "9"+compat.Version[1:]), ErrVersion},
-		"CRLF":          {bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")), ErrDamaged},
-		"huge list":     {seal([]byte("tfhost plan 1\n\xdd\xff\xff\xff\xff")), ErrDamaged},
-		"deep":          {seal(append([]byte("tfhost plan 1\n"), bytes.Repeat([]byte{0x91}, 1e6)...)), ErrDamaged},
+		"empty":        {nil, ErrNotPlan},
+		"state":        {[]byte(`{"version":4}`), ErrNotPlan},
+		"zip":          {[]byte("PK\x03\x04..."), ErrForeign},
+		"other format": {replaced("plan 1", "plan 2"), ErrVersion},
+		"no format":    {replaced("plan 1", "plan 0"), ErrDamaged},
+		"CRLF":         {bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")), ErrDamaged},
+		"huge list":    {seal([]byte("tfhost plan 1\n\xdd\xff\xff\xff\xff")), ErrDamaged},
+		"deep":         {seal(append([]byte("tfhost plan 1\n"), bytes.Repeat([]byte{0x91}, 1e6)...)), ErrDamaged},
 	} {
 		if _, err := Decode(test.data); !errors.Is(err, test.want) {
 			t.Errorf("%s: got %v, want %v", name, err, test.want)

@@ -63,7 +63,8 @@ func (in Inputs) forProject() project.Inputs {
 }
 
 // Validate checks the configuration for what would be wrong with any state and any values.
-// The variables matter only to a module whose source or version depends on one.
+// What sets variables must be readable and name declared ones, but a value matters only to a module whose source
+// or version depends on it.
 func (w *Workspace) Validate(ctx context.Context, variables ...Variable) hcl.Diagnostics {
 	return w.runner().Validate(ctx, settingsOf(variables)...)
 }

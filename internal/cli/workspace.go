@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -86,6 +87,10 @@ func workspaceSelectCommand() command {
 		setup: func(f *flags) action {
 			orCreate := f.Bool("or-create", false, "Create the workspace if it does not exist.")
 			return func(ctx context.Context, in *invocation, args []string) int {
+				if forced := in.env.Get("TF_WORKSPACE"); forced != "" {
+					return in.report(diag.Errorf("The workspace is overridden",
+						"TF_WORKSPACE names the workspace %q, and while it is set none can be selected. Unset it, or leave this command out.", forced))
+				}
 				if *orCreate {
 					names, diags := in.workspace.Workspaces(ctx)
 					if in.failed(diags) {

@@ -14,6 +14,10 @@ func (r *Runner) Validate(ctx context.Context, variables ...project.Variable) hc
 	if diags.HasErrors() {
 		return diags
 	}
+	diags = append(diags, r.Project.CheckVariables(cfg.Module, variables, diags)...)
+	if diags.HasErrors() {
+		return diags
+	}
 	e, more := r.startEngine(ctx, cfg)
 	diags = append(diags, more...)
 	if diags.HasErrors() {

@@ -51,6 +51,15 @@ func (p *Project) givenValues(root *config.Module, variables []Variable) (map[st
 	return values, diags
 }
 
+// CheckVariables reads all that sets the root's variables, and gives its faults but for those that are already
+// reported: the loader reads the same if a module's source needs a value. No value is held against its type.
+func (p *Project) CheckVariables(root *config.Module, variables []Variable, reported hcl.Diagnostics) hcl.Diagnostics {
+	_, diags := p.givenValues(root, variables)
+	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
+		return slices.ContainsFunc(reported, func(earlier *hcl.Diagnostic) bool { return earlier.Error() == d.Error() })
+	})
+}
+
 func (p *Project) automaticVarFiles() []Variable {
 	// The configuration has been read from this directory, so it can be listed.
 	entries, _ := p.Files().ReadDir(".")

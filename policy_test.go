@@ -266,7 +266,8 @@ func TestPolicyErrors(t *testing.T) {
 		`lifecycle "test_object.disk" { retain = true }`:                "Unsupported argument",
 		`lifecycle "test_object.disk" { replace_on_changes = ["tag"] }`: `Did you mean "tags"`,
 		`lifecycle "test_object.disk" { replace_on_changes = ["a["] }`:  "Invalid replace_on_changes path",
-		"\ufefflifecycle \"test_object.disk\" {\r\n  detach_before_replace = true\r\n}\r\n": `test_object.disk has detach_before_replace, but test_object.server cannot let go of it in place: ` +
+		"\ufefflifecycle \"test_object.disk\" {\r\n  detach_before_replace = true\r\n}\r\n": `test_object.disk has detach_before_replace, ` +
+			`but test_object.server cannot let go of it in place: ` +
 			`its provider would replace it. To have it replaced too, give test_object.server replace_on_changes = ["fixed_refs"]`,
 	} {
 		w := newWorld(t, "")

@@ -145,7 +145,8 @@ func explain(data []byte, err error) error {
 	for text := range bytes.Lines(data) {
 		line++
 		if bytes.HasPrefix(text, []byte("<<<<<<<")) || bytes.HasPrefix(text, []byte("=======")) || bytes.HasPrefix(text, []byte(">>>>>>>")) {
-			return fmt.Errorf("%w, the first on line %d. Do not merge states by hand: check out each side whole, and compare them with \"state diff\"", ErrConflict, line)
+			return fmt.Errorf("%w, the first on line %d. "+
+				"Do not merge states by hand: check out each side whole, and compare them with \"state diff\"", ErrConflict, line)
 		}
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {

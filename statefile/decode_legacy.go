@@ -176,7 +176,8 @@ func (c *converter) resource(addr addrs.AbsResource, spelling string) (*Resource
 		if provider.Provider != resource.Provider.Provider ||
 			provider.Alias != resource.Provider.Alias || had && has && provider != resource.Provider {
 			return nil,
-				fmt.Errorf("%w: the instances of %s belong to different provider configurations, %s and %s. Apply with the old release until they agree",
+				fmt.Errorf("%w: the instances of %s belong to different provider configurations, %s and %s. "+
+					"Apply with the old release until they agree",
 					ErrUnsupported, addr, resource.Provider.LegacyString(), provider.LegacyString())
 		}
 		if had {

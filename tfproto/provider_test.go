@@ -162,7 +162,8 @@ func TestUpgrade(t *testing.T) {
 			return tfproto.StoredValue{Version: version, JSON: []byte(text)}
 		}
 		value, diags := s.UpgradeState(t.Context(), "test_blocks", stored(0,
-			`{"old":{"a":[1]}, "n\u0061me":"a", "map":{"old":{"old":1,"key":"k"}}, "rules":[{"port":12345678901234567890123,"old":null}], "older":2}`))
+			`{"old":{"a":[1]}, "n\u0061me":"a", "map":{"old":{"old":1,"key":"k"}}, `+
+				`"rules":[{"port":12345678901234567890123,"old":null}], "older":2}`))
 		s.ok(diags)
 		if value.GetAttr("name").AsString() != "a" || value.GetAttr("map").Index(cty.StringVal("old")).GetAttr("key").AsString() != "k" ||
 			!value.GetAttr("rules").Index(cty.Zero).GetAttr("port").RawEquals(cty.MustParseNumberVal("12345678901234567890123")) {

@@ -117,8 +117,11 @@ func (s *Session) initInstaller(request Request) (*Installer, hcl.Diagnostics) {
 	source, err := directories(dirs), error(nil)
 	if len(dirs) > 0 {
 		err = s.recordPluginDirs(request.PluginDirs)
-	} else if source, err = configuredSource(s.Config, s.Client); s.Config.MissingFile != "" {
-		diags = diag.Warningf("No CLI configuration file", "The environment names %s, which does not exist.", s.Config.MissingFile)
+	} else {
+		source, err = configuredSource(s.Config, s.Client)
+		if s.Config.MissingFile != "" {
+			diags = diag.Warningf("No CLI configuration file", "The environment names %s, which does not exist.", s.Config.MissingFile)
+		}
 	}
 	if err != nil {
 		return nil, diag.Errorf("Cannot install providers", "%s.", err)

@@ -70,7 +70,8 @@ func (i *Installer) fetch(ctx context.Context, release Release, scratch string) 
 	return u, err
 }
 
-var errBrokenPromise = errors.New("the package does not have the checksum that its source gives for it: it is damaged, or was tampered with")
+var errBrokenPromise = errors.New("the package does not have the checksum that its source gives for it: " +
+	"it is damaged, or was tampered with")
 
 func (u *unpacked) unpack(ctx context.Context, dir string, promised []string) (err error) {
 	u.archiveHash, err = checksum.Archive(ctx, u.archive)

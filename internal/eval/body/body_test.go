@@ -78,7 +78,8 @@ func TestDecode(t *testing.T) {
 		{`set {};set {}`, "set", `[{"key":null}]`},
 		{`map "a" {};dynamic "map" {;for_each = ["b"];labels = [map.value];content { key = map.key };}`,
 			"map", `{"a":{"key":null},"b":{"key":"0"}}`},
-		{`dynamic "list" {;for_each = {a = [1]};iterator = i;content {;dynamic "inner" {;for_each = i.value;content { key = "${i.key}${inner.value}" };};};}`,
+		{`dynamic "list" {;for_each = {a = [1]};iterator = i;content {;` +
+			`dynamic "inner" {;for_each = i.value;content { key = "${i.key}${inner.value}" };};};}`,
 			"list", `[{"inner":[{"key":"a1"}],"key":null}]`},
 		{`list {};dynamic "list" {;for_each = later;content {};}`, "list", "unknown"},
 		{`dynamic "list" {;for_each = secret;content { key = list.value };}`, "list", "sensitive"},

@@ -13,7 +13,8 @@ import (
 // The expressions that generated calls take their arguments from.
 var (
 	someStrings = []string{
-		`""`, `" "`, `"a"`, `"b"`, `"abc"`, `"Hello, World"`, `" two\nlines\r\n"`, `"é"`, `"e\u0301x"`, `"日本語"`, `"👩‍👩‍👧 ß ǆ"`, `","`,
+		`""`, `" "`, `"a"`, `"b"`, `"abc"`, `"Hello, World"`, `" two\nlines\r\n"`, `"é"`,
+		`"e\u0301x"`, `"日本語"`, `"👩‍👩‍👧 ß ǆ"`, `","`,
 		`"0"`, `"-12"`, `"1.5"`, `"ff"`, `"true"`, `"a/b/../c.txt"`, `"/"`, `"aGk="`, `"/w=="`, `"id-${local.later}"`,
 	}
 	someNumbers = []string{

@@ -83,7 +83,8 @@ func fileError(name string, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("there is no file at %q; a function can read only files that exist before the run, not those that a resource will create", name)
+		return fmt.Errorf("there is no file at %q; a function can read only files that exist before the run, "+
+			"not those that a resource will create", name)
 	default:
 		return fmt.Errorf("cannot read %q: %w", name, workdir.Cause(err))
 	}

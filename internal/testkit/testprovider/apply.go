@@ -41,8 +41,11 @@ func (s *server) ApplyResourceChange(
 	}
 	if err != nil {
 		applied = prior
-	} else if err = s.options.Cloud.log("done " + call.String()); failAfter {
-		err = errInjected
+	} else {
+		err = s.options.Cloud.log("done " + call.String())
+		if failAfter {
+			err = errInjected
+		}
 	}
 	response := &tfprotov6.ApplyResourceChangeResponse{
 		NewState: encode(applied, t), NewIdentity: s.identity(request.TypeName, applied), Private: private(request.TypeName, "applied"),

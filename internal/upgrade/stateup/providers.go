@@ -110,7 +110,8 @@ func (u *upgrader) resolveProviders() error {
 		}
 		noted[mapping{stored, found}] = true
 		if _, err := addrs.ParseProvider(found.provider.String()); err != nil || found.provider.IsLegacy() {
-			return fmt.Errorf("no provider can have the name %q today. Say which provider it is, with -provider=%s=SOURCE or in required_providers", stored.Type, stored.Type)
+			return fmt.Errorf("no provider can have the name %q today. "+
+				"Say which provider it is, with -provider=%s=SOURCE or in required_providers", stored.Type, stored.Type)
 		}
 		name := stored.String()
 		if stored.IsLegacy() {

@@ -46,8 +46,9 @@ func TestNormalize(t *testing.T) {
 		{
 			name: "a provider from before 0.11 is inherited, unless the module has its own",
 			root: `module "m" { source = "./m" }`, child: `provider "b" { region = "x" }`,
-			stored: `{"version": 3, "terraform_version": "0.10.8", "modules": [{"path": ["root", "m"], "resources": {"a.x": {"primary": {}}, "b.x": {"primary": {}}}}]}`,
-			want:   "module.m.a.x provider[terraform.io/hashicorp/a] []\nmodule.m.b.x module.m.provider[terraform.io/hashicorp/b] []",
+			stored: `{"version": 3, "terraform_version": "0.10.8", ` +
+				`"modules": [{"path": ["root", "m"], "resources": {"a.x": {"primary": {}}, "b.x": {"primary": {}}}}]}`,
+			want: "module.m.a.x provider[terraform.io/hashicorp/a] []\nmodule.m.b.x module.m.provider[terraform.io/hashicorp/b] []",
 		},
 		{
 			name: "a count of 1 gets its index, deposed objects too", root: `resource "a" "x" { count = 1 }`,

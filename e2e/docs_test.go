@@ -16,12 +16,8 @@ import (
 // TestCommandsInTheDocs runs each page's blocks of commands as written, in a directory with a state of Terraform 0.11's.
 func TestCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
-	pages, err := filepath.Glob("../docs/*.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	found := 0
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(testenv.Glob(t, "../docs/*.md"), "../README.md") {
 		commands := commandsIn(t, page)
 		found += len(commands)
 		if len(commands) == 0 {

@@ -22,11 +22,7 @@ import (
 // what the estate's plan.txt says, or nothing, and give every output the value that the old release stored.
 func TestMigrateEstates(t *testing.T) {
 	t.Parallel()
-	own, _ := filepath.Glob("testdata/estates/v*")
-	shared, _ := filepath.Glob("../roundtrip_test/testdata/estates/v*/old")
-	if len(own) == 0 || len(shared) == 0 {
-		t.Fatal("the estates are missing")
-	}
+	own, shared := testenv.Glob(t, "testdata/estates/v*"), testenv.Glob(t, "../roundtrip_test/testdata/estates/v*/old")
 	for _, estate := range slices.Concat(own, shared) {
 		home := strings.TrimSuffix(estate, string(filepath.Separator)+"old")
 		t.Run(filepath.Base(home), func(t *testing.T) {
@@ -90,8 +86,8 @@ func filesOutsideDataDir(t *testing.T, dir string) map[string]string {
 		files[name] = string(data)
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no files in %s: %v", dir, err)
 	}
 	return files
 }

@@ -30,7 +30,7 @@ func TestRandomDiffs(t *testing.T) {
 			scenario := "init\napply\n= show -no-color\n= show -json\nuse 2\nplan\nplan -destroy\n" +
 				"-- main.tf --\n" + dice{seed: seed}.configuration() +
 				"-- 2/main.tf --\n" + dice{seed: seed, edited: true}.configuration()
-			runScenario(t, []byte(scenario), mirror)
+			runUnrecorded(t, []byte(scenario), mirror)
 		})
 	}
 }

@@ -14,37 +14,21 @@ import (
 	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
-// TestScripts runs testdata/script/*.txtar with testscript, and in .ci/full those of testdata/script/full.
+// TestScripts runs testdata/script/*.txtar with testscript.
 // A script has tfhost on its PATH (exec tfhost ...), and two commands beside testscript's own:
 //
-//	need NAME...        puts installed programs on the PATH; "mirror" sets $MIRROR, "plugins-0.11" sets $PLUGINS
+//	need NAME...        puts installed programs on the PATH; "mirror" sets $MIRROR, "plugins-0.11" sets $PLUGINS,
+//	                    "null" sets $MIRROR to one with hashicorp/null or its stand-in, and "full" marks a slow script
 //	status N PROG ARGS  is like exec, but the exit status must be N
 //
 // TFHOST_UPDATE=1 rewrites the file that a failing cmp names.
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "testdata/script")
-}
-
-func TestFullScripts(t *testing.T) {
-	testenv.Full(t)
-	t.Parallel()
-	runScripts(t, "testdata/script/full")
-}
-
-func runScripts(t *testing.T, dir string) {
-	files, err := filepath.Glob(filepath.Join(dir, "*.txtar"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if len(files) == 0 {
-		return
-	}
 	testscript.Run(t, testscript.Params{
-		Files:         files,
+		Files:         testenv.Glob(t, "testdata/script/**/*.txtar"),
 		Setup:         setUpScript,
 		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"need": need, "status": status},
-		UpdateScripts: os.Getenv("TFHOST_UPDATE") == "1",
+		UpdateScripts: testenv.IsUpdate(),
 	})
 }
 
@@ -73,7 +57,11 @@ func need(ts *testscript.TestScript, _ bool, names []string) {
 	for _, name := range names {
 		release, isPlugins := strings.CutPrefix(name, "plugins-")
 		switch {
-		case name == "mirror":
+		case name == "full":
+			testenv.Full(t)
+		case name == "null" && !testenv.HasMirror(t):
+			ts.Setenv("MIRROR", standInMirror(t))
+		case name == "mirror" || name == "null":
 			ts.Setenv("MIRROR", testenv.Mirror(t))
 		case isPlugins:
 			ts.Setenv("PLUGINS", testenv.Plugins(t, release))

@@ -107,5 +107,8 @@ func (t *twins) files(dir string) map[string]string {
 		}
 		return err
 	}))
+	if len(files) == 0 {
+		t.Fatalf("no files in %s", dir)
+	}
 	return files
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"syscall"
 
@@ -17,7 +18,17 @@ func Main() int {
 	env := environ.Env(os.Environ())
 	tuneCollector(env)
 	in := &invocation{env: env, stdin: os.Stdin, out: ui.NewPrinter(os.Stdout, os.Stderr, env)}
-	code := in.run(in.watchSignals(context.Background()), os.Args[1:])
+	return in.runAndFlush(in.watchSignals(context.Background()), os.Args[1:])
+}
+
+// Run is Main for a caller that shares its process: it touches neither the signals nor the collector.
+func Run(ctx context.Context, args []string, env environ.Env, stdin *os.File, stdout, stderr io.Writer) int {
+	in := &invocation{env: env, stdin: stdin, out: ui.NewPrinter(stdout, stderr, env)}
+	return in.runAndFlush(ctx, args)
+}
+
+func (in *invocation) runAndFlush(ctx context.Context, args []string) int {
+	code := in.run(ctx, args)
 	// A reader that has gone has had all it wanted, but a full disk has cut the output short.
 	if err := in.out.Flush(); err != nil && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, syscall.EIO) {
 		in.out.DiagnosticsAside(diag.FromError("Cannot write the output", err), nil)

@@ -36,11 +36,15 @@ func newReference(s step, terraform result, before, after string) (*reference, e
 	return ref, err
 }
 
-func (ref *reference) observe(r result, dir string) (o observation, err error) {
-	o.Result, err = r.view(ref.step)
-	if err != nil {
-		return o, err
+func (ref *reference) observe(r result, dir string) (observation, error) {
+	o, err := ref.observeFiles(dir)
+	if err == nil {
+		o.Result, err = r.view(ref.step)
 	}
+	return o, err
+}
+
+func (ref *reference) observeFiles(dir string) (o observation, err error) {
 	o.Files, err = readFiles(dir)
 	if err != nil {
 		return o, err

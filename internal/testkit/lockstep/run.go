@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -22,6 +24,8 @@ var (
 	ErrDiffers = errors.New("DIFFERS")
 	// ErrBroken marks a fault of the scenario: Terraform does not do what it says.
 	ErrBroken = errors.New("BROKEN")
+	// ErrStale marks a recording that no longer fits its scenario or the peer.
+	ErrStale = errors.New("STALE RECORDING")
 	// ErrKnownFault ends a scenario at a "?" step that Terraform gets wrong.
 	ErrKnownFault = errors.New("a known fault of Terraform")
 )
@@ -38,7 +42,17 @@ type Options struct {
 	Diagnostics bool
 	// SkipStateRead leaves out the check, after each apply, that Terraform can list the tool's state.
 	SkipStateRead bool
+
+	// Recording must agree with the peer. Where the options name no peer, it takes the peer's place.
+	Recording *Recording
+	// Update changes Recording to agree with the peer.
+	Update bool
+	// InProcess, if set, is called in place of the program Tool.
+	InProcess Main
 }
+
+// Main runs a command line of the tool within this process, and gives its exit status.
+type Main func(ctx context.Context, dir string, args []string, env environ.Env, stdout, stderr io.Writer) int
 
 // AddProvider puts a provider binary in a mirror, under a source such as "example.com/acme/test".
 func AddProvider(mirror, source, version, binary string) error {
@@ -56,19 +70,30 @@ func AddProvider(mirror, source, version, binary string) error {
 type runner struct {
 	scenario        *Scenario
 	opts            Options
-	dir, work       string
 	terraform, tool *side
+	// A step runs in work. before has the files that it started from, and after those that it should leave.
+	work, before, after string
+	paths               placeholders
+	followed            int // how many steps of the recording are done
 }
+
+func (r *runner) replaying() bool { return r.opts.Terraform == "" && r.opts.Recording != nil }
 
 // Run runs the scenario, up to the first step that fails.
 func (s *Scenario) Run(ctx context.Context, opts Options) error {
 	r := &runner{
 		scenario:  s,
 		opts:      opts,
-		dir:       opts.Dir,
+		before:    filepath.Join(opts.Dir, "before"),
+		after:     filepath.Join(opts.Dir, "after"),
+		paths:     placeholders{{opts.Dir, "{{dir}}"}},
 		work:      filepath.Join(opts.Dir, "work"),
 		terraform: newSide("terraform", opts.Terraform, ErrBroken, opts),
 		tool:      newSide("tool", opts.Tool, ErrDiffers, opts),
+	}
+	r.tool.main = opts.InProcess
+	if home := opts.Env.Get("HOME"); home != "" {
+		r.paths = append(r.paths, [2]string{home, "{{home}}"})
 	}
 	// Making a key pair for each provider process is a good part of Terraform's time.
 	r.terraform.env = r.terraform.env.With("TF_DISABLE_PLUGIN_TLS=1")
@@ -80,19 +105,13 @@ func (s *Scenario) Run(ctx context.Context, opts Options) error {
 			return fmt.Errorf("step %d `%s`: %w", i+1, step.line, err)
 		}
 	}
-	return nil
+	return r.finishRecording()
 }
 
 func (r *runner) run(ctx context.Context, s step) error {
 	switch s.command {
 	case "peer":
-		if r.opts.Tofu == "" {
-			return errors.New("the options name no OpenTofu")
-		}
-		// Its lock file marks the directory as OpenTofu's. Where init fails, a later step says so.
-		r.terraform.program = r.opts.Tofu
-		_, err := r.terraform.step(ctx, step{command: "init"})
-		return r.terraform.blame(err)
+		return r.changePeer(ctx, s)
 	case "use":
 		return r.terraform.blame(r.scenario.lay(r.work, s.args[0]))
 	case "sh":
@@ -106,7 +125,7 @@ func (r *runner) run(ctx context.Context, s step) error {
 		r.terraform.env, r.tool.env = r.terraform.env.With(s.args...), r.tool.env.With(s.args...)
 		return nil
 	case "says", "hides", "order":
-		if err := r.terraform.last.expect(s); err != nil {
+		if err := r.terraform.last.expect(s); err != nil && !r.replaying() {
 			return r.terraform.blame(err)
 		}
 		return r.tool.blame(r.tool.last.expect(s))
@@ -114,6 +133,21 @@ func (r *runner) run(ctx context.Context, s step) error {
 		s.places = s.places || r.opts.Diagnostics && s.canPlace()
 		return r.compare(ctx, s)
 	}
+}
+
+func (r *runner) changePeer(ctx context.Context, s step) error {
+	if r.replaying() {
+		return r.followPeerStep(s)
+	}
+	if r.opts.Tofu == "" {
+		return errors.New("the options name no OpenTofu")
+	}
+	// Its lock file marks the directory as OpenTofu's. Where init fails, a later step says so.
+	r.terraform.program = r.opts.Tofu
+	if _, err := r.terraform.step(ctx, step{command: "init"}); err != nil || r.opts.Recording == nil {
+		return r.terraform.blame(err)
+	}
+	return r.followPeerStep(s)
 }
 
 // observation is all that is compared after a step.
@@ -126,24 +160,30 @@ type observation struct {
 
 // compare runs a step with each program from the same files at the same path, and keeps what Terraform left.
 func (r *runner) compare(ctx context.Context, s step) error {
-	before, after := filepath.Join(r.dir, "before"), filepath.Join(r.dir, "after")
-	if err := errors.Join(os.RemoveAll(before), copyTree(before, r.work)); err != nil {
+	if err := errors.Join(os.RemoveAll(r.before), copyTree(r.before, r.work)); err != nil {
 		return err
 	}
-	want, ref, err := r.observeTerraform(ctx, s, before)
+	if r.replaying() {
+		return r.replay(ctx, s)
+	}
+	began := time.Now()
+	want, ref, err := r.observeTerraform(ctx, s)
 	if err != nil {
 		return r.terraform.blame(err)
 	}
-	if err := errors.Join(os.Rename(r.work, after), copyTree(r.work, before)); err != nil {
+	if err := errors.Join(os.Rename(r.work, r.after), copyTree(r.work, r.before)); err != nil {
 		return err
 	}
 	if err := r.checkTool(ctx, s, want, ref); err != nil {
 		return r.tool.blame(err)
 	}
-	return errors.Join(os.RemoveAll(r.work), os.Rename(after, r.work))
+	if err := errors.Join(os.RemoveAll(r.work), os.Rename(r.after, r.work)); err != nil || r.opts.Recording == nil {
+		return err
+	}
+	return r.checkRecording(s, r.terraform.last, began)
 }
 
-func (r *runner) observeTerraform(ctx context.Context, s step, before string) (observation, *reference, error) {
+func (r *runner) observeTerraform(ctx context.Context, s step) (observation, *reference, error) {
 	result, err := r.terraform.step(ctx, s)
 	if err != nil {
 		return observation{}, nil, err
@@ -151,7 +191,7 @@ func (r *runner) observeTerraform(ctx context.Context, s step, before string) (o
 	if (result.exit == 1) != s.mustFail && !s.mayFail {
 		return observation{}, nil, fmt.Errorf("exit status %d from Terraform\n%s", result.exit, result.output)
 	}
-	ref, err := newReference(s, result, before, r.work)
+	ref, err := newReference(s, result, r.before, r.work)
 	if err != nil {
 		return observation{}, nil, err
 	}

@@ -1,5 +1,5 @@
 // Package lockstep runs a scenario with Terraform and with the tool under test, step by step, and compares
-// what they do. No expected result is written down: Terraform's is the expected result.
+// what they do. Nobody writes an expected result: Terraform's is the expected result, live or from a Recording.
 //
 // Both start each step from the directory that Terraform left, so the tool always reads Terraform's state
 // and lock file. docs/contributing.md describes the steps and the comparison.

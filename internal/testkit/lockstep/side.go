@@ -22,6 +22,7 @@ const commandTimeout = 5 * time.Minute
 // side is one of the two programs, with a data directory and a plan file of its own.
 type side struct {
 	program, work, planFile string
+	main                    Main // if set, takes the program's place
 	mirrors                 []string
 	env                     environ.Env
 	fault                   error // what a failure of this side means
@@ -39,11 +40,13 @@ func newSide(name, program string, fault error, opts Options) *side {
 	}
 }
 
-func (s *side) blame(err error) error {
+func (s *side) blame(err error) error { return blame(s.fault, err) }
+
+func blame(fault, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %w", s.fault, err)
+	return fmt.Errorf("%w: %w", fault, err)
 }
 
 func (s *side) step(ctx context.Context, st step) (result, error) {
@@ -130,6 +133,10 @@ func (s *side) run(ctx context.Context, args ...string) (result, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
+	if s.main != nil {
+		exit := s.main(ctx, s.work, args, s.env, &stdout, &stderr)
+		return result{exit: exit, stdout: stdout.String(), output: stdout.String() + stderr.String()}, ctx.Err()
+	}
 	cmd := exec.CommandContext(ctx, s.program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.work, s.env, &stdout, &stderr, time.Minute
 	err := cmd.Run()

@@ -75,13 +75,9 @@ func (s stateJSON) view(plan planJSON) stateView {
 	view := stateView{Objects: map[string][]objectView{}, Outputs: map[string]outputJSON{}}
 	unknown := plan.unknownByInstance()
 	for _, r := range s.Resources {
-		parts := []string{r.Module, strings.TrimPrefix(r.Mode, "managed"), r.Type, r.Name}
-		resource := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ".")
+		resource := resourceAddress(r.Module, r.Mode, r.Type, r.Name)
 		for _, instance := range r.Instances {
-			address := resource
-			if instance.IndexKey != nil {
-				address += "[" + indexText(instance.IndexKey) + "]"
-			}
+			address := instance.address(resource)
 			object := instance.view(r.Provider, r.Type, unknown[address])
 			if instance.Deposed != "" {
 				address += " deposed"
@@ -99,11 +95,20 @@ func (s stateJSON) view(plan planJSON) stateView {
 	return view
 }
 
-func indexText(key tree) string {
-	if text, ok := key.(string); ok {
-		return strconv.Quote(text)
+func resourceAddress(module, mode, resourceType, name string) string {
+	steps := []string{module, strings.TrimPrefix(mode, "managed"), resourceType, name}
+	return strings.Join(slices.DeleteFunc(steps, func(step string) bool { return step == "" }), ".")
+}
+
+func (i instanceJSON) address(resource string) string {
+	switch key := i.IndexKey.(type) {
+	case nil:
+		return resource
+	case string:
+		return resource + "[" + strconv.Quote(key) + "]"
+	default:
+		return resource + "[" + encodeJSON(key) + "]"
 	}
-	return encodeJSON(key)
 }
 
 func (p planJSON) unknownByInstance() map[string]tree {

@@ -61,8 +61,35 @@ func Full(t testing.TB) {
 // IsFull reports whether the slow tests run, for a test that has a quick and a long form.
 func IsFull() bool { return os.Getenv("TFHOST_FULL") == "1" }
 
-// installed gives the last path under the peers' directory that matches a pattern.
+// IsUpdate reports whether tests rewrite their recordings and expected output.
+func IsUpdate() bool { return os.Getenv("TFHOST_UPDATE") == "1" }
+
+// HasProgram reports whether a program is installed, for a test that can do without it.
+func HasProgram(t testing.TB, name string) bool {
+	t.Helper()
+	return find(t, "bin", name) != ""
+}
+
+// HasMirror reports whether the current providers are installed, for a test that can do without them.
+func HasMirror(t testing.TB) bool {
+	t.Helper()
+	return find(t, "mirror", "registry.terraform.io") != ""
+}
+
+// installed is find for a test that cannot go on without the path.
 func installed(t testing.TB, pattern ...string) string {
+	t.Helper()
+	path := find(t, pattern...)
+	if path == "" {
+		t.Skipf(notInstalled, filepath.Join(peersDir(t), filepath.Join(pattern...)))
+	}
+	return path
+}
+
+const notInstalled = "%s is not installed: run .ci/tools (for the AWS provider, .ci/tools full)"
+
+// find gives the last path under the peers' directory that matches a pattern, or "".
+func find(t testing.TB, pattern ...string) string {
 	t.Helper()
 	path := filepath.Join(peersDir(t), filepath.Join(pattern...))
 	matches, err := filepath.Glob(path)
@@ -72,11 +99,9 @@ func installed(t testing.TB, pattern ...string) string {
 	if len(matches) > 0 {
 		return matches[len(matches)-1]
 	}
-	stop := t.Skipf
 	if os.Getenv("TFHOST_REQUIRE_PEERS") == "1" {
-		stop = t.Fatalf
+		t.Fatalf(notInstalled, path)
 	}
-	stop("%s is not installed: run .ci/tools (for the AWS provider, .ci/tools full)", path)
 	return ""
 }
 

@@ -1,5 +1,6 @@
 // Command terraform-provider-test is package testprovider as a plugin.
 // It speaks protocol 5 if its file is named as version 5.x, and otherwise 6.
+// Under the name of one of testprovider.StandIns, it is that stand-in.
 package main
 
 import (
@@ -23,6 +24,11 @@ func main() {
 }
 
 func serve() error {
+	for name := range testprovider.StandIns() {
+		if strings.HasPrefix(filepath.Base(os.Args[0]), "terraform-provider-"+name+"_") {
+			return tf6server.Serve("hashicorp/"+name, func() tfprotov6.ProviderServer { return testprovider.NewStandIn(name) })
+		}
+	}
 	options, err := testprovider.FromEnv(os.Environ())
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
 func readCase(t testing.TB, name string) files {
@@ -28,8 +29,7 @@ func readCase(t testing.TB, name string) files {
 
 // TestErrors wants, of one run, a diagnostic for each "# want REGEXP" on its line, and no other.
 func TestErrors(t *testing.T) {
-	cases, _ := filepath.Glob("testdata/errors/*.txtar")
-	for _, name := range cases {
+	for _, name := range testenv.Glob(t, "testdata/errors/*.txtar") {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			contents := readCase(t, name)
 			_, diags := config.Load(t.Context(), inMemory(t, contents))

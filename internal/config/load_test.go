@@ -18,6 +18,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
@@ -204,8 +205,7 @@ func BenchmarkLoad(b *testing.B) {
 }
 
 func FuzzLoad(f *testing.F) {
-	cases, _ := filepath.Glob("testdata/errors/*.txtar")
-	for _, name := range cases {
+	for _, name := range testenv.Glob(f, "testdata/errors/*.txtar") {
 		for _, content := range readCase(f, name) {
 			f.Add(content)
 		}

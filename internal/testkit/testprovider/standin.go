@@ -44,7 +44,7 @@ type standIn struct {
 	objects        interface {
 		defaults() map[string]cty.Value
 		create(planned cty.Value) (cty.Value, error)
-		exists(object cty.Value) bool
+		exists(object cty.Value) (bool, error)
 		remove(object cty.Value)
 	}
 }
@@ -52,7 +52,7 @@ type standIn struct {
 type nullObjects struct{}
 
 func (nullObjects) defaults() map[string]cty.Value { return nil }
-func (nullObjects) exists(cty.Value) bool          { return true }
+func (nullObjects) exists(cty.Value) (bool, error) { return true, nil }
 func (nullObjects) remove(cty.Value)               {}
 
 func (nullObjects) create(planned cty.Value) (cty.Value, error) {
@@ -112,10 +112,11 @@ func (s *standIn) UpgradeResourceState(
 
 func (s *standIn) ReadResource(_ context.Context, request *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
 	object := decode(request.CurrentState, s.resource.Type)
-	if !s.objects.exists(object) {
+	exists, err := s.objects.exists(object)
+	if !exists && err == nil {
 		object = cty.NullVal(s.resource.Type)
 	}
-	return &tfprotov6.ReadResourceResponse{NewState: encode(object, s.resource.Type)}, nil
+	return &tfprotov6.ReadResourceResponse{NewState: encode(object, s.resource.Type), Diagnostics: failure(err)}, nil
 }
 
 func (s *standIn) ImportResourceState(
@@ -169,5 +170,13 @@ func (s *standIn) ApplyResourceChange(
 
 func (s *standIn) ReadDataSource(_ context.Context, request *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
 	object, err := readLocalFile(decode(request.Config, s.data.Type))
-	return &tfprotov6.ReadDataSourceResponse{State: encode(object, s.data.Type), Diagnostics: failure(err)}, nil
+	response := &tfprotov6.ReadDataSourceResponse{State: encode(object, s.data.Type)}
+	if err != nil {
+		// A check block puts these words in the plan, so they are those that the real provider was seen to give.
+		response.Diagnostics = []*tfprotov6.Diagnostic{{
+			Severity: tfprotov6.DiagnosticSeverityError, Summary: "Read local file data source error",
+			Detail: "The file at given path cannot be read.\n\n+Original Error: " + err.Error(),
+		}}
+	}
+	return response, nil
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -101,9 +102,12 @@ func permission(object cty.Value, name string) fs.FileMode {
 }
 
 // exists is false for a file that has been edited, as well as for one that has gone.
-func (localFiles) exists(object cty.Value) bool {
+func (localFiles) exists(object cty.Value) (bool, error) {
 	content, err := os.ReadFile(text(object, "filename"))
-	return err == nil && checksums(content)["id"] == text(object, "id")
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return checksums(content)["id"] == text(object, "id"), err
 }
 
 func (localFiles) remove(object cty.Value) {

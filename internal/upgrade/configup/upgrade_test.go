@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/internal/workdir"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -53,8 +54,7 @@ func upgrade(files fstest.MapFS, from Dialect) (*Result, hcl.Diagnostics) {
 // TestGolden upgrades the files of each archive. Those under want/ are the ones that must change, and a
 // second run must change none. TFHOST_UPDATE=1 rewrites them.
 func TestGolden(t *testing.T) {
-	names, _ := filepath.Glob("testdata/*.txtar")
-	for _, name := range names {
+	for _, name := range testenv.Glob(t, "testdata/*.txtar") {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			archive, err := txtar.ParseFile(name)
 			if err != nil {
@@ -144,8 +144,7 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 
 // FuzzUpgrade checks that no text makes the upgrade panic or hang.
 func FuzzUpgrade(f *testing.F) {
-	names, _ := filepath.Glob("testdata/*.txtar")
-	for _, name := range names {
+	for _, name := range testenv.Glob(f, "testdata/*.txtar") {
 		archive, err := txtar.ParseFile(name)
 		if err != nil {
 			f.Fatal(err)

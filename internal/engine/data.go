@@ -53,7 +53,7 @@ func (p *planner) planRead(ctx context.Context, i *instance, k *kind, block *gra
 		return diags
 	}
 	change := p.newChange(i.addr, "", k.config)
-	change.PrevAddr, change.Ops, change.Dependencies = i.addr, []plan.Op{plan.Read}, block.Dependencies
+	change.Ops, change.Dependencies = []plan.Op{plan.Read}, block.Dependencies
 
 	var result *object
 	switch {

@@ -95,7 +95,8 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	}
 	if p.mode != importing || imp != nil {
 		prior.createBeforeDestroy = change.CreateBeforeDestroy
-		if !p.request.SkipRefresh {
+		// What an import block brings in gets its dependencies below if it stays as it is, and else from the apply.
+		if !p.request.SkipRefresh && (imp == nil || p.mode == importing) {
 			prior.dependencies = mergeDependencies(prior.dependencies, change.Dependencies)
 		}
 	}

@@ -15,7 +15,9 @@ import (
 	"github.com/tfhost/tfhost/internal/engine/ignore"
 	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -64,7 +66,7 @@ func (p *planner) planChange(
 	case change.Reason != "":
 		p.orderReplacement(change, prior, node.CreateBeforeDestroy)
 		if !prior.tainted {
-			planned, more = k.proposeSuccessor(ctx, i, planned, c)
+			planned, more = k.proposeSuccessor(ctx, i, prior, planned, c)
 			if more.HasErrors() {
 				return nil, append(diags, more...)
 			}
@@ -76,6 +78,9 @@ func (p *planner) planChange(
 	}
 	change.Before, change.BeforeIdentity = prior.marked(), prior.Identity
 	change.After, change.AfterIdentity, change.Private = planned.marked(), planned.Identity, planned.Private
+	if change.IsReplace() && !prior.tainted {
+		change.After = k.markedAsSuccessor(planned.object, c)
+	}
 	p.addChange(change)
 	return planned.object, append(diags, p.checkPreventDestroy(i.block.Config, change)...)
 }
@@ -98,10 +103,22 @@ func (p *planner) replaceReason(addr addrs.AbsResourceInstance, prior *object, p
 }
 
 // proposeSuccessor plans the new object of a replacement, from the configuration as it is written.
-func (k *kind) proposeSuccessor(ctx context.Context, i *instance, first *proposal, c configuration) (*proposal, hcl.Diagnostics) {
+// Terraform tells the provider the old identity here, though it gives it no old object.
+func (k *kind) proposeSuccessor(
+	ctx context.Context, i *instance, prior *object, first *proposal, c configuration,
+) (*proposal, hcl.Diagnostics) {
 	nothing := absent(k.schema)
-	nothing.Private = first.Private
+	nothing.Identity, nothing.Private = prior.Identity, first.Private
 	return k.propose(ctx, i, nothing, c, ignore.Rule{})
+}
+
+// markedAsSuccessor marks a write-only attribute, which is null, only if its argument is sensitive. The plan's JSON shows that.
+func (k *kind) markedAsSuccessor(o *object, c configuration) cty.Value {
+	given := c.sensitive()
+	return marks.Sensitive.Apply(o.Value, slices.DeleteFunc(slices.Clone(o.sensitive), func(path cty.Path) bool {
+		attribute := rules.AttributeAt(k.schema.Block, path)
+		return attribute != nil && attribute.WriteOnly && !slices.ContainsFunc(given, path.Equals)
+	}))
 }
 
 func (p *planner) checkPreventDestroy(block *config.Resource, change *plan.Change) hcl.Diagnostics {
@@ -207,10 +224,11 @@ func changesAt(change *plan.Change, attribute hcl.Traversal) bool {
 // planDelete fills in the change that deletes an object, about which its provider may have a say.
 func (k *kind) planDelete(ctx context.Context, prior *object, change *plan.Change) hcl.Diagnostics {
 	nothing := cty.NullVal(k.schema.Type)
-	change.Before, change.BeforeIdentity, change.After, change.Private = prior.marked(), prior.Identity, nothing, prior.Private
+	change.Before, change.After, change.Private = prior.marked(), nothing, prior.Private
 	if change.Has(plan.Forget) {
 		return nil
 	}
+	change.BeforeIdentity = prior.Identity
 	response, diags := k.provider.Plan(ctx,
 		tfproto.PlanRequest{TypeName: k.name, Prior: prior.Object, Proposed: nothing, Config: nothing, Meta: k.meta})
 	if diags.HasErrors() {
@@ -219,6 +237,6 @@ func (k *kind) planDelete(ctx context.Context, prior *object, change *plan.Chang
 	if !response.Planned.Value.IsNull() {
 		return append(diags, k.blame("Provider produced invalid plan", change.Addr, errors.New("it plans an object for a delete"))...)
 	}
-	change.Private = response.Planned.Private
+	change.AfterIdentity, change.Private = response.Planned.Identity, response.Planned.Private
 	return diags
 }

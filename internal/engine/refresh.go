@@ -121,7 +121,6 @@ func (p *planner) noteDrift(k *kind, addr addrs.AbsResourceInstance, before, aft
 		return
 	}
 	change.Before, change.After = before.marked(), after.marked()
-	change.BeforeIdentity, change.AfterIdentity = before.Identity, after.Identity
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.drift = append(p.drift, change)

@@ -60,7 +60,7 @@ func objectChange(c *plan.Change, before, after *tree.Value) change {
 	item := change{
 		Actions: c.Action().Words(), Before: before.JSON(), After: known(after), AfterUnknown: unknowns(after, "{}"),
 		BeforeSensitive: before.SensitiveJSON(), AfterSensitive: after.SensitiveJSON(), GeneratedConfig: c.GeneratedConfig,
-		BeforeIdentity: optional(c.BeforeIdentity), AfterIdentity: afterIdentity(c),
+		BeforeIdentity: optional(c.BeforeIdentity), AfterIdentity: optional(c.AfterIdentity),
 	}
 	for _, path := range c.ReplacePaths {
 		item.ReplacePaths = append(item.ReplacePaths, tree.FromPath(path).JSON())
@@ -74,14 +74,6 @@ func objectChange(c *plan.Change, before, after *tree.Value) change {
 // isPlannedTwice reports whether a replacement was first planned as an update.
 func isPlannedTwice(c *plan.Change) bool {
 	return c.IsReplace() && c.Reason != plan.ReplaceBecauseTainted
-}
-
-// afterIdentity repeats the old one for a delete, and for a replacement until it has its own, as Terraform does.
-func afterIdentity(c *plan.Change) jsontext.Value {
-	if identity := optional(c.AfterIdentity); identity != nil || !isPlannedTwice(c) && c.Action() != plan.DeleteAction {
-		return identity
-	}
-	return optional(c.BeforeIdentity)
 }
 
 func outputChange(o *plan.OutputChange) change {

@@ -137,16 +137,16 @@ func (in Input) plannedObject(c *plan.Change) (*object, error) {
 	if err != nil {
 		return nil, err
 	}
-	after := tree.FromObject(c.After, schema.Block)
+	convert := tree.FromObject
 	if isPlannedTwice(c) {
-		// Here Terraform forgets what the schema calls sensitive. That is followed only where no secret is at stake.
-		after.UnflagEmpty(schema.Block)
+		convert = tree.FromSuccessor
 	}
+	after := convert(c.After, schema.Block)
 	item := &object{
 		Address: c.Addr.String(), instance: newInstance(c.Addr, c.Provider.Provider), SchemaVersion: schema.Version,
 		Values: known(after), SensitiveValues: after.SensitiveJSON(),
 	}
-	if identity := afterIdentity(c); identity != nil && schema.Identity != nil {
+	if identity := optional(c.AfterIdentity); identity != nil && schema.Identity != nil {
 		item.IdentitySchemaVersion, item.Identity = &schema.Identity.Version, identity
 	}
 	return item, nil

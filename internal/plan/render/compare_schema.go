@@ -64,9 +64,9 @@ func compareBody(c pair, schema *tfproto.Block) node {
 	c.exactStrings = c.exactStrings || beyondOldSDK(schema)
 	attributes, e := compareDeclared(c, schema)
 	for i, a := range attributes {
-		// In a block only the schema counts, not where the value came from.
+		// Terraform calls one sensitive only inside a nested attribute, never in a block.
 		if _, ok := a.shape.(writeOnly); ok {
-			attributes[i].shape = writeOnly{schema.Attributes[a.name].Sensitive}
+			attributes[i].shape = writeOnly{}
 		}
 	}
 	shape := block{attributes: attributes}
@@ -125,7 +125,7 @@ func compareBlocks(c pair, name string, schema *tfproto.NestedBlock) blockGroup 
 	group.forces = c.replace.endHere()
 	if c.after.IsUnknown() {
 		e := updated
-		if c.before.Len() == 0 {
+		if c.before.IsNull() {
 			e = added
 		}
 		group.blocks = append(group.blocks, member{node: node{edit: e, shape: unknown{}}})

@@ -7,6 +7,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/tfhost/tfhost/internal/marks"
+	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/statefile"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -98,8 +100,22 @@ func (v *Value) flagPath(path cty.Path) {
 	}
 }
 
-// UnflagEmpty takes the flag off each attribute that the schema calls sensitive and that is null or unknown.
-func (v *Value) UnflagEmpty(schema *tfproto.Block) {
+// FromSuccessor converts the new object of a replacement as Terraform's planned values have it: it forgets what the
+// schema calls sensitive. That is followed only where no secret is at stake.
+func FromSuccessor(value cty.Value, schema *tfproto.Block) *Value {
+	v := FromObject(value, schema)
+	v.unflagEmpty(schema)
+	_, marked := marks.Split(value)
+	for _, path := range marked {
+		if attribute := rules.AttributeAt(schema, path); attribute != nil && attribute.WriteOnly {
+			v.flagPath(path)
+		}
+	}
+	return v
+}
+
+// unflagEmpty takes the flag off each attribute that the schema calls sensitive and that is null or unknown.
+func (v *Value) unflagEmpty(schema *tfproto.Block) {
 	for i, name := range v.Keys {
 		item, nested := &v.Items[i], schema.Blocks[name]
 		if attribute := schema.Attributes[name]; attribute != nil {
@@ -109,7 +125,7 @@ func (v *Value) UnflagEmpty(schema *tfproto.Block) {
 			nested = attribute.Nested
 		}
 		for _, object := range item.objects(nested) {
-			object.UnflagEmpty(&nested.Block)
+			object.unflagEmpty(&nested.Block)
 		}
 	}
 }

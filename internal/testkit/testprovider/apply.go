@@ -28,6 +28,9 @@ func (s *server) ApplyResourceChange(
 	if !planned.IsNull() && !bytes.Equal(request.PlannedPrivate, private(request.TypeName, "planned")) && request.TypeName == "test_identity" {
 		err = errors.New("the host did not pass the plan's private data")
 	}
+	if request.TypeName == "test_computed" {
+		planned = applyComputedBlocks(planned)
+	}
 	applied := planned
 	if err == nil && !planned.IsNull() {
 		applied = s.complete(planned, decode(request.Config, t), s.module(request.ProviderMeta))
@@ -49,7 +52,7 @@ func (s *server) ApplyResourceChange(
 	}
 	response := &tfprotov6.ApplyResourceChangeResponse{
 		NewState: encode(applied, t), NewIdentity: s.identity(request.TypeName, applied), Private: private(request.TypeName, "applied"),
-		UnsafeToUseLegacyTypeSystem: request.TypeName == "test_legacy", Diagnostics: failure(err),
+		UnsafeToUseLegacyTypeSystem: request.TypeName == "test_legacy" || request.TypeName == "test_computed", Diagnostics: failure(err),
 	}
 	if request.TypeName == "test_broken" && err == nil {
 		breakApply(response, prior, applied)

@@ -47,6 +47,9 @@ func (s *server) PlanResourceChange(
 	response := &tfprotov6.PlanResourceChangeResponse{
 		PlannedState: request.ProposedNewState, PlannedIdentity: request.PriorIdentity, PlannedPrivate: private(request.TypeName, "planned"),
 	}
+	if request.TypeName == "test_computed" {
+		response.PlannedIdentity = planIdentityAsOfOld(schema, request.PriorIdentity, planned)
+	}
 	_, err := s.enterAbout("plan", either(planned, prior))
 	if !prior.IsNull() {
 		err = cmp.Or(err, checkThreaded(request.TypeName, request.PriorPrivate, request.PriorIdentity, "read", "applied", "moved"))
@@ -58,6 +61,9 @@ func (s *server) PlanResourceChange(
 	planned = rules.NullWriteOnly(schema.Block, planned)
 	if request.TypeName == "test_legacy" {
 		planned, response.UnsafeToUseLegacyTypeSystem = normalizedAsOfOld(planned), true //nolint:staticcheck // It plays the old SDK.
+	}
+	if request.TypeName == "test_computed" {
+		planned, response.UnsafeToUseLegacyTypeSystem = planComputedBlocks(prior, planned), true //nolint:staticcheck // It plays the old SDK.
 	}
 	if !planned.RawEquals(prior) {
 		planned = with(rules.UnknownComputed(schema.Block, planned), "length", cty.UnknownVal(cty.String))

@@ -94,6 +94,7 @@ func ResourceSchemas(nestedAttributes bool) map[string]*tfproto.Schema {
 			"secret": sensitive(), "password": writeOnly(), "output": computed(),
 		}, blocks{"list": nested(tfproto.NestingList, item(), nil)}),
 		"test_identity": identitySchema(),
+		"test_computed": computedBlocksSchema(),
 	}
 	if nestedAttributes {
 		schemas["test_nested"] = resource(attributes{

@@ -75,6 +75,7 @@ func (s *server) GetResourceIdentitySchemas(
 ) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
 	return &tfprotov6.GetResourceIdentitySchemasResponse{IdentitySchemas: map[string]*tfprotov6.ResourceIdentitySchema{
 		"test_identity": protoIdentity(s.resources["test_identity"].Identity),
+		"test_computed": protoIdentity(s.resources["test_computed"].Identity),
 	}}, nil
 }
 

@@ -35,6 +35,8 @@ func TestComparisonFindsFaults(t *testing.T) {
 		{"place", "sh echo 'output \"o\" { value = var.no }' >o.tf\n! @ validate", "", nil, ""},
 		{"warning", "@ apply", `echo '{"diagnostic":{"severity":"warning","range":{"filename":"main.tf","start":{"line":2}}}}'`,
 			ErrDiffers, "warning main.tf:2"},
+		{"turns", "turn tool\napply\nsh test -e stray\nplan\nsays 'no changes'\nturn terraform\nsh rm stray\ndestroy\nsh test ! -e stray",
+			"touch stray", nil, ""},
 		{"scenario", "! validate", "", ErrBroken, "exit status 0"},
 	}
 	for _, test := range tests {
@@ -53,6 +55,21 @@ func TestComparisonFindsFaults(t *testing.T) {
 				t.Errorf("got %v, want %v with %q", err, test.fault, test.message)
 			}
 		})
+	}
+}
+
+func TestTurnsReportEveryPlanThatDiffers(t *testing.T) {
+	terraform, tool := testenv.Program(t, "terraform"), filepath.Join(t.TempDir(), "tool")
+	if err := os.WriteFile(tool, []byte("#!/bin/sh\n'"+terraform+"' \"$@\" | sed s/one/two/"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	scenario, err := Parse([]byte("turn tool\napply\ndestroy" + files))
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = scenario.Run(t.Context(), Options{Terraform: terraform, Tool: tool, Env: testenv.Env(t), Dir: t.TempDir()})
+	if !errors.Is(err, ErrDiffers) || !strings.Contains(err.Error(), "`apply`") || !strings.Contains(err.Error(), "`destroy`") {
+		t.Errorf("got %v", err)
 	}
 }
 

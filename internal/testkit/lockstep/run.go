@@ -75,6 +75,7 @@ type runner struct {
 	work, before, after string
 	paths               placeholders
 	followed            int // how many steps of the recording are done
+	turns               turns
 }
 
 func (r *runner) replaying() bool { return r.opts.Terraform == "" && r.opts.Recording != nil }
@@ -102,16 +103,18 @@ func (s *Scenario) Run(ctx context.Context, opts Options) error {
 	}
 	for i, step := range s.steps {
 		if err := r.run(ctx, step); err != nil {
-			return fmt.Errorf("step %d `%s`: %w", i+1, step.line, err)
+			return errors.Join(append(r.turns.differences, fmt.Errorf("step %d `%s`: %w", i+1, step.line, err))...)
 		}
 	}
-	return r.finishRecording()
+	return errors.Join(append(r.turns.differences, r.finishRecording())...)
 }
 
 func (r *runner) run(ctx context.Context, s step) error {
 	switch s.command {
 	case "peer":
 		return r.changePeer(ctx, s)
+	case "turn":
+		return r.giveTurn(s.args[0])
 	case "use":
 		return r.terraform.blame(r.scenario.lay(r.work, s.args[0]))
 	case "sh":
@@ -130,6 +133,9 @@ func (r *runner) run(ctx context.Context, s step) error {
 		}
 		return r.tool.blame(r.tool.last.expect(s))
 	default:
+		if r.turns.side != nil && (s.command == "plan" || s.applies()) {
+			return r.takeTurn(ctx, s)
+		}
 		s.places = s.places || r.opts.Diagnostics && s.canPlace()
 		return r.compare(ctx, s)
 	}

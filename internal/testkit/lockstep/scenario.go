@@ -85,7 +85,7 @@ func parseStep(line string) (step, error) {
 		return s, err
 	}
 	s.command, s.args = words[0], words[1:]
-	if slices.Contains([]string{"use", "says", "hides"}, s.command) && len(s.args) != 1 {
+	if slices.Contains([]string{"turn", "use", "says", "hides"}, s.command) && len(s.args) != 1 {
 		return s, fmt.Errorf("%s takes one argument", s.command)
 	}
 	if s.places && !s.canPlace() {

@@ -3,6 +3,7 @@ package tfproto
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -51,19 +53,31 @@ const shutdownGrace = 2 * time.Second
 // Start runs a provider binary. The context bounds the start alone: the process runs until the
 // Provider is closed, or until this process ends, however that happens.
 func Start(ctx context.Context, command Command) (Provider, error) {
+	var useTLS atomic.Bool
+	// Windows has no private socket, but loopback TCP.
+	useTLS.Store(runtime.GOOS == "windows")
 	launch := func(ctx context.Context) (*connection, error) {
-		// Windows has no private socket, but loopback TCP.
-		conn, err := command.launchWhenFree(ctx, runtime.GOOS == "windows")
-		if errors.Is(err, errExposedSocket) {
-			return command.launchWhenFree(ctx, true)
+		if !useTLS.Load() {
+			conn, err := command.launchWhenFree(ctx, false)
+			if !mayNeedTLS(err) {
+				return conn, err
+			}
+			useTLS.Store(true)
 		}
-		return conn, err
+		return command.launchWhenFree(ctx, true)
 	}
 	conn, err := launch(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("provider %s (%s) did not start: %w", command.Provider.ForDisplay(), command.Path, err)
 	}
 	return newClient(ctx, command, conn, launch)
+}
+
+// mayNeedTLS reports whether a start without TLS failed in a way that one with it may not.
+// Terraform always sends a certificate, so a provider may well give up without one.
+func mayNeedTLS(err error) bool {
+	_, exited := errors.AsType[*exitError](err)
+	return exited || errors.Is(err, errNeedsTLS)
 }
 
 // launchWhenFree waits out "text file busy", for some four seconds. A child that was forked while this
@@ -116,7 +130,7 @@ func (c Command) launch(ctx context.Context, useTLS bool) (*connection, error) {
 	starting, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not announce itself within %s", timeout))
 	defer cancel()
 	spare := context.AfterFunc(starting, child.kill)
-	conn, err := connect(host, useTLS)
+	conn, err := connect(host, config)
 	// Once the connection stands nobody else can make one, and a kill leaves nothing behind.
 	os.RemoveAll(child.socketDir)
 	if !spare() || err != nil {
@@ -130,15 +144,21 @@ func (c Command) launch(ctx context.Context, useTLS bool) (*connection, error) {
 	return &connection{grpc: conn.Conn, protocol: host.NegotiatedVersion(), process: child, end: end}, nil
 }
 
-var errExposedSocket = errors.New("other users can reach its socket")
+var errNeedsTLS = errors.New("it offers only TLS, or other users can reach its socket")
 
-func connect(host *plugin.Client, useTLS bool) (*plugin.GRPCClient, error) {
+func connect(host *plugin.Client, config *plugin.ClientConfig) (*plugin.GRPCClient, error) {
+	// go-plugin stores a certificate that a provider offers unasked, and panics if it has no place for it.
+	offered := &tls.Config{MinVersion: tls.VersionTLS12}
+	config.TLSConfig = offered
 	address, err := host.Start()
 	if err != nil {
 		return nil, err
 	}
-	if !useTLS && !isPrivate(address) {
-		return nil, errExposedSocket
+	if !config.AutoMTLS {
+		if offered.RootCAs != nil || !isPrivate(address) {
+			return nil, errNeedsTLS
+		}
+		config.TLSConfig = nil
 	}
 	conn, err := host.Client()
 	if err != nil {
@@ -173,7 +193,7 @@ func (p *process) startFailure(interruption, err error) error {
 	var core, protocol int
 	announced, _ := fmt.Sscanf(p.announcement(), "%d|%d|", &core, &protocol)
 	switch {
-	case p.cmd.Process == nil && err != nil, errors.Is(err, errExposedSocket):
+	case p.cmd.Process == nil && err != nil, errors.Is(err, errNeedsTLS):
 		return err
 	case interruption != nil:
 		return fmt.Errorf("%w%s", interruption, p.tail.report())

@@ -172,6 +172,20 @@ func TestOldProviders(t *testing.T) {
 	}
 }
 
+func TestProviderThatInsistsOnTLS(t *testing.T) {
+	for name, text := range map[string]string{
+		// A certificate of its own makes go-plugin's server offer TLS unasked, as the Python SDK always does.
+		"offers it unasked":   `PLUGIN_CLIENT_CERT="${PLUGIN_CLIENT_CERT:-none}" exec "$REAL"`,
+		"gives up without it": `test -n "$PLUGIN_CLIENT_CERT" || exit 1; exec "$REAL"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t, script(t, text, "REAL="+command(t, "6").Path))
+			_, diags := s.create("test_object", "name", "a")
+			s.ok(diags)
+		})
+	}
+}
+
 func TestKnownSchema(t *testing.T) {
 	for env, want := range map[string]string{
 		"NOTHING=": "start,configure,plan a,create a,done create a",

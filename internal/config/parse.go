@@ -65,13 +65,13 @@ func parseFile(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 	}
 	if isJSON {
 		file, diags := hcljson.Parse(text, name)
-		return file, capErrors(diags)
+		return file, nameCharacters(text, capErrors(diags))
 	}
 	file, diags := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 	if diags.HasErrors() && isOldSyntax(text) {
 		diags[0].Detail += "\n\n" + MigrateHint
 	}
-	return file, capErrors(diags)
+	return file, append(nameCharacters(text, capErrors(diags)), checkCommentEnds(name, text)...)
 }
 
 func isOldSyntax(text []byte) bool {

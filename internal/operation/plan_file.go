@@ -20,6 +20,9 @@ import (
 // SavePlan writes a plan of this workspace to a file that only its owner can read.
 func (r *Runner) SavePlan(ctx context.Context, p *Plan, path string) hcl.Diagnostics {
 	defer trace.Phase(ctx, "save plan")()
+	if diags := r.Project.RefuseEncryption(); diags.HasErrors() {
+		return diags
+	}
 	origin, diags := r.originOf(p)
 	if diags.HasErrors() {
 		return diags
@@ -73,6 +76,9 @@ func (r *Runner) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagnost
 }
 
 func (r *Runner) readPlan(path string) (*planfile.File, hcl.Diagnostics) {
+	if diags := r.Project.RefuseEncryption(); diags.HasErrors() {
+		return nil, diags
+	}
 	data, err := workdir.Dir{Path: r.Project.Dir}.Read(path, planfile.MaxSize)
 	var file *planfile.File
 	if err == nil {

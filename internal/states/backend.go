@@ -88,6 +88,9 @@ func (m *Manager) openBackend(ctx context.Context) (backend.Backend, hcl.Diagnos
 
 // Connect gives the backend with these settings. The caller closes it.
 func (m *Manager) Connect(ctx context.Context, chosen settings.Settings) (backend.Backend, hcl.Diagnostics) {
+	if diags := m.Project.RefuseEncryption(); diags.HasErrors() {
+		return nil, diags
+	}
 	place, err := chosen.Open(ctx, m.Project.Dir, m.Project.Env)
 	if err != nil {
 		return nil, diag.Errorf("Cannot use the "+chosen.Type+" backend", "%s", backend.Sentence(err))

@@ -66,6 +66,9 @@ func (m *Manager) Open(ctx context.Context, request Request) (session *backend.S
 
 func (m *Manager) newSession(ctx context.Context, request Request) (*backend.Session, hcl.Diagnostics) {
 	defer trace.Phase(ctx, "load state")()
+	if diags := m.Project.RefuseEncryption(); diags.HasErrors() {
+		return nil, diags
+	}
 	if request.File != "" {
 		return m.openFile(ctx, m.Project.Path(request.File), request)
 	}

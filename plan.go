@@ -102,6 +102,17 @@ func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (r
 	}, diags
 }
 
+// Refresh brings the state up to date at once, as the refresh command does, and gives its outputs. It plans as for an
+// apply and stores what that plan has read, so it takes Inputs, Targets, Excludes and Parallelism from the options.
+// To see the changes before they are stored, plan with RefreshOnly.
+func (w *Workspace) Refresh(ctx context.Context, options PlanOptions) (map[string]statefile.Output, hcl.Diagnostics) {
+	state, diags := w.runner().Refresh(ctx, options.forRunner())
+	if state == nil {
+		return nil, diags
+	}
+	return state.Outputs, diags
+}
+
 // Import adopts an existing object into the state at once. An import block does the same as part of a plan.
 func (w *Workspace) Import(ctx context.Context, addr addrs.AbsResourceInstance, id string, inputs Inputs) (diags hcl.Diagnostics) {
 	return w.runner().Import(ctx, addr, id, inputs.forProject())

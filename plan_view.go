@@ -28,6 +28,7 @@ type Change struct {
 	Actions        tfjson.Actions
 	Reason         tfjson.ActionReason
 	// Importing is set if the object is adopted: by ImportID, or if that is empty by its identity.
+	// A sensitive id reads "(sensitive value)".
 	Importing bool
 	ImportID  string
 	// GeneratedConfig is the block that was written for an import that had none.
@@ -80,7 +81,7 @@ func notableChanges(all []*plan.Change) []Change {
 			Actions: actionsOf(c.Action()), Reason: tfjson.ActionReason(c.Reason), GeneratedConfig: c.GeneratedConfig,
 		}
 		if c.Import != nil {
-			change.Importing, change.ImportID = true, c.Import.ID
+			change.Importing, change.ImportID = true, c.ImportID()
 		}
 		changes = append(changes, change)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // ancestry has, for each node, the blocks that it waits for. A block is its rank in the
-// order of addresses, and nodes with the same ancestors share one slice.
+// order of addresses, and nodes with the same ancestors share one slice. Orphans count as blocks.
 type ancestry struct {
 	blocks []*Node
 	rank   map[ID]int32
@@ -23,7 +23,7 @@ func (b *builder) ancestry() *ancestry {
 	}
 	var blocks []named
 	for id, node := range b.Nodes() {
-		if node.Kind == Block {
+		if node.Kind == Block || node.Kind == Orphans {
 			blocks = append(blocks, named{id, node.Addr().String()})
 		}
 	}
@@ -41,8 +41,8 @@ func (b *builder) ancestry() *ancestry {
 		}
 		a.above[id] = union(sets...)
 		a.through[id] = a.above[id]
-		if b.nodes[id].Kind == Block {
-			a.through[id] = union(a.above[id], []int32{a.rank[id]})
+		if rank, isBlock := a.rank[id]; isBlock {
+			a.through[id] = union(a.above[id], []int32{rank})
 		}
 	}
 	return a
@@ -77,13 +77,16 @@ func union(sets ...[]int32) []int32 {
 	return append(append(merged, left...), right...)
 }
 
-func (a *ancestry) addresses(ranks []int32) []addrs.ConfigResource {
+// addresses leaves out the orphans unless they are asked for: nothing depends on them, but a read waits for their end.
+func (a *ancestry) addresses(ranks []int32, withOrphans bool) []addrs.ConfigResource {
 	if len(ranks) == 0 {
 		return nil
 	}
-	addresses := make([]addrs.ConfigResource, len(ranks))
-	for i, rank := range ranks {
-		addresses[i] = a.blocks[rank].Addr()
+	addresses := make([]addrs.ConfigResource, 0, len(ranks))
+	for _, rank := range ranks {
+		if block := a.blocks[rank]; withOrphans || block.Kind == Block {
+			addresses = append(addresses, block.Addr())
+		}
 	}
 	return addresses
 }
@@ -95,14 +98,15 @@ func (b *builder) recordDependencies() {
 		if node.Kind != Block {
 			continue
 		}
-		node.Plan.Dependencies = a.addresses(a.above[id])
+		node.Plan.Dependencies = a.addresses(a.above[id], false)
 		if node.Resource.Mode != addrs.Data {
 			continue
 		}
-		node.Plan.Awaited = node.Plan.Dependencies
+		awaited := a.above[id]
 		if !node.block.Conditions {
-			node.Plan.Awaited = a.addresses(b.awaited(a, node))
+			awaited = b.awaited(a, node)
 		}
+		node.Plan.Awaited = a.addresses(awaited, true)
 	}
 }
 

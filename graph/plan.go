@@ -50,10 +50,28 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 	b.connectReferences()
 
 	b.keepTargeted(nil)
+	b.closeAfterOrphans()
 	b.recordDependencies()
 	b.forceCreateBeforeDestroy()
 	b.addCloses()
 	return b.build(nil, nil)
+}
+
+// closeAfterOrphans has a module's end wait for the blocks that have left it, so that a data
+// source that depends on the module knows of their deletes.
+func (b *builder) closeAfterOrphans() {
+	added := false
+	for id, node := range b.Nodes() {
+		if node.Kind != Orphans {
+			continue
+		}
+		if end, ok := b.named[namedKey{ModuleClose, node.Module, ""}]; ok && b.nodes[end] != nil {
+			b.edges[end], added = append(b.edges[end], edge{to: id, strength: afterDelete}), true
+		}
+	}
+	if added {
+		b.dropWeakEdgesOnCycles()
+	}
 }
 
 // WorstCase is the apply that replaces every resource of a plan graph, and so has every

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/checks"
 )
 
 func applyCommand() command {
@@ -61,6 +63,10 @@ func (a *applying) planAndApply(ctx context.Context, in *invocation, _ []string)
 		plan, diags := a.plan(ctx, in)
 		if plan != nil {
 			diags = diags.Extend(diag.FromError("Cannot show the plan", in.out.Plan(plan)))
+		}
+		if a.approved && !diags.HasErrors() {
+			// Nobody is waiting to read the plan's verdicts, and the apply is about to give its own.
+			diags = slices.DeleteFunc(diags, checks.IsOfCheckBlock)
 		}
 		if in.failed(diags) || !a.approved && plan.HasChanges() && !a.askApproval(ctx, in) {
 			return exitError

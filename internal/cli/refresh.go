@@ -19,14 +19,13 @@ func refreshCommand() command {
 }
 
 func (p *planning) refreshState(ctx context.Context, in *invocation) int {
-	plan, diags := p.plan(ctx, in)
+	p.options.Inputs, p.options.SkipRefresh = in.inputs(), !p.refresh
+	stopProgress := in.showProgress()
+	outputs, diags := in.workspace.Refresh(ctx, p.options)
+	stopProgress()
 	if in.failed(diags) {
 		return exitError
 	}
-	result, diags := p.apply(ctx, in, plan, p.options.Inputs)
-	if in.failed(diags) {
-		return exitError
-	}
-	in.out.NewOutputs(result.Outputs)
+	in.out.NewOutputs(outputs)
 	return exitOK
 }

@@ -89,8 +89,8 @@ func repeatedOrDelayed(c *Config) *Config {
 func (c *Config) CheckPlacement() hcl.Diagnostics {
 	var r report
 	for _, output := range c.Module.Outputs {
-		if output.Deprecated != "" {
-			r.errorf(output.Range, "Root module output deprecated",
+		if output.IsDeprecated {
+			r.errorf(output.DeprecatedAt, "Root module output deprecated",
 				"Only a module that is called can deprecate an output: here nobody would be told.")
 		}
 		if output.Ephemeral {

@@ -15,10 +15,10 @@ type Output struct {
 	Type                 cty.Type
 	Defaults             *typeexpr.Defaults
 	Sensitive, Ephemeral bool
-	Deprecated           string
-	DependsOn            []hcl.Traversal
-	Preconditions        []*Condition
-	Range                hcl.Range
+	Deprecation
+	DependsOn     []hcl.Traversal
+	Preconditions []*Condition
+	Range         hcl.Range
 }
 
 // Convert gives a value the output's type. Marks are kept.
@@ -37,7 +37,7 @@ func (d *decoder) output(block *hcl.Block) {
 		Type:          cty.DynamicPseudoType,
 		Sensitive:     d.flag(attrs["sensitive"], false),
 		Ephemeral:     d.flag(attrs["ephemeral"], false),
-		Deprecated:    d.text(attrs["deprecated"]),
+		Deprecation:   d.deprecation(block.Body),
 		DependsOn:     d.dependsOn(content),
 		Preconditions: d.conditions(content, "precondition"),
 		Range:         block.DefRange,

@@ -19,6 +19,15 @@ type Removed struct {
 	Connection   hcl.Body
 	Provisioners []*Provisioner
 	Range        hcl.Range
+
+	// explicit says that the block has the destroy argument.
+	explicit bool
+}
+
+// Forgets reports whether the block only forgets an object of a provider. One that OpenTofu has stored is spared as it would be
+// there, also where nothing else shows the directory to be OpenTofu's, as in a fresh checkout with no lock file.
+func (r *Removed) Forgets(provider addrs.Provider) bool {
+	return !r.Destroy || !r.explicit && provider.Hostname == addrs.OpenTofuRegistry
 }
 
 // Import is an import block of the root module. One of ID and Identity is set.
@@ -26,14 +35,17 @@ type Import struct {
 	// To is the block that receives the object.
 	To addrs.ConfigResource
 	// ToKeys has the key expression, or nil, for each module call of To and then for the resource.
-	ToKeys                []hcl.Expression
+	ToKeys []hcl.Expression
+	// LiteralTo says that each of those keys is written out.
+	LiteralTo             bool
 	ID, Identity, ForEach hcl.Expression
 	// ProviderRef and Provider are the provider argument, or what the type implies.
 	ProviderRef    addrs.LocalProviderConfig
 	Provider       addrs.Provider
 	Range, ToRange hcl.Range
 
-	namesProvider bool
+	// providerRange is that of the provider argument, or nil.
+	providerRange *hcl.Range
 }
 
 func (d *decoder) moved(block *hcl.Block) {
@@ -57,15 +69,20 @@ func (d *decoder) moved(block *hcl.Block) {
 
 func (d *decoder) removed(block *hcl.Block) {
 	content := d.content(block.Body, schema("from!", "lifecycle", "connection", "provisioner type"))
-	r := &Removed{Destroy: true, Range: block.DefRange}
+	var destroy *hcl.Attribute
 	if lifecycle := d.single(content, "lifecycle"); lifecycle != nil {
-		r.Destroy = d.flag(d.content(lifecycle.Body, schema("destroy")).Attributes["destroy"], true)
+		destroy = d.content(lifecycle.Body, schema("destroy")).Attributes["destroy"]
 	}
+	// Unless the block says which, Terraform destroys the objects and OpenTofu forgets them.
+	r := &Removed{Destroy: d.flag(destroy, d.module.Dialect == Terraform), Range: block.DefRange, explicit: destroy != nil}
 	r.Connection, r.Provisioners = d.provisioners(content)
 	for _, p := range r.Provisioners {
 		if !p.OnDestroy {
 			d.errorf(p.Range, "Invalid provisioner block", "A provisioner in a removed block needs when = destroy.")
 		}
+	}
+	if d.module.Dialect == OpenTofu {
+		d.warnOfForgetting(r)
 	}
 	var ok bool
 	r.From, ok = d.target(content.Attributes["from"])
@@ -81,6 +98,17 @@ func (d *decoder) removed(block *hcl.Block) {
 		d.errorf(r.Range, "Invalid provisioner block", "Only the removed block of a resource can have provisioners or a connection.")
 	default:
 		d.module.Removed = append(d.module.Removed, r)
+	}
+}
+
+func (d *decoder) warnOfForgetting(r *Removed) {
+	switch {
+	case !r.explicit:
+		d.warnf(r.Range, "Removed block does not say whether to destroy",
+			"In a directory of OpenTofu's, its objects are forgotten and no provisioner runs; Terraform would destroy them. "+
+				"Add a lifecycle block with destroy = false or destroy = true.")
+	case !r.Destroy && len(r.Provisioners) > 0:
+		d.warnf(r.Range, "Provisioners of a removed block will not run", "With destroy = false the objects are only forgotten.")
 	}
 }
 
@@ -115,12 +143,16 @@ func (d *decoder) importBlock(block *hcl.Block) {
 
 	provider := content.Attributes["provider"]
 	imp.ProviderRef, imp.Provider = d.providerOf(to.resource, provider, imp.ToRange)
-	imp.namesProvider = provider != nil
+	if provider != nil {
+		imp.providerRange = &provider.Range
+	}
 	if provider != nil && len(to.calls) > 0 {
 		d.errorf(provider.Range, "Invalid import provider argument",
 			"A resource in a module gets its provider from the module block's providers map.")
 	}
-	if target, literal := to.target(); literal {
+	target, literal := to.target()
+	imp.LiteralTo = literal
+	if literal {
 		if first, ok := d.imported[target]; ok {
 			d.errorf(imp.ToRange, "Duplicate import block", "%s already has an import block, at %s.", target, first)
 		}
@@ -136,9 +168,9 @@ func (d *decoder) settleImportProviders() {
 		if r == nil || !imp.To.Module.IsRoot() {
 			continue
 		}
-		if imp.namesProvider && imp.ProviderRef != r.ProviderRef {
-			d.errorf(imp.Range, "Invalid import provider argument",
-				"%s uses the provider %s. Name the provider in the resource block only.", r.Addr, r.ProviderRef)
+		if imp.providerRange != nil && (imp.ProviderRef != r.ProviderRef || !r.namesProvider) {
+			d.errorf(*imp.providerRange, "Invalid import provider argument",
+				"%s has a resource block, which uses the provider %s. Name the provider in that block only.", r.Addr, r.ProviderRef)
 		}
 		imp.ProviderRef, imp.Provider = r.ProviderRef, r.Provider
 	}

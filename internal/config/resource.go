@@ -32,8 +32,9 @@ type Resource struct {
 	DependsOn []hcl.Traversal
 
 	// ProviderRef is the provider argument, or what the type implies.
-	ProviderRef addrs.LocalProviderConfig
-	Provider    addrs.Provider
+	ProviderRef   addrs.LocalProviderConfig
+	Provider      addrs.Provider
+	namesProvider bool
 
 	Preconditions, Postconditions []*Condition
 	// Check names the check block that holds a data block, if one does.
@@ -90,7 +91,8 @@ func (d *decoder) resource(mode addrs.ResourceMode, block *hcl.Block) *Resource 
 	d.checkName("resource", r.Addr.Name, block.LabelRanges[1])
 	d.reserved(content, "locals")
 	r.ProviderRef, r.Provider = d.providerOf(r.Addr, content.Attributes["provider"], r.TypeRange)
-	if content.Attributes["provider"] == nil && mode != addrs.Ephemeral {
+	r.namesProvider = content.Attributes["provider"] != nil
+	if !r.namesProvider && mode != addrs.Ephemeral {
 		d.checkImpliedName(r.ProviderRef.LocalName, r.Range, "Name the declared one with the provider argument.")
 	}
 	r.Connection, r.Provisioners = d.provisioners(content)

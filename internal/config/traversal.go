@@ -43,3 +43,17 @@ func isIndex(step hcl.Traverser) bool {
 	_, ok := step.(hcl.TraverseIndex)
 	return ok
 }
+
+// PathOf gives the path that an entry of ignore_changes or replace_triggered_by follows in an object. It is
+// stricter than an expression: a name selects only in an object, and a key only in a map, a list or a tuple.
+func PathOf(traversal hcl.Traversal) cty.Path {
+	path := make(cty.Path, len(traversal))
+	for i, step := range traversal {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			path[i] = cty.IndexStep{Key: index.Key}
+		} else {
+			path[i] = cty.GetAttrStep{Name: stepName(traversal, i)}
+		}
+	}
+	return path
+}

@@ -27,9 +27,9 @@ type Variable struct {
 	// Default is already of the type. It is cty.NilVal for a required variable.
 	Default                               cty.Value
 	Nullable, Sensitive, Ephemeral, Const bool
-	Deprecated                            string
-	Validations                           []*Condition
-	Range                                 hcl.Range
+	Deprecation
+	Validations []*Condition
+	Range       hcl.Range
 }
 
 // Required reports whether the variable has no default.
@@ -103,7 +103,7 @@ func (d *decoder) variable(block *hcl.Block) {
 		Sensitive:   d.flag(attrs["sensitive"], false),
 		Ephemeral:   d.flag(attrs["ephemeral"], false),
 		Const:       d.flag(attrs["const"], false),
-		Deprecated:  d.text(attrs["deprecated"]),
+		Deprecation: d.deprecation(block.Body),
 		Validations: d.conditions(content, "validation"),
 		Range:       block.DefRange,
 	}

@@ -115,6 +115,7 @@ func (p *prepared) newApplier(ctx context.Context, request ApplyRequest, changes
 		if change.Deposed == "" {
 			a.current[change.Addr] = change
 		}
+		a.Events.secrets.add(change.Addr, change.Secrets)
 		if change.Import != nil {
 			a.Imported++
 		}

@@ -44,6 +44,8 @@ type Events struct {
 	Object func(Event)
 	// Work is told how many objects a plan will refresh, or how many operations an apply will run.
 	Work func(applying bool, total int)
+
+	secrets *importSecrets
 }
 
 // Event tells of an action on one object.
@@ -120,8 +122,6 @@ type prepared struct {
 type preparation struct {
 	// generate accepts imports that name no block. allFunctions loads the functions of every required provider.
 	generate, allFunctions bool
-	// validateOnly leaves out the errors that wait for a plan.
-	validateOnly bool
 }
 
 // prepare gives nil if the schemas cannot be had. With other errors the outline is fit for a validation.
@@ -136,7 +136,7 @@ func (e *Engine) prepare(ctx context.Context, state *statefile.State, options pr
 		return nil, diags
 	}
 	defer trace.Phase(ctx, "find references")()
-	found, more := refs.New(refs.Options{Config: e.Config, Schemas: schemas, Generate: options.generate, ValidateOnly: options.validateOnly})
+	found, more := refs.New(refs.Options{Config: e.Config, Schemas: schemas, Generate: options.generate})
 	return &prepared{Engine: e, schemas: schemas, outline: found, providerFunctions: withFunctions}, append(diags, more...)
 }
 

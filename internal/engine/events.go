@@ -61,7 +61,7 @@ func (e Events) announce(event Event) activity {
 func (a activity) tell(stage Stage) {
 	if a.events.Object != nil {
 		a.event.Stage, a.event.Elapsed = stage, time.Since(a.start)
-		a.events.Object(a.event)
+		a.events.Object(a.events.secrets.conceal(a.event))
 	}
 }
 

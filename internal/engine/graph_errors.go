@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
 )
@@ -56,9 +57,30 @@ func (p *prepared) explainMissingProvider(missing *graph.MissingProviderError) h
 		return diag.ErrorAt(p.rangeOf(missing.Place), "Provider configuration not present",
 			"%s uses %s, but no provider block declares that, and no module block passes it.", missing.Resource, missing.Provider)
 	}
+	if module := missing.Provider.Module; p.Config.Descendant(module) == nil {
+		return explainRemovedModule(missing, p.outermostRemoved(module))
+	}
 	return diag.Errorf("Provider configuration not present",
 		"The state has %s, which was made with %s, and that provider block is gone. Put it back until the objects have been destroyed.",
 		missing.Resource, missing.Provider)
+}
+
+// outermostRemoved gives the module block that took a module with it when it was removed.
+func (p *prepared) outermostRemoved(module addrs.Module) addrs.Module {
+	for p.Config.Descendant(module.Parent()) == nil {
+		module = module.Parent()
+	}
+	return module
+}
+
+func explainRemovedModule(missing *graph.MissingProviderError, module addrs.Module) hcl.Diagnostics {
+	return diag.Errorf("Provider configuration not present",
+		"The state has objects of %[1]s, which has been removed together with its own provider block, %[2]s. "+
+			"Without that block they can be neither read nor destroyed. There are three ways out:\n\n"+
+			"  To destroy them, put the module block back, and remove it again after:\n    tfhost init\n    tfhost destroy -target=%[1]s\n\n"+
+			"  If the module's source is lost, give the module block a directory that\n  has nothing but the provider block, and apply.\n\n"+
+			"  To leave them be, and only forget them:\n    tfhost state rm %[1]s",
+		module, missing.Provider)
 }
 
 // rangeOf gives the line of a place, for showing it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,7 +22,8 @@ import (
 // importRequest asks for an existing object to be adopted.
 type importRequest struct {
 	plan.Import
-	to addrs.AbsResourceInstance
+	to      addrs.AbsResourceInstance
+	secrets plan.Secrets
 	// at is zero for the import command.
 	at hcl.Range
 }
@@ -47,7 +49,21 @@ func (e *Engine) Import(
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	// As in Terraform, the state keeps no results of checks, and no outputs that have left the configuration.
+	planned.PriorState.Checks = nil
+	maps.DeleteFunc(planned.PriorState.Outputs, func(name string, _ statefile.Output) bool { return e.Config.Module.Outputs[name] == nil })
 	return planned.PriorState, diags
+}
+
+// hideAbsent makes a block with count or for_each wholly unknown to the import command until it has an object, as Terraform does.
+func (p *planner) hideAbsent(instances []*instance) []*instance {
+	return slices.DeleteFunc(instances, func(i *instance) bool {
+		if i.iteration.Kind == addrs.KindNone || i.addr.Abs() == p.request.adopt.to.Abs() || p.previous.Resources[i.addr.Abs()] != nil {
+			return false
+		}
+		i.module.DeclareResource(i.addr.Resource, addrs.KindNone, cty.DynamicPseudoType)
+		return true
+	})
 }
 
 // importObject has the provider find an object, and reads it.
@@ -110,8 +126,12 @@ func (p *planner) generateConfig(
 	if arguments.IsNull() {
 		arguments = generate.Arguments(k.schema.Block, prior.Value)
 	}
-	change.GeneratedConfig = generate.Resource(i.addr.Resource, i.block.Config.ProviderRef, k.schema.Block, arguments)
-	file, diags := hclsyntax.ParseConfig([]byte(change.GeneratedConfig), "generated configuration", hcl.InitialPos)
+	write := func(secrets plan.Secrets) string {
+		return generate.Resource(i.addr.Resource, i.block.Config.ProviderRef, k.schema.Block, arguments, secrets)
+	}
+	change.GeneratedConfig = write(change.Secrets)
+	// The plan is made with the secrets: without them it could replace the object.
+	file, diags := hclsyntax.ParseConfig([]byte(write(nil)), "generated configuration", hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags
 	}

@@ -37,6 +37,8 @@ type PlanRequest struct {
 
 	// adopt is the object that the import command brings in.
 	adopt *importRequest
+	// stateOnly says that the changes are planned only for the state that they leave, and will not be applied.
+	stateOnly bool
 }
 
 // Plan works out what must change. With errors the plan is partial, or nil if planning could not start.
@@ -88,6 +90,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	if !diags.HasErrors() && planner.mode != importing {
 		diags = append(diags, p.checkApplyGraph(ctx, result)...)
 	}
+	diags = append(diags, planner.advise(result, diags.HasErrors())...)
 	return result, append(diags, planner.selection.warning()...)
 }
 
@@ -169,6 +172,9 @@ func (p *planner) buildGraph(ctx context.Context) (*graph.Graph, error) {
 
 func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics {
 	defer trace.Phase(ctx, "plan")()
+	if diags := p.checkRefactoring(); diags.HasErrors() {
+		return diags
+	}
 	if !p.request.SkipRefresh {
 		p.Events.work(false, p.refreshCount(g))
 	}

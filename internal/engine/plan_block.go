@@ -50,6 +50,9 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 		}
 		return true
 	})
+	if p.mode == importing && node.Resource.Mode == addrs.Managed {
+		instances = p.hideAbsent(instances)
+	}
 	p.registerInstances(node, instances)
 	var pending pendingChanges
 	if node.Resource.Mode == addrs.Data {
@@ -130,7 +133,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 }
 
 func (p *planner) newChange(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, provider addrs.AbsProviderConfig) *plan.Change {
-	change := &plan.Change{Addr: addr, PrevAddr: addr, Deposed: deposed, Provider: provider}
+	change := &plan.Change{Addr: addr, PrevAddr: addr, Deposed: deposed, Provider: provider, Secrets: p.Events.secrets.of(addr)}
 	if origin, moved := p.origins[addr]; moved {
 		change.PrevAddr = origin.Addr
 	}

@@ -13,8 +13,6 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/ignore"
-	"github.com/tfhost/tfhost/internal/engine/refs"
-	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/rules"
@@ -128,97 +126,6 @@ func (p *planner) checkPreventDestroy(block *config.Resource, change *plan.Chang
 	return diag.ErrorAt(block.Range, "Instance cannot be destroyed",
 		"%s has lifecycle.prevent_destroy, and the plan would destroy it. "+
 			"Remove that setting, or leave the object out with -target or -exclude.", change.Addr)
-}
-
-// triggered reports whether something in the instance's replace_triggered_by is to change.
-func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
-	for _, trigger := range i.block.Triggers {
-		ref, diags := triggerReference(trigger, i.scope())
-		if diags.HasErrors() {
-			return false, diags
-		}
-		resource := addrs.AbsResource{Module: i.addr.Module, Resource: ref.Resource}
-		changes := p.changesOf(resource, ref)
-		if len(changes) == 0 {
-			if diags := p.checkIdleTrigger(resource, ref, trigger.At); diags.HasErrors() {
-				return false, diags
-			}
-		}
-		if slices.ContainsFunc(changes, func(c *plan.Change) bool { return changesAt(c, ref.Rest) }) {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-// checkIdleTrigger refuses, as Terraform does, an entry that names nothing with a change in the plan.
-// A whole resource whose last objects are being deleted is still in it.
-func (p *planner) checkIdleTrigger(resource addrs.AbsResource, ref eval.Reference, at hcl.Range) hcl.Diagnostics {
-	const summary = "Invalid replace_triggered_by reference"
-	switch stored := p.previous.Resources[resource]; {
-	case ref.Resource.Mode != addrs.Managed:
-		return diag.ErrorAt(at, summary,
-			"%s is not a managed resource, so it has no change to follow. Make its value the input of a terraform_data, and name that.",
-			ref.Resource)
-	case ref.Key.Kind() != addrs.KindNone || len(ref.Rest) > 0:
-		return diag.ErrorAt(at, summary, "There is no instance %s%s in this plan.", ref.Resource, ref.Key)
-	case stored == nil || len(stored.Objects) == 0:
-		return diag.ErrorAt(at, summary, "%s has no instance in this plan.", ref.Resource)
-	}
-	return nil
-}
-
-func triggerReference(trigger refs.Trigger, scope *hcl.EvalContext) (eval.Reference, hcl.Diagnostics) {
-	traversal := slices.Clone(trigger.Head)
-	for _, step := range trigger.Tail {
-		traversal = append(traversal, step.Literal...)
-		if step.Index == nil {
-			continue
-		}
-		key, diags := step.Index.Value(scope)
-		if diags.HasErrors() {
-			return eval.Reference{}, diags
-		}
-		traversal = append(traversal, hcl.TraverseIndex{Key: key, SrcRange: step.Index.Range()})
-	}
-	if len(trigger.Head) == 0 {
-		return eval.Reference{}, diag.ErrorAt(trigger.At, "Invalid replace_triggered_by reference",
-			"Each entry names a resource, an instance or an attribute.")
-	}
-	return eval.ParseReference(traversal)
-}
-
-// changesOf gives the changes of the instance that a reference names, or of all the resource's.
-func (p *planner) changesOf(resource addrs.AbsResource, ref eval.Reference) []*plan.Change {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	keys := []addrs.InstanceKey{ref.Key}
-	if ref.Key.Kind() == addrs.KindNone && len(ref.Rest) == 0 {
-		keys = p.expansions[expansionKey{module: resource.Module, resource: resource.Resource}]
-	}
-	var changes []*plan.Change
-	for _, key := range keys {
-		if change := p.current[resource.Instance(key)]; change != nil {
-			changes = append(changes, change)
-		}
-	}
-	return changes
-}
-
-func changesAt(change *plan.Change, attribute hcl.Traversal) bool {
-	if !change.Has(plan.Update) && !change.IsReplace() {
-		return false
-	}
-	if len(attribute) == 0 {
-		return true
-	}
-	at := func(object cty.Value) cty.Value {
-		object, _ = object.UnmarkDeep()
-		// A part that the object lacks counts as unknown.
-		value, _ := attribute.TraverseRel(object)
-		return value
-	}
-	return !at(change.Before).RawEquals(at(change.After))
 }
 
 // planDelete fills in the change that deletes an object, about which its provider may have a say.

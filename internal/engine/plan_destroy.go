@@ -39,6 +39,7 @@ func (p *planner) planDestroy(ctx context.Context, result *plan.Plan) hcl.Diagno
 	settings := p.settings
 	settings.mode = planningDestroy
 	d := &destroyPlanner{run: p.newRun(ctx, settings), planner: p}
+	d.Events = p.Events
 	if p.selection.isEmpty() {
 		for _, name := range slices.Sorted(maps.Keys(p.prior.Outputs)) {
 			result.Outputs = append(result.Outputs, outputDeletion(name, p.prior.Outputs[name]))

@@ -10,7 +10,6 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/config"
-	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/walk"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/plan"
@@ -123,6 +122,11 @@ func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry
 	if p.request.Mode == plan.RefreshOnly && visible != nil {
 		visible.publish(prior.marked())
 	}
+	if p.request.Mode == plan.Destroy {
+		// The delete is planned later, with the rest. Data sources that depend on the object must know of it now.
+		change.Before, change.After = prior.marked(), absent(k.schema).Value
+		p.addChange(change)
+	}
 	if p.request.Mode != plan.Normal {
 		return diags
 	}
@@ -135,10 +139,6 @@ func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry
 		change.Reason = p.deleteReason(block, change)
 	}
 	p.addChange(change)
-	if change.Has(plan.Forget) {
-		diags = append(diags, diag.Warningf("Some objects will no longer be managed",
-			"%s will be dropped from the state and not destroyed. To manage it again it must be imported.", entry.Addr)...)
-	}
 	return append(diags, p.checkPreventDestroy(block, change)...)
 }
 

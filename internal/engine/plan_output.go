@@ -32,7 +32,7 @@ func (p *planner) rootOutput(name string, value cty.Value) {
 	default:
 		change.Op = plan.Update
 	}
-	if change.After.IsWhollyKnown() {
+	if change.After.IsWhollyKnown() || p.mode == importing {
 		storeOutput(p.prior, name, value)
 	}
 }
@@ -43,7 +43,7 @@ func outputDeletion(name string, stored statefile.Output) *plan.OutputChange {
 	}
 }
 
-// storeOutput leaves a null output out of the state. One that targeting has left unknown is stored as null.
+// storeOutput leaves a null output out of the state. What targeting or an import has left unknown is stored as null.
 func storeOutput(state *statefile.State, name string, value cty.Value) {
 	if value == cty.NilVal {
 		delete(state.Outputs, name)

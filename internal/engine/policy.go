@@ -161,7 +161,7 @@ func (p *planner) orderRemoval(change *plan.Change, stored *statefile.Object) {
 	switch {
 	case settings.RetainOnDelete:
 		change.Ops[0], change.Policies = plan.Forget, []string{"retain_on_delete: the object is forgotten, and not deleted."}
-	case removed != nil && !removed.Config.Destroy && p.request.Mode != plan.Destroy || stored.SkipDestroy:
+	case removed != nil && removed.Config.Forgets(change.Provider.Provider) && p.request.Mode != plan.Destroy || stored.SkipDestroy:
 		// As in Terraform, a destroy does not look at removed blocks.
 		change.Ops[0] = plan.Forget
 	case settings.CreateBeforeReplace && change.Deposed != "" && p.request.Mode == plan.Normal:

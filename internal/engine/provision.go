@@ -33,15 +33,22 @@ func (i *instance) provisioning(self *object) provisioning {
 	return provisioning{i.addr, i.block.Provisioners, i.module, i.iteration, self.marked()}
 }
 
+// provisionersOf gives those of a resource's block, or else of its removed block, and the module that has them.
+func (p *prepared) provisionersOf(addr addrs.ConfigResource) ([]*refs.Provisioner, addrs.Module) {
+	if block := p.outline.Resource(addr); block != nil {
+		return block.Provisioners, addr.Module
+	}
+	if removed, in := p.outline.RemovedBlock(addr); removed != nil {
+		return removed.Provisioners, in
+	}
+	return nil, addr.Module
+}
+
 // destroyProvisioning needs no evaluated module: a destroy provisioner sees only its own object and key.
 func (a *applier) destroyProvisioning(addr addrs.AbsResourceInstance, self *object) provisioning {
 	p := provisioning{addr: addr, iteration: eval.Iteration{Kind: addr.Key.Kind(), Key: addr.Key}}
-	path := addr.Module.Module()
-	if block := a.outline.Resource(addr.Config()); block != nil {
-		p.provisioners = block.Provisioners
-	} else if removed, in := a.outline.RemovedBlock(addr.Config()); removed != nil {
-		p.provisioners, path = removed.Provisioners, in
-	}
+	var path addrs.Module
+	p.provisioners, path = a.provisionersOf(addr.Config())
 	if len(p.provisioners) > 0 {
 		p.module, p.self = a.root.Detached(a.Config.Descendant(path)), self.marked()
 	}

@@ -14,6 +14,18 @@ import (
 	"github.com/tfhost/tfhost/tfproto"
 )
 
+// Refresh gives the state as a normal plan leaves it, which is what Terraform's refresh command stores. Unlike a
+// refresh-only plan it sees the instances and arguments that the configuration has now, and carries out import blocks.
+func (e *Engine) Refresh(ctx context.Context, request PlanRequest) (*statefile.State, hcl.Diagnostics) {
+	request.Mode, request.stateOnly = plan.Normal, true
+	planned, _, diags := e.Plan(ctx, request)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	planned.PriorState.Checks = nil
+	return planned.PriorState, diags
+}
+
 // refresh gives a stored object as it is now, with a null value if it is gone, and notes what has changed.
 func (p *planner) refresh(ctx context.Context, k *kind, entry statefile.Entry) (*object, hcl.Diagnostics) {
 	before, diags := p.load(ctx, k, entry)

@@ -32,6 +32,8 @@ type settings struct {
 type run struct {
 	*prepared
 	settings
+	// Events take the place of the engine's.
+	Events Events
 	checks *checks.Results
 	root   *eval.Module
 
@@ -60,7 +62,7 @@ type visitor interface {
 
 func (p *prepared) newRun(ctx context.Context, s settings) *run {
 	r := &run{
-		prepared: p, settings: s, checks: checks.New(p.Config),
+		prepared: p, settings: s, Events: p.Events.concealing(), checks: checks.New(p.Config),
 		expansions: map[expansionKey][]addrs.InstanceKey{},
 		configured: map[addrs.AbsProviderConfig]tfproto.Provider{},
 		leases:     map[addrs.ConfigResource][]*lease{},
@@ -93,7 +95,7 @@ func (r *run) walkWith(ctx context.Context, g *graph.Graph, visit walk.Visit) hc
 	for addr := range r.configured {
 		r.closeProvider(addr)
 	}
-	return diags
+	return r.Events.secrets.scrub(diags)
 }
 
 func (r *run) visit(ctx context.Context, node *graph.Node, v visitor) ([]walk.Task, hcl.Diagnostics) {

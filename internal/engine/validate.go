@@ -18,7 +18,7 @@ import (
 
 // Validate checks the configuration for what would be wrong with any variables and any state.
 func (e *Engine) Validate(ctx context.Context) hcl.Diagnostics {
-	p, diags := e.prepare(ctx, nil, preparation{validateOnly: true})
+	p, diags := e.prepare(ctx, nil, preparation{})
 	if p == nil {
 		return diags
 	}

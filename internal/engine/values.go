@@ -108,7 +108,7 @@ func acceptVariable(variable *config.Variable, given cty.Value, at hcl.Range) (c
 	case given != cty.NilVal && !variable.Ephemeral && marks.Ephemeral.In(value):
 		diags = diag.ErrorAt(at, "Ephemeral value not allowed",
 			"var.%s is not declared with ephemeral = true, so it cannot take a value that is derived from an ephemeral one.", variable.Name)
-	case variable.Deprecated != "" && !isNull(given) && (given.IsKnown() || at != variable.Range):
+	case variable.IsDeprecated && !isNull(given) && (given.IsKnown() || at != variable.Range):
 		diags = diag.WarningAt(at, "Deprecated variable got a value", "var.%s is deprecated: %s", variable.Name, variable.Deprecated)
 	}
 	return markVariable(variable, value), diags
@@ -205,31 +205,4 @@ func (r *run) outputValue(module *eval.Module, output *config.Output, block *ref
 		value = value.Mark(marks.Ephemeral)
 	}
 	return value, diags
-}
-
-func (r *run) evaluateCheck(node *graph.Node) hcl.Diagnostics {
-	block := r.outline.Module(node.Module).Checks[node.Name]
-	if block.Broken || !r.mode.checksConditions() {
-		return nil
-	}
-	r.registerNamed(node, statefile.CheckBlock)
-	var diags hcl.Diagnostics
-	for _, module := range r.instancesOf(node.Module) {
-		check := module.Config.Module.Checks[node.Name]
-		if r.mode == validating {
-			diags = append(diags, checks.EvaluateMessages(check.Asserts, module.Scope(block.References))...)
-			continue
-		}
-		outcome, more := checks.Evaluate(check.Asserts, module.Scope(block.References),
-			checks.Failure{Summary: "Check block assertion failed", Severity: hcl.DiagWarning})
-		r.checks.Report(checks.Named(module.Addr, statefile.CheckBlock, node.Name), checks.After, outcome)
-		if r.mode.plans() && outcome.Status == statefile.CheckUnknown {
-			undecided := diag.WarningAt(check.Range, "Check block assertion known after apply",
-				"A condition of this check depends on values that are not known yet.")
-			checks.Excuse(undecided[0])
-			more = append(more, undecided...)
-		}
-		diags = append(diags, more...)
-	}
-	return diags
 }

@@ -121,7 +121,7 @@ func (s Site) checkCall(ref *Reference) hcl.Diagnostics {
 	case output == nil:
 		// Evaluation reports it, unless try() or can() is there to catch it.
 		ref.Output = ""
-	case output.Deprecated != "" && !s.AllowsDeprecated:
+	case output.IsDeprecated && !s.AllowsDeprecated:
 		return diag.WarningAt(ref.Range, "Deprecated value used",
 			"The output %q of module.%s is deprecated: %s", ref.Output, ref.Name, output.Deprecated)
 	}

@@ -108,6 +108,8 @@ type Change struct {
 	Private                       []byte
 
 	Import *Import
+	// Secrets are set for as long as an import block names the object, also once it has been imported.
+	Secrets Secrets
 	// GeneratedConfig is the resource block written for an import that had none.
 	GeneratedConfig string
 

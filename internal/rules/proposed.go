@@ -23,7 +23,8 @@ func propose(block *tfproto.Block, prior, config cty.Value) (cty.Value, bool) {
 	for name, attribute := range block.Attributes {
 		switch {
 		case attribute.Computed && config.GetAttr(name).IsNull():
-			if old := prior.GetAttr(name); !old.IsNull() && !wasConfigured(attribute, old) {
+			// A null of a dynamic attribute has a type of its own to keep.
+			if old := prior.GetAttr(name); (!old.IsNull() || attribute.Type.HasDynamicTypes()) && !wasConfigured(attribute, old) {
 				e.set(name, old)
 			}
 		case attribute.Nested != nil:

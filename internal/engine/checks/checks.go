@@ -136,6 +136,14 @@ func (r *Results) Report(of Object, stage Stage, outcome Outcome) {
 	}
 }
 
+// Failed reports whether one stage of an object has been reported to fail.
+func (r *Results) Failed(of Object, stage Stage) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	b := r.blocks[of.Block]
+	return b != nil && b.objects[of.Instance] != nil && b.objects[of.Instance].status[stage] == statefile.CheckFail
+}
+
 // worse gives the status that counts when there are two.
 func worse(a, b statefile.CheckStatus) statefile.CheckStatus {
 	order := []statefile.CheckStatus{statefile.CheckPass, statefile.CheckUnknown, statefile.CheckFail, statefile.CheckError}

@@ -27,11 +27,13 @@ type Failure struct {
 	Severity hcl.DiagnosticSeverity
 	// LaxMessage accepts a message that is no string for as long as it is not shown.
 	LaxMessage bool
+
+	ofCheckBlock bool
 }
 
 // Excuse makes a diagnostic the warning of a check that has not passed, for a cause other than a false condition.
 func Excuse(d *hcl.Diagnostic) {
-	d.Severity, d.Extra = hcl.DiagWarning, Failure{Summary: d.Summary, Severity: hcl.DiagWarning}
+	d.Severity, d.Extra = hcl.DiagWarning, Failure{Summary: d.Summary, Severity: hcl.DiagWarning, ofCheckBlock: true}
 }
 
 // IsFailure tells a condition that does not hold from one that cannot be evaluated.

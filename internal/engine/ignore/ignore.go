@@ -2,10 +2,13 @@
 package ignore
 
 import (
+	"maps"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -20,11 +23,11 @@ type Rule struct {
 func (r Rule) IsEmpty() bool { return !r.All && len(r.Traversals) == 0 }
 
 // InConfig copies the ignored parts of the prior object, with their marks, into a configuration.
-func (r Rule) InConfig(block *tfproto.Block, prior, config cty.Value) cty.Value {
+func (r Rule) InConfig(block *tfproto.Block, prior, configured cty.Value) cty.Value {
 	if r.All {
 		return Configurable(block, prior)
 	}
-	return r.InPlan(prior, config)
+	return r.InPlan(prior, configured)
 }
 
 // InPlan does the same for a planned value, which a provider of the old SDK may have changed all the same.
@@ -33,7 +36,7 @@ func (r Rule) InPlan(prior, planned cty.Value) cty.Value {
 		return prior
 	}
 	for _, traversal := range r.Traversals {
-		planned = restore(prior, planned, traversal)
+		planned = restore(prior, planned, config.PathOf(traversal))
 	}
 	return planned
 }
@@ -52,82 +55,82 @@ func Configurable(block *tfproto.Block, object cty.Value) cty.Value {
 
 // restore gives next with prior's value at the path. A path that either lacks changes nothing,
 // unless its last step is a map's key: that is added or removed to match prior.
-func restore(prior, next cty.Value, path hcl.Traversal) cty.Value {
+func restore(prior, next cty.Value, path cty.Path) cty.Value {
 	if len(path) == 0 {
 		return prior
 	}
-	key := keyOf(path[0])
-	_, isIndex := path[0].(hcl.TraverseIndex)
-	if !isIndex && !next.Type().IsObjectType() {
-		// As in Terraform, a map's key counts only in brackets.
+	if index, ok := path[0].(cty.IndexStep); ok && len(path) == 1 && index.Key.Type() == cty.String {
+		if !next.Type().IsMapType() {
+			// Terraform ignores all of a value that is no map when one key of it is named.
+			return prior
+		}
+		return restoreKey(prior, next, index.Key.AsString())
+	}
+	before, missingBefore := path[0].Apply(prior)
+	after, missingAfter := path[0].Apply(next)
+	if missingBefore != nil || missingAfter != nil || !next.IsKnown() {
 		return next
 	}
-	if len(path) == 1 && key.Type() == cty.String && next.Type().IsMapType() && prior.Type().Equals(next.Type()) {
-		return restoreKey(prior, next, key.AsString())
-	}
-	if len(path) == 1 && key.Type() == cty.String && isIndex {
-		// Terraform ignores all of a value that is no map when one key of it is named.
-		return prior
-	}
-	before, missingBefore := hcl.Index(prior, key, nil)
-	after, missingAfter := hcl.Index(next, key, nil)
-	if missingBefore.HasErrors() || missingAfter.HasErrors() || !next.IsKnown() {
+	restored := restore(before, after, path[1:])
+	if restored.RawEquals(after) {
+		// An element has taken on its container's marks, which must not count as a change.
 		return next
 	}
-	return withElement(next, key, restore(before, after, path[1:]))
+	return withElement(next, path[0], restored)
 }
 
-func keyOf(step hcl.Traverser) cty.Value {
-	if index, ok := step.(hcl.TraverseIndex); ok {
-		return index.Key
-	}
-	return cty.StringVal(step.(hcl.TraverseAttr).Name)
-}
-
+// restoreKey gives the map next with the element that prior has at the key, or with none.
+// Prior may have another type. If its element cannot stand in the map, nothing is ignored.
 func restoreKey(prior, next cty.Value, key string) cty.Value {
-	if !next.IsKnown() {
+	prior, _ = prior.Unmark()
+	plain, marks := next.Unmark()
+	hasKeys := prior.IsNull() || prior.Type().IsMapType() || prior.Type().IsObjectType()
+	if !plain.IsKnown() || !hasKeys {
 		return next
 	}
-	plainPrior, priorMarks := prior.Unmark()
-	plainNext, nextMarks := next.Unmark()
 	elements := map[string]cty.Value{}
-	if !plainNext.IsNull() && plainNext.LengthInt() > 0 {
-		elements = plainNext.AsValueMap()
+	if !plain.IsNull() {
+		maps.Copy(elements, plain.AsValueMap())
 	}
 	delete(elements, key)
-	if !plainPrior.IsNull() {
-		if kept, ok := plainPrior.AsValueMap()[key]; ok {
-			elements[key] = kept.WithMarks(priorMarks)
+	if !prior.IsNull() {
+		if kept, ok := prior.AsValueMap()[key]; ok {
+			converted, err := convert.Convert(kept, plain.Type().ElementType())
+			if err != nil {
+				return next
+			}
+			elements[key] = converted
 		}
 	}
 	switch {
-	case len(elements) > 0:
-		return cty.MapVal(elements).WithMarks(nextMarks)
-	case plainNext.IsNull():
+	case len(elements) > 0 && cty.CanMapVal(elements):
+		return cty.MapVal(elements).WithMarks(marks)
+	case len(elements) > 0 || plain.IsNull():
 		return next
 	default:
-		return cty.MapValEmpty(next.Type().ElementType()).WithMarks(nextMarks)
+		return cty.MapValEmpty(plain.Type().ElementType()).WithMarks(marks)
 	}
 }
 
 // withElement replaces an element that the container has. A collection cannot take one of another type.
-func withElement(container, key, element cty.Value) cty.Value {
+func withElement(container cty.Value, step cty.PathStep, element cty.Value) cty.Value {
 	plain, marks := container.Unmark()
 	ty := plain.Type()
 	if ty.IsCollectionType() && !ty.ElementType().Equals(element.Type()) {
 		return container
 	}
-	if ty.IsObjectType() || ty.IsMapType() {
-		name, _ := convert.Convert(key, cty.String)
+	if attribute, ok := step.(cty.GetAttrStep); ok {
 		members := plain.AsValueMap()
-		members[name.AsString()] = element
-		if ty.IsMapType() {
-			return cty.MapVal(members).WithMarks(marks)
-		}
+		members[attribute.Name] = element
 		return cty.ObjectVal(members).WithMarks(marks)
 	}
-	number, _ := convert.Convert(key, cty.Number)
-	index, _ := number.AsBigFloat().Int64()
+	key := step.(cty.IndexStep).Key
+	if ty.IsMapType() {
+		members := plain.AsValueMap()
+		members[key.AsString()] = element
+		return cty.MapVal(members).WithMarks(marks)
+	}
+	index, _ := key.AsBigFloat().Int64()
 	elements := plain.AsValueSlice()
 	elements[index] = element
 	if ty.IsListType() {

@@ -73,12 +73,13 @@ func checkCycles(statements []*statement) hcl.Diagnostics {
 		}
 		progress[s] = visiting
 		defer func() { progress[s] = done }()
-		return slices.ContainsFunc(statements, func(next *statement) bool { return next != s && s.chainsInto(next) && cyclic(next) })
+		return slices.ContainsFunc(statements, func(next *statement) bool { return s.mustPrecede(next) && cyclic(next) })
 	}
 	for _, s := range statements {
 		if cyclic(s) {
 			return diag.ErrorAt(s.at, "Cyclic dependency in move statements",
-				"The moves that start at %s form a cycle, so there is no address where they end.", s.from.target())
+				"The moves that start at %s form a cycle, so none can be the first. To move a whole block and one part of it to another place "+
+					"in the same block, move the whole first, and then the part from its new address.", s.from.target())
 		}
 	}
 	return nil

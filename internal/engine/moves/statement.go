@@ -98,13 +98,26 @@ func (s *statement) destination(source path) path {
 	return moved
 }
 
-// feeds reports whether s must run before o: because o moves on what s has moved, or would
-// otherwise carry off what s is about.
-func (s *statement) feeds(o *statement) bool {
-	return s.to.covers(o.from) || o.from.covers(s.to) || len(o.from) < len(s.from) && o.from.covers(s.from)
+// holds reports whether o is a part of p, and not all of it: something in a module, or one instance of a block.
+func (p path) holds(o path) bool {
+	last := len(p) - 1
+	return p.covers(o) && (len(o) > len(p) || p[last].anyKey && !o[last].anyKey)
 }
 
-// chainsInto reports whether o moves on the very thing that s has moved.
-func (s *statement) chainsInto(o *statement) bool {
-	return len(s.to) == len(o.from) && s.to.covers(o.from)
+// feeds reports whether s must run before o: o moves on what s has moved, s works inside
+// what o is about to carry off, or o works inside what s has brought.
+func (s *statement) feeds(o *statement) bool {
+	chained := len(s.to) == len(o.from) && s.to.covers(o.from)
+	return s != o && (chained || o.from.holds(s.from) || o.from.holds(s.to) || s.to.holds(o.from) || s.to.holds(o.to))
+}
+
+// rekeys reports whether s only changes the key of a module call, so that the moves in that module can come before or after it.
+func (s *statement) rekeys() bool {
+	return s.from[len(s.from)-1].call != "" && slices.EqualFunc(s.from, s.to, step.sameName)
+}
+
+// mustPrecede is feeds, less the orders that may be broken.
+func (s *statement) mustPrecede(o *statement) bool {
+	inside := func(inner, outer *statement) bool { return outer.rekeys() && len(inner.from) > len(outer.from) }
+	return s.feeds(o) && !inside(s, o) && !inside(o, s)
 }

@@ -23,6 +23,7 @@ type Outline struct {
 	// Graph lists the modules for the graph builders.
 	Graph   []graph.Module
 	modules map[addrs.Module]*Module
+	dialect config.Dialect
 	// Imports are the root module's import blocks, by the block that they name.
 	Imports map[addrs.ConfigResource][]*Import
 }
@@ -73,13 +74,11 @@ type Options struct {
 	Schemas map[addrs.Provider]*tfproto.ProviderSchema
 	// Generate accepts an import that names no block, and gives it one with no body.
 	Generate bool
-	// ValidateOnly accepts what a plan may yet put right: an import that waits for its block, and a removed block that is early.
-	ValidateOnly bool
 }
 
 // New reports every reference that is wrong. The outline is whole even then.
 func New(options Options) (*Outline, hcl.Diagnostics) {
-	o := &Outline{modules: map[addrs.Module]*Module{}}
+	o := &Outline{modules: map[addrs.Module]*Module{}, dialect: options.Config.Dialect()}
 	f := &finder{Options: options, decoders: map[*tfproto.Block]*body.Decoder{}, warned: warnedOfDeprecations(options.Config)}
 	shared := map[*config.Module]*Module{}
 	for c := range options.Config.All() {
@@ -202,7 +201,7 @@ func (f *finder) module(c *config.Config) *Module {
 	}
 	for name, output := range c.Module.Outputs {
 		block, site := &Block{}, site
-		site.AllowsDeprecated = site.AllowsDeprecated || output.Deprecated != ""
+		site.AllowsDeprecated = site.AllowsDeprecated || output.IsDeprecated
 		f.expressions(block, site, output.Expr)
 		f.conditions(block, site, output.Preconditions)
 		f.dependsOn(block, site, output.DependsOn)

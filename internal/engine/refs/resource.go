@@ -53,12 +53,6 @@ type TriggerStep struct {
 	Literal hcl.Traversal
 }
 
-// Removed is a removed block.
-type Removed struct {
-	Config       *config.Removed
-	Provisioners []*Provisioner
-}
-
 func (f *finder) resource(site eval.Site, block *config.Resource) *Resource {
 	r := &Resource{Config: block, Schema: site.Schema(block)}
 	site.Check = block.Check
@@ -76,11 +70,8 @@ func (f *finder) resource(site eval.Site, block *config.Resource) *Resource {
 		f.checkIgnoreChanges(r)
 	}
 	f.conditions(&r.Block, site, block.Preconditions)
-	// As in Terraform, an attribute that a trigger names need not exist.
-	triggerSite := site
-	triggerSite.Schema = func(*config.Resource) *tfproto.Schema { return nil }
 	for _, expr := range block.ReplaceTriggeredBy {
-		f.expressions(&r.Block, triggerSite, expr)
+		r.References = append(r.References, triggerReferences(site.Config.Module, block.Addr, expr)...)
 		r.Triggers = append(r.Triggers, triggerOf(expr))
 	}
 
@@ -122,6 +113,19 @@ func (f *finder) checkIgnoreChanges(r *Resource) {
 	}
 }
 
+// triggerReferences gives the resources that an entry of replace_triggered_by waits for. What is wrong with
+// it is left to the plan, as a block with no instances may have such an entry.
+func triggerReferences(module *config.Module, own addrs.Resource, expr hcl.Expression) []eval.Reference {
+	var references []eval.Reference
+	for _, traversal := range expr.Variables() {
+		ref, diags := eval.ParseReference(traversal)
+		if !diags.HasErrors() && ref.Kind == eval.Resource && ref.Resource != own && module.Resources[ref.Resource] != nil {
+			references = append(references, ref)
+		}
+	}
+	return references
+}
+
 // triggerOf takes apart an expression that the loader has found to be a reference with indexes.
 func triggerOf(expr hcl.Expression) Trigger {
 	trigger := Trigger{At: expr.Range()}
@@ -160,42 +164,4 @@ func (f *finder) provisioners(site eval.Site, connection hcl.Body, blocks []*con
 		}
 	}
 	return provisioners
-}
-
-func (f *finder) removed(site eval.Site, block *config.Removed) *Removed {
-	if module := site.Config.Descendant(block.From.Module.Module()); module != nil && !f.ValidateOnly {
-		if block.From.IsModule() || module.Module.Resources[block.From.Resource] != nil {
-			f.diags = append(f.diags, diag.ErrorAt(block.Range, "Removed object still exists",
-				"This block says that %s has been removed, but the configuration still declares it.", block.From)...)
-		}
-	}
-	// The block that had the count or for_each is gone, so either may be meant.
-	site.Self, site.AnyRepetition = &config.Resource{}, true
-	return &Removed{Config: block, Provisioners: f.provisioners(site, block.Connection, block.Provisioners)}
-}
-
-// RemovedBlock gives the removed block that speaks of a resource, or nil. One that forgets comes first, then the most specific.
-func (o *Outline) RemovedBlock(addr addrs.ConfigResource) (*Removed, addrs.Module) {
-	var found *Removed
-	var in addrs.Module
-	for path := addr.Module; ; path = path.Parent() {
-		if module := o.modules[path]; module != nil {
-			relative := addrs.ConfigResource{Module: addrs.NewModule(addr.Module.Calls()[len(path.Calls()):]...), Resource: addr.Resource}
-			for _, removed := range module.Removed {
-				if removed.Config.From.Touches(relative) && (found == nil || outranks(removed.Config, found.Config)) {
-					found, in = removed, path
-				}
-			}
-		}
-		if path.IsRoot() {
-			return found, in
-		}
-	}
-}
-
-func outranks(a, b *config.Removed) bool {
-	if a.Destroy != b.Destroy {
-		return !a.Destroy
-	}
-	return b.From.IsModule() && !a.From.IsModule()
 }

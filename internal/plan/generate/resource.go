@@ -19,9 +19,11 @@ import (
 )
 
 // Resource gives the block for a configuration value, such as that of Arguments. It has no final newline.
-// What the schema calls sensitive is written as null.
-func Resource(addr addrs.Resource, provider addrs.LocalProviderConfig, schema *tfproto.Block, value cty.Value) string {
-	var w writer
+// What the schema calls sensitive is written as null, and so is an argument that holds one of the secrets.
+func Resource(
+	addr addrs.Resource, provider addrs.LocalProviderConfig, schema *tfproto.Block, value cty.Value, secrets plan.Secrets,
+) string {
+	w := writer{secrets: secrets}
 	w.printf("resource %s %s {\n", quoted(addr.Type), quoted(addr.Name))
 	if provider.LocalName != addr.ImpliedProvider() || provider.Alias != "" {
 		w.printf("provider = %s\n", provider)
@@ -33,7 +35,10 @@ func Resource(addr addrs.Resource, provider addrs.LocalProviderConfig, schema *t
 }
 
 // writer leaves the layout to hclwrite.Format.
-type writer struct{ bytes.Buffer }
+type writer struct {
+	bytes.Buffer
+	secrets plan.Secrets
+}
 
 func (w *writer) printf(format string, args ...any) { fmt.Fprintf(w, format, args...) }
 
@@ -51,7 +56,7 @@ func (w *writer) body(schema *tfproto.Block, object cty.Value) {
 func (w *writer) attribute(name string, schema *tfproto.Attribute, value cty.Value) {
 	w.printf("%s = ", name)
 	switch {
-	case schema.Sensitive:
+	case schema.Sensitive || w.secrets.Mark(value).ContainsMarked():
 		w.printf("null # sensitive")
 	case value.IsNull() || !value.IsWhollyKnown():
 		w.printf("null")
@@ -149,7 +154,7 @@ func File(changes []*plan.Change) string {
 		}
 		text.WriteString("\n# __generated__ by tfhost")
 		if c.Import != nil && c.Import.ID != "" {
-			fmt.Fprintf(&text, " from %q", c.Import.ID)
+			fmt.Fprintf(&text, " from %q", c.ImportID())
 		}
 		text.WriteString("\n" + c.GeneratedConfig + "\n")
 	}

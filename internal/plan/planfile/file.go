@@ -23,7 +23,7 @@ import (
 
 const (
 	magic         = "tfhost plan "
-	formatVersion = 1
+	formatVersion = 2
 	zipMagic      = "PK\x03\x04"
 
 	// MaxSize is the size of the largest file that is read or written.
@@ -77,6 +77,24 @@ type document struct {
 	Plan  planRecord
 }
 
+// secretDocument is the MessagePack part of format 2. Only a plan that has secrets is written in it, so
+// that a release that would show them refuses the file.
+type secretDocument struct {
+	Document document
+	// Secrets are those of the changes, by their addresses.
+	Secrets map[string]plan.Secrets
+}
+
+func secretsOf(p *plan.Plan) map[string]plan.Secrets {
+	secrets := map[string]plan.Secrets{}
+	for _, change := range slices.Concat(p.Changes, p.Drift) {
+		if len(change.Secrets) > 0 {
+			secrets[change.Addr.String()] = change.Secrets
+		}
+	}
+	return secrets
+}
+
 // Encode gives the bytes of a file. It fails on a value that must not be stored.
 func Encode(file *File) ([]byte, error) {
 	var e encoder
@@ -86,12 +104,16 @@ func Encode(file *File) ([]byte, error) {
 	}
 	doc.Types = e.types.encoded
 
-	out := bytes.NewBufferString(magic + strconv.Itoa(formatVersion) + "\n")
+	version, body := 1, any(&doc)
+	if secrets := secretsOf(file.Plan); len(secrets) > 0 {
+		version, body = 2, &secretDocument{doc, secrets}
+	}
+	out := bytes.NewBufferString(magic + strconv.Itoa(version) + "\n")
 	packer := msgpack.NewEncoder(out)
 	packer.SetSortMapKeys(true)
 	packer.UseArrayEncodedStructs(true)
 	packer.UseCompactInts(true)
-	if err := packer.Encode(&doc); err != nil {
+	if err := packer.Encode(body); err != nil {
 		return nil, err
 	}
 	if out.Len()+sha256.Size > MaxSize {
@@ -112,38 +134,49 @@ func IsPlan(start []byte) bool {
 
 // Decode reads a file. Its errors wrap one of this package's.
 func Decode(data []byte) (*File, error) {
-	body, err := unseal(data)
+	version, body, err := unseal(data)
 	if err != nil {
 		return nil, err
 	}
-	var doc document
-	err = guarded(body, func() error { return msgpack.Unmarshal(body, &doc) })
+	var whole secretDocument
+	doc := &whole.Document
+	err = guarded(body, func() error {
+		if version == 1 {
+			return msgpack.Unmarshal(body, doc)
+		}
+		return msgpack.Unmarshal(body, &whole)
+	})
 	d := decoder{err: err}
 	d.readTypes(doc.Types)
 	file := &File{Plan: d.plan(&doc.Plan), Origin: doc.Origin}
 	if d.err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, d.err)
 	}
+	if len(whole.Secrets) > 0 {
+		for _, change := range slices.Concat(file.Plan.Changes, file.Plan.Drift) {
+			change.Secrets = whole.Secrets[change.Addr.String()]
+		}
+	}
 	return file, nil
 }
 
-func unseal(data []byte) (body []byte, err error) {
+func unseal(data []byte) (version int, body []byte, err error) {
 	switch {
 	case len(data) > MaxSize:
-		return nil, ErrTooLarge
+		return 0, nil, ErrTooLarge
 	case bytes.HasPrefix(data, []byte(zipMagic)):
-		return nil, ErrForeign
+		return 0, nil, ErrForeign
 	case !bytes.HasPrefix(data, []byte(magic)):
-		return nil, ErrNotPlan
+		return 0, nil, ErrNotPlan
 	}
 	line, rest, _ := bytes.Cut(data[len(magic):], []byte("\n"))
-	version, err := strconv.Atoi(string(line))
+	version, err = strconv.Atoi(string(line))
 	if err == nil && version > formatVersion {
-		return nil, fmt.Errorf("%w (it has format %d, and this release reads format %d)", ErrVersion, version, formatVersion)
+		return 0, nil, fmt.Errorf("%w (it has format %d, and this release reads up to %d)", ErrVersion, version, formatVersion)
 	}
 	end := len(data) - sha256.Size
 	if err != nil || version < 1 || len(rest) < sha256.Size || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
-		return nil, fmt.Errorf("%w: its checksum does not match, so it was cut short or changed, perhaps by being copied as text", ErrDamaged)
+		return 0, nil, fmt.Errorf("%w: its checksum does not match, so it was cut short or changed, perhaps by being copied as text", ErrDamaged)
 	}
-	return rest[:len(rest)-sha256.Size], nil
+	return version, rest[:len(rest)-sha256.Size], nil
 }

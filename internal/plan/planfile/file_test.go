@@ -92,9 +92,16 @@ func fullFile() *File {
 	}
 }
 
-// A field that is added to a plan must be added to fullFile, and so to the format.
-func TestSampleSetsEveryField(t *testing.T) {
+// secretFile is fullFile with what only format 2 has.
+func secretFile() *File {
 	file := fullFile()
+	file.Plan.Changes[0].Secrets = plan.Secrets{"1"}
+	return file
+}
+
+// A field that is added to a plan must be added to the sample, and so to the format.
+func TestSampleSetsEveryField(t *testing.T) {
+	file := secretFile()
 	p := file.Plan
 	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0]} {
 		for field, value := range reflect.ValueOf(sample).Fields() {
@@ -114,8 +121,10 @@ func difference(want, got *File) string {
 }
 
 func TestRoundTrip(t *testing.T) {
-	if diff := difference(fullFile(), must(Decode(must(Encode(fullFile()))))); diff != "" {
-		t.Error(diff)
+	for _, sample := range []func() *File{fullFile, secretFile} {
+		if diff := difference(sample(), must(Decode(must(Encode(sample()))))); diff != "" {
+			t.Error(diff)
+		}
 	}
 }
 
@@ -166,7 +175,7 @@ func TestRefusals(t *testing.T) {
 		"empty":        {nil, ErrNotPlan},
 		"state":        {[]byte(`{"version":4}`), ErrNotPlan},
 		"zip":          {[]byte("PK\x03\x04..."), ErrForeign},
-		"other format": {replaced("plan 1", "plan 2"), ErrVersion},
+		"other format": {replaced("plan 1", "plan 3"), ErrVersion},
 		"no format":    {replaced("plan 1", "plan 0"), ErrDamaged},
 		"CRLF":         {bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")), ErrDamaged},
 		"huge list":    {seal([]byte("tfhost plan 1\n\xdd\xff\xff\xff\xff")), ErrDamaged},

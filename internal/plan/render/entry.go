@@ -25,7 +25,8 @@ func newEntry(change *plan.Change, h heading, c pair, schemas plan.Schemas) (ent
 	if err != nil {
 		return entry{}, err
 	}
-	c.before, c.after = tree.FromObject(change.Before, schema.Block), tree.FromObject(change.After, schema.Block)
+	c.before = tree.FromObject(change.Secrets.Mark(change.Before), schema.Block)
+	c.after = tree.FromObject(change.Secrets.Mark(change.After), schema.Block)
 	if change.Action() == plan.ForgetAction {
 		c.after = c.before
 	}

@@ -84,7 +84,7 @@ func (h *heading) describeUnchanged(c *plan.Change) {
 
 func (h *heading) describeImport(c *plan.Change) {
 	if c.Import.ID != "" {
-		h.note(`(imported from "%s")`, c.Import.ID)
+		h.note(`(imported from "%s")`, c.ImportID())
 	} else {
 		h.note("(will be imported first)")
 	}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/refs"
+	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/internal/eval/body"
+	"github.com/tfhost/tfhost/internal/plan"
+)
+
+const invalidTrigger = "Invalid replace_triggered_by reference"
+
+// triggered reports whether something in the instance's replace_triggered_by is to change.
+// As in Terraform, an entry is checked only as far as an instance's plan has use for it.
+func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
+	for _, trigger := range i.block.Triggers {
+		ref, diags := triggerReference(trigger, i.scope())
+		if diags.HasErrors() {
+			return false, diags
+		}
+		if ref.Resource == i.addr.Resource {
+			return false, diag.ErrorAt(trigger.At, invalidTrigger, "%s cannot be replaced because of its own changes.", ref.Resource)
+		}
+		resource := addrs.AbsResource{Module: i.addr.Module, Resource: ref.Resource}
+		changes := p.changesOf(resource, ref)
+		if len(changes) == 0 {
+			if diags := p.checkIdleTrigger(resource, ref, trigger.At); diags.HasErrors() {
+				return false, diags
+			}
+		}
+		index := slices.IndexFunc(changes, func(c *plan.Change) bool { return c.Has(plan.Update) || c.IsReplace() })
+		if index < 0 {
+			continue
+		}
+		if len(ref.Rest) == 0 {
+			return true, nil
+		}
+		if diags := body.CheckTraversal(p.outline.Resource(resource.Config()).Schema.Block, ref.Rest); diags.HasErrors() {
+			return false, diags
+		}
+		if changesAt(changes[index], config.PathOf(ref.Rest)) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// checkIdleTrigger refuses, as Terraform does, an entry that names nothing with a change in the plan.
+// A whole resource whose last objects are being deleted is still in it.
+func (p *planner) checkIdleTrigger(resource addrs.AbsResource, ref eval.Reference, at hcl.Range) hcl.Diagnostics {
+	switch stored := p.previous.Resources[resource]; {
+	case ref.Resource.Mode != addrs.Managed:
+		return diag.ErrorAt(at, invalidTrigger,
+			"%s is not a managed resource, so it has no change to follow. Make its value the input of a terraform_data, and name that.",
+			ref.Resource)
+	case ref.Key.Kind() != addrs.KindNone || len(ref.Rest) > 0:
+		return diag.ErrorAt(at, invalidTrigger, "There is no instance %s%s in this plan.", ref.Resource, ref.Key)
+	case stored == nil || len(stored.Objects) == 0:
+		return diag.ErrorAt(at, invalidTrigger, "%s has no instance in this plan.", ref.Resource)
+	}
+	return nil
+}
+
+func triggerReference(trigger refs.Trigger, scope *hcl.EvalContext) (eval.Reference, hcl.Diagnostics) {
+	traversal := slices.Clone(trigger.Head)
+	for _, step := range trigger.Tail {
+		traversal = append(traversal, step.Literal...)
+		if step.Index == nil {
+			continue
+		}
+		if _, diags := hcl.AbsTraversalForExpr(step.Index); diags.HasErrors() {
+			return eval.Reference{}, diag.ErrorAt(step.Index.Range(), invalidTrigger,
+				"A key here is a literal, count.index or each.key, with nothing around it.")
+		}
+		key, diags := step.Index.Value(scope)
+		if diags.HasErrors() {
+			return eval.Reference{}, diags
+		}
+		traversal = append(traversal, hcl.TraverseIndex{Key: key, SrcRange: step.Index.Range()})
+	}
+	if len(trigger.Head) == 0 {
+		return eval.Reference{}, diag.ErrorAt(trigger.At, invalidTrigger, "Each entry names a resource, an instance or an attribute.")
+	}
+	return eval.ParseReference(traversal)
+}
+
+// changesOf gives the changes of the instance that a reference names, or of all the resource's.
+func (p *planner) changesOf(resource addrs.AbsResource, ref eval.Reference) []*plan.Change {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	keys := []addrs.InstanceKey{ref.Key}
+	if ref.Key.Kind() == addrs.KindNone && len(ref.Rest) == 0 {
+		keys = p.expansions[expansionKey{module: resource.Module, resource: resource.Resource}]
+	}
+	var changes []*plan.Change
+	for _, key := range keys {
+		if change := p.current[resource.Instance(key)]; change != nil {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+func changesAt(change *plan.Change, path cty.Path) bool {
+	at := func(object cty.Value) cty.Value {
+		object, _ = object.UnmarkDeep()
+		value, err := path.Apply(object)
+		if err != nil {
+			// A part that the object lacks counts as unknown.
+			return cty.DynamicVal
+		}
+		return value
+	}
+	return !at(change.Before).RawEquals(at(change.After))
+}

@@ -38,6 +38,10 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 			return err
 		}
 	}
+	data, err = s.raiseSerial(next, data)
+	if err != nil {
+		return err
+	}
 	if err := s.writeBytes(ctx, next, data, s.announceInOldJournal); err != nil {
 		return err
 	}
@@ -58,14 +62,14 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 func (s *Session) verify(ctx context.Context) error {
 	data, err := s.options.Store.Read(ctx)
 	if err != nil {
-		return fmt.Errorf("read the copy back: %w", err)
+		return fmt.Errorf("it cannot be read back: %w", err)
 	}
 	if bytes.Equal(data, s.stored) {
 		return nil
 	}
 	if back, err := statefile.Decode(data); err != nil || back.Lineage != s.state.Lineage ||
 		back.Serial != s.state.Serial || !back.SameContent(s.state) {
-		return errors.New("the copy that was read back differs from the original")
+		return errors.New("the state that was read back is not the one that was written")
 	}
 	return nil
 }

@@ -72,11 +72,13 @@ func (s *Session) Overwrite(ctx context.Context, data []byte) hcl.Diagnostics {
 }
 
 // Replace writes a state with the lineage and serial that it has, as `state push` does.
+// Only for a store that keeps serials does it raise the serial.
 func (s *Session) Replace(ctx context.Context, next *statefile.State) hcl.Diagnostics {
 	s.settleByImport(next)
 	if next.Lineage == "" {
 		next.Lineage = cmp.Or(s.state.Lineage, uuid.NewString())
 	}
+	next.Serial = s.servedSerial(next.Serial)
 	next.TerraformVersion, s.serial = compat.TerraformVersion, next.Serial
 	return s.commit(ctx, next)
 }

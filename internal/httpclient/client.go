@@ -124,8 +124,8 @@ func (c *Client) send(ctx context.Context, location *url.URL, token string) (*ht
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := c.http.Do(request)
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return nil, withURL.Err // The URL may be a signed one.
+	if err != nil {
+		return nil, WithoutURL(err)
 	}
 	if response.StatusCode/100 != 2 {
 		response.Body.Close()
@@ -165,6 +165,14 @@ func transient(err error) bool {
 	_, isPermanent := errors.AsType[permanent](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return !isPermanent && !untrusted
+}
+
+// WithoutURL keeps the address, which may be signed or hold a token, out of an error of net/http.
+func WithoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
 }
 
 // Redact gives a URL without its user and its query, either of which may be a secret.

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -38,9 +37,12 @@ func Undo(ctx context.Context, runner *operation.Runner) (restored []string, dia
 		}
 		defer func() { diags = append(diags, session.Close(ctx)...) }()
 		sessions[entry.Name] = session
-		if ok, err := run.Restorable(entry, session.Stored()); err != nil {
+		original, err := run.Original(entry)
+		if err != nil {
 			return nil, append(diags, diag.Errorf(summary, "%s.", err)...)
-		} else if !ok || session.Behind() {
+		}
+		untouched := originals.Hash(session.Stored()) == entry.Written || backend.SameButForSerial(session.Stored(), original)
+		if !untouched || session.Behind() {
 			changed = append(changed, m.project.ShortPath(session.Location()))
 		}
 	}
@@ -62,12 +64,19 @@ func (m *migration) restore(
 		if err != nil {
 			return restored, diag.FromError(summary, err)
 		}
-		if session := sessions[entry.Name]; !bytes.Equal(session.Stored(), original) {
-			diags = append(diags, session.Overwrite(ctx, original)...)
+		session := sessions[entry.Name]
+		now := session.Stored()
+		if !backend.SameButForSerial(now, original) {
+			var more hcl.Diagnostics
+			now, more = session.Restore(ctx, original)
+			diags = append(diags, more...)
 			if diags.HasErrors() {
 				return restored, diags
 			}
 			restored = append(restored, m.project.ShortPath(session.Location()))
+		}
+		if err := run.NoteRestored(entry.Name, original, now); err != nil {
+			return restored, append(diags, diag.FromError(summary, err)...)
 		}
 	}
 	files, err := run.RestoreFiles()

@@ -146,9 +146,14 @@ func (t *Tool) Push(ctx context.Context, state *statefile.State, force bool) (di
 	}
 	if states.Exists(session) && next.Lineage == stored.Lineage && next.Serial <= stored.Serial {
 		// Within a lineage the serial only rises, or a plan for an earlier state would pass for fresh.
-		return append(diags, session.Save(ctx, next)...)
+		diags = append(diags, session.Save(ctx, next)...)
+	} else {
+		diags = append(diags, session.Replace(ctx, next)...)
 	}
-	return append(diags, session.Replace(ctx, next)...)
+	if diags.HasErrors() {
+		return diags
+	}
+	return append(diags, session.Verify(ctx)...)
 }
 
 // Recover writes into the state what an interrupted apply left in the journal, and does nothing else. tfhost reads the

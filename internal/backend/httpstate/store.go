@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -23,6 +23,9 @@ type store struct {
 	known backend.Known
 	held  *statefile.LockInfo
 }
+
+// KeepsSerials makes it a backend.SerialKeeper: nothing tells GitLab from another server.
+func (s *store) KeepsSerials() {}
 
 // Location has only a hash of the query, which may hold a token and may also name the state.
 func (s *store) Location() string {
@@ -141,7 +144,7 @@ func (s *server) send(ctx context.Context, to endpoint, info statefile.LockInfo)
 func (s *server) call(ctx context.Context, to endpoint, body []byte) (answer, error) {
 	request, err := retryablehttp.NewRequestWithContext(ctx, to.method, to.url.String(), body)
 	if err != nil {
-		return answer{}, withoutURL(err)
+		return answer{}, httpclient.WithoutURL(err)
 	}
 	maps.Copy(request.Header, s.headers)
 	if s.username != "" {
@@ -153,7 +156,7 @@ func (s *server) call(ctx context.Context, to endpoint, body []byte) (answer, er
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return answer{}, fmt.Errorf("%s failed: %w", to.method, withoutURL(err))
+		return answer{}, fmt.Errorf("%s failed: %w", to.method, httpclient.WithoutURL(err))
 	}
 	defer response.Body.Close()
 	result := answer{method: to.method, status: response.StatusCode}
@@ -162,14 +165,6 @@ func (s *server) call(ctx context.Context, to endpoint, body []byte) (answer, er
 	}
 	result.body, err = backend.ReadBody(response.Body)
 	return result, err
-}
-
-// withoutURL keeps the address, and any token in it, out of an error.
-func withoutURL(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
-	}
-	return err
 }
 
 func contentMD5(data []byte) string {

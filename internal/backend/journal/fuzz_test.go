@@ -9,9 +9,11 @@ import (
 
 // FuzzJournal reads its input as a journal file, and with checksums added, which a fuzzer would never find.
 func FuzzJournal(f *testing.F) {
-	const object = `{"version":4,"resources":[{"mode":"managed","type":"a_b","name":"c","provider":"provider[\"registry.terraform.io/x/a\"]",` +
+	const object = `{"version":4,"resources":[{"mode":"managed","type":"a_b","name":"c",` +
+		`"provider":"provider[\"registry.terraform.io/x/a\"]",` +
 		`"instances":[{"index_key":0,"attributes":{"id":"1"},"sensitive_attributes":[[{"type":"get_attr","value":"id"}]]}]}]}`
-	groups := `{"intent":1,"op":"delete","addr":"module.m[\"k\"].a_b.c","deposed":"00000001"},{"state":{"lineage":"l","serial":1,"sha256":"","entries":0}}
+	groups := `{"intent":1,"op":"delete","addr":"module.m[\"k\"].a_b.c","deposed":"00000001"},` +
+		`{"state":{"lineage":"l","serial":1,"sha256":"","entries":0}}
 {"intent":2,"op":"create","addr":"a_b.c[0]"}
 {"settles":[2],"edits":[{"addr":"a_b.c[0]","state":` + object + `},{"addr":"a_b.d"}]},{"state":{"lineage":"l","serial":2,"entries":3}}`
 	f.Add([]byte(groups))

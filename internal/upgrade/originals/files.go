@@ -65,8 +65,8 @@ func (r *Run) Write(name string, data []byte) error {
 	return os.Chmod(r.target(name), info.Mode().Perm())
 }
 
-// Restorable reports whether what is there now is what the run wrote, or still the original.
-func (r *Run) Restorable(entry *Entry, now []byte) (bool, error) {
+// restorable reports whether what is there now is what the run wrote, or still the original.
+func (r *Run) restorable(entry *Entry, now []byte) (bool, error) {
 	original, err := r.Original(entry)
 	return bytes.Equal(now, original) || Hash(now) == entry.Written, err
 }
@@ -78,7 +78,7 @@ func (r *Run) ChangedFiles() (changed []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		ok, err := r.Restorable(entry, now)
+		ok, err := r.restorable(entry, now)
 		if err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@
 package originals
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -70,6 +71,10 @@ func Last(root string) (*Run, error) {
 	if number == 0 {
 		return nil, nil
 	}
+	return load(root, number)
+}
+
+func load(root string, number int) (*Run, error) {
 	r := &Run{root: root, dir: filepath.Join(Dir, strconv.Itoa(number))}
 	data, err := os.ReadFile(r.path(manifestName))
 	if err == nil {
@@ -130,6 +135,30 @@ func (r *Run) Original(entry *Entry) ([]byte, error) {
 		return nil, nil
 	}
 	return os.ReadFile(r.path(filepath.Base(entry.Copy)))
+}
+
+// NoteRestored says that a workspace's original is back as other bytes, such as with a new serial.
+// An earlier run that wrote the original then still knows the state for its own.
+func (r *Run) NoteRestored(workspace string, original, now []byte) error {
+	if bytes.Equal(original, now) {
+		return nil
+	}
+	own, _ := strconv.Atoi(filepath.Base(r.dir)) // Begin named it.
+	for number := own - 1; number > 0; number-- {
+		earlier, err := load(r.root, number)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		for _, entry := range earlier.States {
+			if entry.Name == workspace && entry.Written == Hash(original) {
+				entry.Written = Hash(now)
+				return earlier.Save()
+			}
+		}
+	}
+	return nil
 }
 
 // Discard deletes the run, once it has been undone.

@@ -7,9 +7,10 @@ import (
 	"strings"
 )
 
-// diagnosticJSON is where a diagnostic points. Its sentences are each program's own, and are not read.
+// diagnosticJSON is where a diagnostic points. Its sentences are each program's own, and are not compared.
 type diagnosticJSON struct {
 	Severity string
+	Summary  string
 	Range    *struct {
 		Filename string
 		Start    struct{ Line int }
@@ -22,6 +23,11 @@ func (d diagnosticJSON) place() string {
 		return d.Severity
 	}
 	return fmt.Sprintf("%s %s:%d", d.Severity, filepath.ToSlash(d.Range.Filename), d.Range.Start.Line)
+}
+
+// isAdvice tells the warnings that tfhost adds to a plan on purpose.
+func (d diagnosticJSON) isAdvice() bool {
+	return d.Summary == "Objects may have been renamed" || d.Summary == "Destroy provisioner will not run"
 }
 
 // diagnosticPlaces gives the set of places in the output of validate -json, or in the stream of plan or apply.
@@ -42,7 +48,7 @@ func diagnosticPlaces(command, stdout string) ([]string, error) {
 		if err := decodeJSON(document, &message); err != nil {
 			return nil, err
 		}
-		if message.Diagnostic != nil {
+		if message.Diagnostic != nil && !message.Diagnostic.isAdvice() {
 			places = append(places, message.Diagnostic.place())
 		}
 		for _, diagnostic := range message.Diagnostics {

@@ -52,7 +52,7 @@ func decodeCurrent(data []byte) (*State, error) {
 func (d *decoder) file() {
 	for field := range d.Fields() {
 		switch field {
-		case "version":
+		case "version", "tfhost_journal": // The second is no part of the state, and package tfhost reads it.
 			d.Raw()
 		case "terraform_version":
 			d.state.TerraformVersion = d.Text()

@@ -54,7 +54,7 @@ func TestCallersOwnStoreGetsTheLockAndTheJournal(t *testing.T) {
 			t.Fatal(diags)
 		}
 	}
-	w, err := tfhost.Open(tf.dir, tfhost.Options{Env: tf.env, State: tfhost.StateOptions{Store: store}})
+	w, err := tfhost.Open(tf.dir, tfhost.Options{Env: tf.env.With("TFHOST_STORE_TIMEOUT=0s"), State: tfhost.StateOptions{Store: store}})
 	must(t, err)
 	defer w.Close()
 

@@ -5,11 +5,8 @@ package storage
 import (
 	"fmt"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
@@ -19,6 +16,7 @@ func TestBackends(t *testing.T) {
 	eachBackend(t, map[string]func(*testing.T, store){
 		"turns": takeTurns, "locks": keepEachOtherOut, "race": race,
 		"outage": outage, "vanish": machineVanishes, "migrate": migrateThereAndBack,
+		"peer": peersMeetAJournal, "sigterm": terminated, "return": storeComesBack,
 	})
 }
 
@@ -150,31 +148,6 @@ func outage(t *testing.T, s store) {
 	elsewhere := s.project(t, gated).terraform().init("")
 	elsewhere.run("plan -detailed-exitcode")
 	expectKept(t, rescued, elsewhere.pull())
-}
-
-func machineVanishes(t *testing.T, s store) {
-	tf, elsewhere := s.project(t, gated).init(""), s.project(t, gated).init("")
-	apply, gate := tf.with("TF_STATE_PERSIST_INTERVAL=1").startToGate("apply -auto-approve")
-	for deadline := time.Now().Add(2 * time.Minute); elsewhere.pull().Len() == 0; time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the store does not get the state during the apply")
-		}
-	}
-	before := elsewhere.pull()
-	must(t, apply.cmd.Process.Kill())
-	must(t, gate.Close())
-	apply.fails("")
-	if s.kind == "s3" || s.kind == "http" {
-		id := regexp.MustCompile(`lock ID "(.*?)"`).FindStringSubmatch(elsewhere.fails("plan", "lock ID"))[1]
-		elsewhere.fails("force-unlock -force another-id", id)
-		elsewhere.run("force-unlock -force " + id)
-	}
-	elsewhere.write("gate", "")
-	elsewhere.run("apply -auto-approve -lock-timeout=1m")
-	elsewhere.expectObjects(gatedObjects)
-	if first := slices.Collect(before.Entries())[0]; elsewhere.pull().Object(first.Addr, "").ID() != first.Object.ID() {
-		t.Errorf("%s was lost", first.Addr)
-	}
 }
 
 func migrateThereAndBack(t *testing.T, s store) {

@@ -29,7 +29,7 @@ func (s store) configuration() string {
 // project gives tfhost in a new directory that is not initialized.
 func (s store) project(t *testing.T, configuration string) tool {
 	tf := newProject(t, configuration).with("AWS_ACCESS_KEY_ID="+servers.AccessKey, "AWS_SECRET_ACCESS_KEY="+servers.SecretKey,
-		"TF_HTTP_RETRY_WAIT_MIN=0", "TF_HTTP_RETRY_WAIT_MAX=0")
+		"TF_HTTP_RETRY_WAIT_MIN=0", "TF_HTTP_RETRY_WAIT_MAX=0", "TFHOST_STORE_TIMEOUT=1s")
 	tf.write("backend.tf", s.configuration())
 	return tf
 }

@@ -9,16 +9,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/statefile"
 )
 
 // DefaultWorkspace always exists, and cannot be deleted.
 const DefaultWorkspace = "default"
 
+// Store is the place of one state, with what it can do beyond keeping that.
+type Store struct {
+	statefile.Store
+	// Log is room for the journal beside the state. Without one, an apply writes the whole state for each group of operations.
+	Log journal.Log
+	// File is the state's path if it is on this machine. Its journal is then a file beside it, and nothing more.
+	File string
+	// LockLapses says that the lock ends with the process that has it, so that a dead run never leaves one.
+	LockLapses bool
+	// KeepsSerials says that the server may keep a version for each serial and serve the highest, as GitLab does.
+	// A state then replaces another only under a higher serial.
+	KeepsSerials bool
+}
+
 // Backend is a place with one state for each workspace. The names that it is given are valid.
 type Backend interface {
 	// Store gives the store of a workspace, which need not exist yet. It contacts nothing.
-	Store(workspace string) (statefile.Store, error)
+	Store(workspace string) (Store, error)
 	// Workspaces lists the default workspace and then, by name, the others that exist.
 	Workspaces(ctx context.Context) ([]string, error)
 	// DeleteWorkspace removes a workspace other than the default one, with its state.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -22,6 +23,9 @@ func (s *Session) CopyFrom(ctx context.Context, source *Session, backupPath stri
 }
 
 func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath string) (err error) {
+	if source.log.unread {
+		return errors.New("the source has a journal that this run may not read")
+	}
 	if len(s.stored) > 0 {
 		if _, err := keep(s.options.Disk, backupPath, s.stored); err != nil {
 			return fmt.Errorf("keep a backup: %w", err)
@@ -29,7 +33,7 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 	}
 	// The bytes go as they are where they can, so that a copy is not also an upgrade.
 	next, data := source.State(), source.stored
-	if source.behind || !bytes.HasPrefix(data, []byte("{")) {
+	if source.behind || source.mark.Run != "" || !bytes.HasPrefix(data, []byte("{")) {
 		if next.Lineage == "" {
 			s.stamp(next)
 		}
@@ -42,21 +46,15 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 	if err != nil {
 		return err
 	}
-	if err := s.writeBytes(ctx, next, data, s.announceInOldJournal); err != nil {
+	s.interrupted = journal.Numbered(s.interrupted.Sorted(), source.interrupted.Sorted())
+	if err := s.writeBytes(ctx, next, data, s.restingMark(), s.announceInOldJournal); err != nil {
 		return err
 	}
 	s.old, s.serial = next.IsLegacy(), next.Serial
 	if err := s.verify(ctx); err != nil {
 		return err
 	}
-	s.carryOver()
-	for _, op := range source.interrupted.Sorted() {
-		s.interrupted[Intent(len(s.interrupted)+1)] = op
-	}
-	if s.history == nil && len(s.interrupted) == 0 {
-		return nil
-	}
-	return s.shrinkJournal()
+	return s.shrinkJournals(ctx)
 }
 
 func (s *Session) verify(ctx context.Context) error {

@@ -20,38 +20,67 @@ import (
 // If that fails too, Finish gives its bytes, which the caller must get to the user.
 func (j *Journal) Finish(ctx context.Context, final *statefile.State) (unsaved []byte, diags hcl.Diagnostics) {
 	close(j.stop)
-	j.writer.Wait()
+	j.running.Wait()
 	s := j.session
 	s.settleByImport(final)
 	maps.Copy(s.interrupted, j.open)
 
 	announce := s.announceInOldJournal
-	if j.log != nil {
+	if j.file != nil {
 		announce = j.announceFinal
 		s.behind = true
 	} else if s.has(final) {
 		return nil, s.Save(ctx, final)
 	}
-	s.stamp(final)
-	err := s.write(ctx, final.Clone(), announce)
-	if j.log != nil {
-		j.log.Close()
+	patience := s.keeping.patience
+	if j.file == nil || j.halted != nil {
+		patience = 0
+	}
+	err := s.persist(ctx, patience, func() error {
+		s.stamp(final)
+		return s.write(ctx, final.Clone(), s.restingMark(), announce)
+	})
+	if j.file != nil {
+		j.file.Close()
 	}
 	if err == nil {
-		s.tidyJournal()
-		return nil, nil
+		s.tidyJournal(ctx)
+		return nil, j.advice()
 	}
-	if j.log == nil && j.failure != nil {
+	if j.file == nil && j.failure != nil {
 		// No operation was started, so there is nothing to rescue.
 		return nil, diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
+	}
+	if errors.Is(err, statefile.ErrLockLost) || errors.Is(err, statefile.ErrChanged) {
+		j.leaveInLog(ctx)
 	}
 	return j.rescue(final, err)
 }
 
 // announceFinal cannot fail: with a broken journal it matters all the more that the state is written.
 func (j *Journal) announceFinal(next *statefile.State, data []byte) error {
-	j.log.Retry()
-	_ = j.log.Append(journal.Entry{State: journal.NewCheckpoint(next, data, j.log.Length())})
+	j.file.Retry()
+	_ = j.file.Append(journal.Entry{State: journal.NewCheckpoint(next, data, j.file.Length())})
+	return nil
+}
+
+// manyVersions is the number of writes of the state in one apply that is worth a word.
+const manyVersions = 200
+
+// advice tells once of what writing the whole state has cost.
+func (j *Journal) advice() hcl.Diagnostics {
+	const choices = "Set TFHOST_JOURNAL=state to go on so without this warning. With TFHOST_JOURNAL=local the state is written only " +
+		"every few seconds, and those seconds are lost if this machine is."
+	s := j.session
+	switch {
+	case s.keeping.way == inLog && j.way == inState:
+		return diag.Warningf("The journal cannot be kept beside the state", "At %s, %s.\n\nNothing is at risk: the whole state was written "+
+			"for each group of operations instead, which is slower. To mend that, allow what the state's own place allows for the "+
+			"journal too. %s", s.Location(), s.log.refusal, choices)
+	case j.way == inState && !s.keeping.chosen && j.versions >= manyVersions:
+		return diag.Warningf("The state was written many times", "%s has no room for a journal, so this apply wrote the whole state %d "+
+			"times. A server that keeps every version now has that many more. %s", s.Location(), j.versions, choices)
+	}
 	return nil
 }
 
@@ -59,10 +88,10 @@ func (j *Journal) announceFinal(next *statefile.State, data []byte) error {
 func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagnostics) {
 	const summary = "Cannot write the state"
 	s := j.session
-	if j.log != nil {
+	if j.file != nil {
 		// The journal on disk is now ahead of this session. And `state push` wants a higher serial than replaying gives.
 		s.abandoned = true
-		final.Serial += uint64(j.log.Length())
+		final.Serial += uint64(j.file.Length())
 	}
 	problem := fmt.Sprintf("%s: %s.\n\n", s.Location(), cause)
 	data, err := statefile.Encode(final)
@@ -79,7 +108,7 @@ func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagn
 
 func (j *Journal) wayBack(cause error, file string) string {
 	push := fmt.Sprintf("\"tfhost state push %s\"", file)
-	journaled := j.log != nil && !j.log.Broken()
+	journaled := j.file != nil && !j.file.Broken()
 	switch {
 	case errors.Is(cause, statefile.ErrLockLost) && journaled:
 		return "Run \"tfhost state recover\" in this directory, which stores the results unless another run has written the state. " +

@@ -102,7 +102,7 @@ func (unsyncedFile) Sync() error { return nil }
 func options(fsys disk.FS, dir string) backend.Options {
 	path := filepath.Join(dir, stateName)
 	return backend.Options{
-		Store: local.NewStore(fsys, path, ""), Disk: fsys, Locking: &backend.Locking{Info: backend.NewLockInfo("apply", nil)},
+		Store: local.NewStore(fsys, path, "").Declared(), Disk: fsys, Locking: &backend.Locking{Info: backend.NewLockInfo("apply", nil)},
 		JournalPath: path + ".journal", OriginalPath: path + ".original", ErroredPath: filepath.Join(dir, "errored.tfstate"),
 		Interval: time.Hour,
 	}

@@ -23,6 +23,8 @@ const (
 	lastLockPause  = 2 * time.Second
 )
 
+const applyOperation = "OperationTypeApply"
+
 // Locking says how to take a lock.
 type Locking struct {
 	Info statefile.LockInfo
@@ -42,7 +44,7 @@ func NewLockInfo(operation string, env environ.Env) statefile.LockInfo {
 	case "plan":
 		operation = "OperationTypePlan"
 	case "apply", "destroy":
-		operation = "OperationTypeApply"
+		operation = applyOperation
 	case "refresh":
 		operation = "OperationTypeRefresh"
 	}
@@ -59,7 +61,12 @@ func NewLockInfo(operation string, env environ.Env) statefile.LockInfo {
 	}
 }
 
-func (l *Locking) acquire(ctx context.Context, store statefile.Store) hcl.Diagnostics {
+func (l *Locking) acquire(ctx context.Context, options Options) hcl.Diagnostics {
+	store := options.Store
+	if !store.LockLapses && l.Info.Operation == applyOperation {
+		// Terraform and OpenTofu show this to whoever they keep out, and know no journal.
+		l.Info.Info = `If this run has died, release the lock and run "tfhost state recover" before any other tool.`
+	}
 	// Scripts and wrappers look for these words.
 	const summary = "Error acquiring the state lock"
 	deadline := time.Now().Add(l.Timeout)
@@ -73,8 +80,7 @@ func (l *Locking) acquire(ctx context.Context, store statefile.Store) hcl.Diagno
 			return diag.Errorf(summary, "%s cannot be locked: %s.", store.Location(), err)
 		}
 		if time.Until(deadline) <= 0 {
-			return diag.Errorf(summary, "%s: %s.\n\nTry again when that run has ended, or wait for it with -lock-timeout. "+
-				"If it has died and left its lock behind, \"tfhost force-unlock ID\" releases that.", store.Location(), err)
+			return diag.Errorf(summary, "%s: %s.\n\n%s", store.Location(), err, explainLock(ctx, options, locked.Holder))
 		}
 		if pause == firstLockPause && l.Waiting != nil {
 			l.Waiting(locked.Holder)

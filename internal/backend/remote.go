@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -25,19 +26,26 @@ var ErrNoWorkspaces = errors.New("this backend has no workspace but the default 
 // Known is the states that a remote store may find in its place without another having written:
 // the last one that it read or wrote, and those that it has tried to write since, for a write
 // can take effect and still fail.
-type Known struct{ sums [][sha256.Size]byte }
+type Known struct {
+	sums [][sha256.Size]byte
+	// identities has the journal.Identity of each try.
+	identities []string
+}
 
 // Is notes that the place has data.
-func (k *Known) Is(data []byte) { k.sums = [][sha256.Size]byte{sha256.Sum256(data)} }
+func (k *Known) Is(data []byte) { *k = Known{sums: [][sha256.Size]byte{sha256.Sum256(data)}} }
 
 // Trying notes that the place may come to have data, and gives its hash.
 func (k *Known) Trying(data []byte) [sha256.Size]byte {
 	k.sums = append(k.sums, sha256.Sum256(data))
+	k.identities = append(k.identities, journal.Identity(data))
 	return k.sums[len(k.sums)-1]
 }
 
 // Wrote notes that the last try succeeded.
-func (k *Known) Wrote() { k.sums = k.sums[len(k.sums)-1:] }
+func (k *Known) Wrote() {
+	k.sums, k.identities = k.sums[len(k.sums)-1:], k.identities[len(k.identities)-1:]
+}
 
 // Sums are the states' SHA-256 hashes. Having no state counts as having an empty one.
 func (k *Known) Sums() [][sha256.Size]byte { return k.sums }
@@ -46,6 +54,9 @@ func (k *Known) Sums() [][sha256.Size]byte { return k.sums }
 func (k *Known) Has(data []byte) bool {
 	if slices.Contains(k.sums, sha256.Sum256(data)) {
 		return true
+	}
+	if identity := journal.Identity(data); identity != "" {
+		return slices.Contains(k.identities, identity)
 	}
 	state, err := statefile.Decode(data)
 	if err != nil || len(data) == 0 {

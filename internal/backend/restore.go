@@ -14,10 +14,6 @@ import (
 	"github.com/tfhost/tfhost/statefile"
 )
 
-// SerialKeeper is a store whose server may keep a version for each serial and serve the highest, as GitLab does.
-// A state then replaces another only under a higher serial.
-type SerialKeeper interface{ KeepsSerials() }
-
 // Restore puts back a state that the store once had, as Overwrite does, and reads it back. It gives the
 // bytes that it stored, which have a new serial if the store keeps serials.
 func (s *Session) Restore(ctx context.Context, original []byte) ([]byte, hcl.Diagnostics) {
@@ -48,7 +44,7 @@ func (s *Session) Verify(ctx context.Context) hcl.Diagnostics {
 
 // servedSerial gives the serial under which the store will serve a state that has this one.
 func (s *Session) servedSerial(serial uint64) uint64 {
-	if _, keeps := s.options.Store.(SerialKeeper); keeps && len(s.stored) > 0 {
+	if s.options.Store.KeepsSerials && len(s.stored) > 0 {
 		return max(serial, s.serial+1)
 	}
 	return serial

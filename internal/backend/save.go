@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"maps"
 	"runtime"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/diag"
@@ -27,7 +27,7 @@ func (s *Session) Save(ctx context.Context, next *statefile.State) hcl.Diagnosti
 	s.settleByImport(next)
 	if s.has(next) {
 		next.Lineage, next.Serial, next.TerraformVersion = s.state.Lineage, s.state.Serial, s.state.TerraformVersion
-		s.tidyJournal()
+		s.tidyJournal(ctx)
 		return nil
 	}
 	s.stamp(next)
@@ -37,7 +37,7 @@ func (s *Session) Save(ctx context.Context, next *statefile.State) hcl.Diagnosti
 // SaveChecked is Save for a state that has changed, if check accepts its bytes.
 func (s *Session) SaveChecked(ctx context.Context, next *statefile.State, check func(data []byte) error) hcl.Diagnostics {
 	s.stamp(next)
-	err := s.write(ctx, next.Clone(), func(state *statefile.State, data []byte) error {
+	err := s.write(ctx, next.Clone(), s.restingMark(), func(state *statefile.State, data []byte) error {
 		if err := check(data); err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (s *Session) SaveChecked(ctx context.Context, next *statefile.State, check 
 	if err != nil {
 		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
 	}
-	s.tidyJournal()
+	s.tidyJournal(ctx)
 	return nil
 }
 
@@ -55,7 +55,7 @@ func (s *Session) SaveChecked(ctx context.Context, next *statefile.State, check 
 func (s *Session) Overwrite(ctx context.Context, data []byte) hcl.Diagnostics {
 	var err error
 	switch {
-	case s.behind || s.stray:
+	case s.behind || s.stray || s.mark.Logged || len(s.log.stray) > 0:
 		err = errors.New(`it has the journal of an interrupted apply. Run "tfhost state recover" on it first`)
 	case bytes.Equal(s.stored, data):
 		return nil
@@ -63,10 +63,14 @@ func (s *Session) Overwrite(ctx context.Context, data []byte) hcl.Diagnostics {
 		err = s.keepOriginal()
 	}
 	if err == nil {
-		err, s.abandoned = s.options.Store.Write(context.WithoutCancel(ctx), data), true
+		err, s.abandoned = s.writeToStore(ctx, data), true
 	}
 	if err != nil {
 		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
+	}
+	if len(s.mark.Open) > 0 {
+		// They went with the mark.
+		s.tidyJournal(ctx)
 	}
 	return nil
 }
@@ -75,6 +79,8 @@ func (s *Session) Overwrite(ctx context.Context, data []byte) hcl.Diagnostics {
 // Only for a store that keeps serials does it raise the serial.
 func (s *Session) Replace(ctx context.Context, next *statefile.State) hcl.Diagnostics {
 	s.settleByImport(next)
+	// This is the way past a journal that cannot be read. It stays in the store for those who can.
+	s.log.unread = false
 	if next.Lineage == "" {
 		next.Lineage = cmp.Or(s.state.Lineage, uuid.NewString())
 	}
@@ -89,13 +95,17 @@ func (s *Session) Recover(ctx context.Context) (bool, hcl.Diagnostics) {
 		return false, diag.Errorf("Cannot recover the state", "Something else has written %s since the apply was interrupted, "+
 			"so the journal does not continue it. Nothing has been changed.", s.Location())
 	}
-	if !s.behind {
-		s.tidyJournal()
+	if !s.behind && s.markIsAtRest() {
+		s.tidyJournal(ctx)
 		return false, nil
 	}
 	// With the serial that readers have seen, a plan that was made since the crash stays good.
-	diags := s.commit(ctx, s.State())
-	return !diags.HasErrors(), diags
+	next, behind := s.State(), s.behind
+	if !behind {
+		s.stamp(next)
+	}
+	diags := s.commit(ctx, next)
+	return behind && !diags.HasErrors(), diags
 }
 
 // Delete removes the session's workspace from its backend, and the journal with it.
@@ -105,6 +115,9 @@ func (s *Session) Delete(ctx context.Context, from Backend, workspace string) hc
 		_ = s.options.Store.Unlock(ctx)
 	}
 	err := from.DeleteWorkspace(ctx, workspace)
+	if err == nil {
+		err = s.removePieces(ctx, slices.Concat(s.log.pieces, s.log.unapplied))
+	}
 	if err == nil {
 		err = s.options.Disk.Remove(s.options.JournalPath)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -131,7 +144,7 @@ func (s *Session) keepOriginal() error {
 func (s *Session) has(next *statefile.State) bool {
 	origin := s.state.Origin
 	oldSpelling := origin.BareProviders || origin.Format != 0 && origin.Format < 4
-	return len(s.stored) > 0 && !s.behind && !oldSpelling && s.state.SameContent(next)
+	return len(s.stored) > 0 && !s.behind && s.markIsAtRest() && !oldSpelling && s.state.SameContent(next)
 }
 
 // stamp makes next the successor of every state so far.
@@ -152,10 +165,10 @@ func (s *Session) settleByImport(next *statefile.State) {
 }
 
 func (s *Session) commit(ctx context.Context, next *statefile.State) hcl.Diagnostics {
-	if err := s.write(ctx, next.Clone(), s.announceInOldJournal); err != nil {
+	if err := s.write(ctx, next.Clone(), s.restingMark(), s.announceInOldJournal); err != nil {
 		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
 	}
-	s.tidyJournal()
+	s.tidyJournal(ctx)
 	return nil
 }
 
@@ -163,7 +176,7 @@ func (s *Session) commit(ctx context.Context, next *statefile.State) hcl.Diagnos
 type announcer func(*statefile.State, []byte) error
 
 // write hands a state to the store. It takes over next.
-func (s *Session) write(ctx context.Context, next *statefile.State, announce announcer) error {
+func (s *Session) write(ctx context.Context, next *statefile.State, mark journal.Mark, announce announcer) error {
 	var backup errgroup.Group
 	if s.old {
 		backup.Go(s.keepOriginal)
@@ -174,84 +187,35 @@ func (s *Session) write(ctx context.Context, next *statefile.State, announce ann
 	if err != nil {
 		return err
 	}
-	return s.writeBytes(ctx, next, data, announce)
+	return s.writeBytes(ctx, next, data, mark, announce)
 }
 
-func (s *Session) writeBytes(ctx context.Context, next *statefile.State, data []byte, announce announcer) error {
+func (s *Session) writeBytes(ctx context.Context, next *statefile.State, data []byte, mark journal.Mark, announce announcer) error {
 	switch {
 	case s.options.ReadOnly:
 		return errors.New("it was opened only for reading")
 	case s.abandoned:
 		return errors.New("the last apply could not be saved, so the state must be opened again")
+	case s.log.unread:
+		return errors.New("it has a journal that this run may not read, and a write would pass over what that records")
+	}
+	data, err := mark.Into(data)
+	if err != nil {
+		return err
+	}
+	if err := s.setRunsAside(ctx); err != nil {
+		return err
 	}
 	if err := announce(next, data); err != nil {
 		return err
 	}
-	ctx, cancel := uninterrupted(ctx)
-	defer cancel()
-	if err := s.options.Store.Write(ctx, data); err != nil {
+	if err := s.writeToStore(ctx, data); err != nil {
 		return err
 	}
-	s.stored, s.state, s.behind = data, next, false
+	s.stored, s.state, s.mark, s.behind = data, next, mark, false
 	return nil
 }
 
-// announceInOldJournal keeps the journal of an earlier run true of the state that is about to be
-// written. A stray one is set aside, with its open intents left in its place.
-func (s *Session) announceInOldJournal(next *statefile.State, data []byte) error {
-	if s.stray {
-		return s.setJournalAside()
-	}
-	if s.history == nil || !s.history.HasEdits() {
-		return nil
-	}
-	return s.history.Announce(s.options.Disk, s.options.JournalPath, next, data)
-}
-
-func (s *Session) setJournalAside() error {
-	data, err := disk.ReadIfExists(s.options.JournalPath)
-	if err != nil {
-		return err
-	}
-	if _, err := keep(s.options.Disk, s.asidePath(), bytes.TrimRight(data, "\x00")); err != nil {
-		return err
-	}
-	s.stray = false
-	return s.shrinkJournal()
-}
-
-// tidyJournal is for when the store has all that the journal has. If it fails, what is left
-// on disk is still true, and the next write tries again.
-func (s *Session) tidyJournal() {
-	if s.history != nil && !s.stray && !s.options.ReadOnly {
-		_ = s.shrinkJournal()
-	}
-}
-
-// shrinkJournal leaves only the interrupted operations in the journal, or no journal.
-func (s *Session) shrinkJournal() (err error) {
-	if len(s.interrupted) == 0 {
-		err = s.options.Disk.Remove(s.options.JournalPath)
-		if err == nil {
-			s.history = nil
-		}
-		return err
-	}
-	_, err = journal.ReplaceFile(s.options.Disk, s.options.JournalPath, s.carryOver())
-	if err == nil {
-		s.history = &journal.History{}
-	}
-	return err
-}
-
-// carryOver numbers the interrupted operations afresh, from 1, and gives their entries for a new journal.
-func (s *Session) carryOver() []journal.Entry {
-	var entries []journal.Entry
-	ops := s.interrupted.Sorted()
-	s.interrupted = journal.Intents{}
-	for i, op := range ops {
-		s.interrupted[Intent(i+1)] = op
-		entries = append(entries, journal.IntentEntry(Intent(i+1), op))
-	}
-	return entries
+func (s *Session) writeToStore(ctx context.Context, data []byte) error {
+	return s.call(ctx, func(ctx context.Context) error { return s.options.Store.Write(ctx, data) })
 }

@@ -1,9 +1,8 @@
 package backend
 
 import (
-	"bytes"
 	"context"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,12 +10,13 @@ import (
 	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/internal/backend/journal"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/statefile"
 )
 
 // Options say which state to open, and where its side files lie.
 type Options struct {
-	Store statefile.Store
+	Store Store
 	// Source, if it is set, gives the state to start from in place of Store's.
 	Source *statefile.State
 	// ReadOnly sessions take no lock and never write. Other sessions lock unless Locking is nil.
@@ -27,21 +27,33 @@ type Options struct {
 	// JournalPath is the journal's file. OriginalPath takes an old state before it is first
 	// rewritten, and ErroredPath one that the store would not take.
 	JournalPath, OriginalPath, ErroredPath string
-	// Interval is the least time between two writes of the state during an apply. Zero means three seconds.
+	// Interval is the least time between two writes of the state during an apply that no operation waits for.
+	// Zero means three seconds, or never if the journal is in the store's Log.
 	Interval time.Duration
+	// Env has the settings TFHOST_JOURNAL and TFHOST_STORE_TIMEOUT.
+	Env environ.Env
 }
 
 // Session is one run's hold on a state. It is used by one goroutine at a time.
 type Session struct {
 	options Options
+	keeping keeping
 	users   int
 	closers []func() error
+
+	// calls keeps a Departure from using the store at the same time. yielded says that it has released the lock.
+	calls   sync.Mutex
+	yielded bool
+	// unwatch, if it is set, takes the session from its Departure.
+	unwatch func()
 
 	// stored is the store's bytes. state is what they say with the journal replayed; it is never changed.
 	stored []byte
 	state  *statefile.State
-	// behind says that the store does not have state.
-	behind bool
+	mark   journal.Mark
+	// behind says that stored is not state. replayed is the number of results that a journal added when it was read.
+	behind   bool
+	replayed int
 	// old says that stored is in a form that the next write destroys, and has no backup yet.
 	old bool
 	// original is that backup's path.
@@ -52,6 +64,8 @@ type Session struct {
 	// history is the journal on disk, or nil. A stray one continues another state than the stored one.
 	history *journal.History
 	stray   bool
+	// log is what the store's Log holds.
+	log logContents
 	// interrupted are the operations that were under way when earlier runs ended.
 	interrupted journal.Intents
 	warned      bool
@@ -64,9 +78,13 @@ func Open(ctx context.Context, options Options) (*Session, hcl.Diagnostics) {
 	if options.ReadOnly {
 		options.Locking = nil
 	}
-	s := &Session{options: options, users: 1, interrupted: journal.Intents{}}
+	keeping, err := keepingOf(options)
+	if err != nil {
+		return nil, diag.Errorf("Invalid setting", "%s.", err)
+	}
+	s := &Session{options: options, keeping: keeping, users: 1, interrupted: journal.Intents{}}
 	if options.Locking != nil {
-		if diags := options.Locking.acquire(ctx, options.Store); diags.HasErrors() {
+		if diags := options.Locking.acquire(ctx, options); diags.HasErrors() {
 			return nil, diags
 		}
 	}
@@ -78,68 +96,8 @@ func Open(ctx context.Context, options Options) (*Session, hcl.Diagnostics) {
 		return nil, append(diags, s.Close(ctx)...)
 	}
 	s.serial = max(s.serial, s.state.Serial)
-	return s, nil
-}
-
-// load reads the journal before the state, so that an apply under way cannot finish between the
-// two and leave an old state with no journal. If they do not fit, one has moved on: read again.
-func (s *Session) load(ctx context.Context) hcl.Diagnostics {
-	var previous []byte
-	for {
-		file, err := disk.ReadIfExists(s.options.JournalPath)
-		if err != nil {
-			return diag.Errorf("Cannot read the journal", "%s.", err)
-		}
-		diags := s.loadState(ctx)
-		if diags.HasErrors() {
-			return diags
-		}
-		diags = s.loadJournal(file)
-		if !diags.HasErrors() && !s.stray || s.options.Locking != nil || bytes.Equal(file, previous) {
-			return diags
-		}
-		previous = file
-	}
-}
-
-func (s *Session) loadState(ctx context.Context) hcl.Diagnostics {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	var err error
-	s.stored, err = s.options.Store.Read(ctx)
-	if err == nil {
-		s.state, err = statefile.Decode(s.stored)
-	}
-	if err != nil {
-		return diag.Errorf("Cannot read the state", "%s: %s.", s.Location(), strings.TrimSuffix(err.Error(), "."))
-	}
-	s.old = !s.options.ReadOnly && s.state.IsLegacy()
-	s.history, s.stray, s.behind, s.interrupted = nil, false, false, journal.Intents{}
-	return nil
-}
-
-func (s *Session) loadJournal(data []byte) hcl.Diagnostics {
-	if len(data) == 0 {
-		return nil
-	}
-	h, err := journal.Parse(data)
-	if err != nil {
-		return diag.Errorf("Cannot read the journal", "%s: %s.\n\nIt may record objects that the state does not have. "+
-			"It is text: look through it, then move it elsewhere to go on without it.", s.options.JournalPath, err)
-	}
-	s.history, s.interrupted = h, h.Open
-	if from := h.Match(s.state, s.stored); from != nil {
-		s.behind = h.Replay(from, s.state)
-	} else {
-		s.stray = h.HasEdits()
-	}
-	// A state that was announced may have reached a file of its own, or a reader.
-	for _, c := range h.Checkpoints {
-		if c.Lineage == s.state.Lineage {
-			s.serial = max(s.serial, c.Serial)
-		}
-	}
-	return nil
+	s.watchDeparture(ctx)
+	return s, diags
 }
 
 func (s *Session) startFrom(source *statefile.State) hcl.Diagnostics {
@@ -153,6 +111,9 @@ func (s *Session) startFrom(source *statefile.State) hcl.Diagnostics {
 
 // Location names the store.
 func (s *Session) Location() string { return s.options.Store.Location() }
+
+// Distant reports whether an apply waits for a server at each intent and result.
+func (s *Session) Distant() bool { return s.keeping.way != inFile }
 
 // State gives the state, with the journal replayed. The caller may change it, but not its objects.
 func (s *Session) State() *statefile.State {
@@ -181,23 +142,6 @@ func (s *Session) Warnings() hcl.Diagnostics {
 	return append(s.strayWarning(), s.interrupted.Warnings()...)
 }
 
-func (s *Session) strayWarning() hcl.Diagnostics {
-	if !s.stray {
-		return nil
-	}
-	missing := s.history.MissingFrom(s.state)
-	if len(missing) == 0 {
-		return nil
-	}
-	return diag.Warningf("The state lacks objects of an interrupted apply",
-		"An apply was interrupted, and something else has written %s since, so its journal cannot be replayed. "+
-			"The journal has these objects, and the state does not:\n\n  %s\n\nImport or delete those that still exist. "+
-			"Their attributes are in %s, which the next write of the state renames to %s.",
-		s.Location(), strings.Join(missing, "\n  "), s.options.JournalPath, s.asidePath())
-}
-
-func (s *Session) asidePath() string { return unusedPath(s.options.JournalPath + ".unapplied") }
-
 // Share gives the session to one more user, who must close it too.
 func (s *Session) Share() *Session {
 	s.users++
@@ -212,6 +156,9 @@ func (s *Session) Close(ctx context.Context) (diags hcl.Diagnostics) {
 	s.users--
 	if s.users != 0 {
 		return nil
+	}
+	if s.unwatch != nil {
+		s.unwatch()
 	}
 	if s.options.Locking != nil {
 		diags = s.options.Locking.release(ctx, s.options.Store)

@@ -23,6 +23,8 @@ type ApplyRequest struct {
 	Variables map[string]cty.Value
 	// Begin starts the record of the apply, from the state that the plan left.
 	Begin func(ctx context.Context, prior *statefile.State) Recorder
+	// Distant says that the Recorder waits for a server.
+	Distant bool
 	// Accepted is the one that the plan filled, or nil.
 	Accepted *Accepted
 }
@@ -83,6 +85,7 @@ type applier struct {
 	*run
 	plan    *plan.Plan
 	journal Recorder
+	distant bool
 	changes map[*graph.Change]*plan.Change
 	current map[addrs.AbsResourceInstance]*plan.Change
 	outputs map[string]*plan.OutputChange
@@ -104,7 +107,7 @@ func (p *prepared) newApplier(ctx context.Context, request ApplyRequest, changes
 			mode: applyMode(planned), variables: request.Variables, planTime: planned.Timestamp,
 			results: &functionResults{hashes: planned.FunctionResults, fixed: true}, accepted: request.Accepted,
 		}),
-		plan: planned, changes: changes, journal: request.Begin(ctx, planned.PriorState),
+		plan: planned, changes: changes, journal: request.Begin(ctx, planned.PriorState), distant: request.Distant,
 		current: make(map[addrs.AbsResourceInstance]*plan.Change, len(planned.Changes)), outputs: map[string]*plan.OutputChange{},
 		planned:   make(map[expansionKey][]addrs.InstanceKey, len(planned.Expansions)),
 		Applied:   Applied{State: planned.PriorState.Clone()},

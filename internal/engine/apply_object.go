@@ -199,8 +199,11 @@ func (a *applier) commit(
 	if op == plan.Create {
 		edits = append(a.depose(change), edit)
 	}
-	diags = append(diags, a.record(ctx, intent, edits...)...)
-	if !provision || diags.HasErrors() {
+	if !provision {
+		return result, append(diags, a.record(ctx, intent, edits...)...)
+	}
+	diags = append(diags, a.recordMidway(ctx, intent, edits...)...)
+	if diags.HasErrors() {
 		return result, diags
 	}
 	i.publish(result.marked())

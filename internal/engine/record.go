@@ -30,18 +30,35 @@ type Recorder interface {
 func (a *applier) intend(
 	ctx context.Context, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, op plan.Op,
 ) (backend.Intent, hcl.Diagnostics) {
+	interrupted := func() hcl.Diagnostics {
+		return diag.Errorf("Interrupted", "The run was stopped before this change was started.")
+	}
 	if ctx.Err() != nil {
-		return 0, diag.Errorf("Interrupted", "The run was stopped before this change was started.")
+		return 0, interrupted()
 	}
 	intent, err := a.journal.Intend(ctx, addr, deposed, op)
 	if err != nil {
 		return 0, diag.Errorf("Cannot record the change", "The change was not started, as it could not have been recorded: %s.", err)
 	}
+	// The wait for a store may have been long.
+	if ctx.Err() != nil {
+		return 0, append(interrupted(), a.record(ctx, intent)...)
+	}
 	return intent, nil
 }
 
-// record changes the state, and returns once the journal has that on disk. With no edits it says that a call changed nothing.
-func (a *applier) record(ctx context.Context, intent backend.Intent, edits ...backend.Edit) hcl.Diagnostics {
+// record is the last step of an operation. While it waits for a server the next operation gets
+// ready, so that this result and that one's intent share a round trip.
+func (a *applier) record(ctx context.Context, intent backend.Intent, edits ...backend.Edit) (diags hcl.Diagnostics) {
+	if !a.distant {
+		return a.recordMidway(ctx, intent, edits...)
+	}
+	a.slots.Lend(func() { diags = a.recordMidway(ctx, intent, edits...) })
+	return diags
+}
+
+// recordMidway changes the state, and returns once a crash cannot lose that. With no edits it says that a call changed nothing.
+func (a *applier) recordMidway(ctx context.Context, intent backend.Intent, edits ...backend.Edit) hcl.Diagnostics {
 	a.change(edits...)
 	return diag.FromError("Cannot record the result", a.journal.Record(ctx, intent, edits...))
 }

@@ -36,6 +36,7 @@ type run struct {
 	Events Events
 	checks *checks.Results
 	root   *eval.Module
+	slots  walk.Slots
 
 	mu          sync.Mutex
 	modules     map[addrs.Module][]*eval.Module
@@ -84,7 +85,7 @@ func (r *run) walkWith(ctx context.Context, g *graph.Graph, visit walk.Visit) hc
 		defer close(stopped)
 		r.Pool.Stop(context.WithoutCancel(ctx))
 	})
-	options := walk.Options{Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.mode == inspecting}
+	options := walk.Options{Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.mode == inspecting, Slots: &r.slots}
 	diags := walk.Run(ctx, g, options, visit)
 	if !keepRunning() {
 		<-stopped

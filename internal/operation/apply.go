@@ -74,7 +74,9 @@ func (run *Run) Apply(ctx context.Context, p *Plan, parallelism int) (*engine.Ap
 	begin := func(ctx context.Context, prior *statefile.State) engine.Recorder {
 		return run.Session.BeginApply(ctx, prior)
 	}
-	return run.Engine.Apply(ctx, engine.ApplyRequest{Plan: p.Data, Variables: run.Variables, Begin: begin, Accepted: p.accepted})
+	return run.Engine.Apply(ctx, engine.ApplyRequest{
+		Plan: p.Data, Variables: run.Variables, Begin: begin, Distant: run.Session.Distant(), Accepted: p.accepted,
+	})
 }
 
 // checkCurrent refuses a plan that was made from another state than this.

@@ -73,7 +73,7 @@ func (m *Manager) newSession(ctx context.Context, request Request) (*backend.Ses
 		return m.openFile(ctx, m.Project.Path(request.File), request)
 	}
 	if m.Options.Store != nil {
-		return backend.Open(ctx, m.sessionOptions(m.Options.Store, request))
+		return backend.Open(ctx, m.sessionOptions(backend.Store{Store: m.Options.Store}, request))
 	}
 	chosen, diags := m.settingsFor(request)
 	if diags.HasErrors() {
@@ -83,8 +83,8 @@ func (m *Manager) newSession(ctx context.Context, request Request) (*backend.Ses
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	if files, ok := place.(*local.Backend); ok {
-		return m.openLocal(ctx, files.PathOf(request.Workspace), request)
+	if store, err := place.Store(request.Workspace); err == nil && store.File != "" {
+		return m.openLocal(ctx, store.File, request)
 	}
 	session, diags := m.openIn(ctx, place, request)
 	if diags.HasErrors() {
@@ -102,7 +102,7 @@ func (m *Manager) openIn(ctx context.Context, place backend.Backend, request Req
 		return nil, diag.Errorf("Cannot open the state", "The workspace is %q, and %s.", request.Workspace, err)
 	}
 	options := m.sessionOptions(store, request)
-	if _, isFile := store.(*local.Store); !isFile && options.Locking != nil {
+	if !store.LockLapses && options.Locking != nil {
 		options.Locking.LeftPath = options.JournalPath + ".lock"
 		options.Locking.ForceUnlock = func(ctx context.Context, id string) error { return place.ForceUnlock(ctx, request.Workspace, id) }
 	}
@@ -120,14 +120,14 @@ func (m *Manager) openLocal(ctx context.Context, path string, request Request) (
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	options := m.sessionOptions(m.fileStore(m.Project.Path(given.OutPath), request), request)
+	options := m.sessionOptions(m.fileStore(m.Project.Path(given.OutPath), request).Declared(), request)
 	options.Source = source.State()
 	return backend.Open(ctx, options)
 }
 
 func (m *Manager) openFile(ctx context.Context, path string, request Request) (*backend.Session, hcl.Diagnostics) {
 	store := m.fileStore(path, request)
-	session, diags := backend.Open(ctx, m.sessionOptions(store, request))
+	session, diags := backend.Open(ctx, m.sessionOptions(store.Declared(), request))
 	if diags.HasErrors() || request.Operation == "" || request.Replacing {
 		return session, diags
 	}
@@ -153,14 +153,14 @@ func (m *Manager) fileStore(path string, request Request) *local.Store {
 
 // sessionOptions put the side files of a local state beside it, and those of any other in the
 // data directory, but for the backup from before an upgrade: that must outlive the directory.
-func (m *Manager) sessionOptions(store statefile.Store, request Request) backend.Options {
+func (m *Manager) sessionOptions(store backend.Store, request Request) backend.Options {
 	const original = ".pre-upgrade.backup"
 	options := backend.Options{
-		Store: store, ReadOnly: request.Operation == "", Disk: disk.OS{},
-		JournalPath: store.Location() + ".journal", OriginalPath: store.Location() + original,
+		Store: store, ReadOnly: request.Operation == "", Disk: disk.OS{}, Env: m.Project.Env,
+		JournalPath: store.File + ".journal", OriginalPath: store.File + original,
 		ErroredPath: m.Project.Path("errored.tfstate"),
 	}
-	if _, isFile := store.(*local.Store); !isFile {
+	if store.File == "" {
 		sum := sha256.Sum256([]byte(store.Location()))
 		options.JournalPath = filepath.Join(m.Project.DataDir(), "journals", fmt.Sprintf("%x.journal", sum[:12]))
 		options.OriginalPath = m.Project.Path(request.Workspace + ".tfstate" + original)

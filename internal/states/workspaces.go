@@ -15,7 +15,6 @@ import (
 	"github.com/tfhost/tfhost/internal/atomicfile"
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/disk"
-	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -116,9 +115,9 @@ func (m *Manager) NewWorkspace(ctx context.Context, name string, initial *statef
 		if exists {
 			return taken
 		}
-		if files, ok := place.(*local.Backend); ok && initial == nil {
+		if store, err := place.Store(name); err == nil && store.File != "" && initial == nil {
 			// A local workspace is a directory, and has no file until its first apply.
-			if err := os.MkdirAll(filepath.Dir(files.PathOf(name)), 0o755); err != nil {
+			if err := os.MkdirAll(filepath.Dir(store.File), 0o755); err != nil {
 				return diag.FromError("Cannot create the workspace", err)
 			}
 			return m.writeSelection(name)

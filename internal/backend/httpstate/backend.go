@@ -128,11 +128,11 @@ func tlsConfig(v backend.Values) (*tls.Config, error) {
 	return config, nil
 }
 
-func (s *server) Store(workspace string) (statefile.Store, error) {
+func (s *server) Store(workspace string) (backend.Store, error) {
 	if workspace != backend.DefaultWorkspace {
-		return nil, backend.ErrNoWorkspaces
+		return backend.Store{}, backend.ErrNoWorkspaces
 	}
-	return &store{server: s}, nil
+	return backend.Store{Store: &store{server: s}, KeepsSerials: true}, nil
 }
 
 func (s *server) Workspaces(context.Context) ([]string, error) {

@@ -24,9 +24,6 @@ type store struct {
 	held  *statefile.LockInfo
 }
 
-// KeepsSerials makes it a backend.SerialKeeper: nothing tells GitLab from another server.
-func (s *store) KeepsSerials() {}
-
 // Location has only a hash of the query, which may hold a token and may also name the state.
 func (s *store) Location() string {
 	address := s.update.url

@@ -18,9 +18,11 @@ import (
 func serve(t *testing.T, handler http.Handler) storetest.Place {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	address := cty.StringVal(strings.Replace(server.URL, "//", "//user:hunter2@", 1) + "/state?token=hunter2")
+	link, wire := servers.LinkForTest(t, server.Listener.Addr().String()), &servers.Wire{}
+	link.Use(wire)
+	address := cty.StringVal("http://user:hunter2@" + link.Address + "/state?token=hunter2")
 	place := storetest.Place{
-		Type: "http", NoWorkspaces: true, Cut: server.Close,
+		Type: "http", NoWorkspaces: true, Cut: link.Cut, Wire: wire,
 		Arguments: map[string]cty.Value{"address": address, "lock_address": address, "unlock_address": address},
 		Env:       environ.Env{"TF_HTTP_RETRY_WAIT_MIN=0", "TF_HTTP_RETRY_WAIT_MAX=0"},
 	}

@@ -41,12 +41,14 @@ type Operation struct {
 	Verb    string
 }
 
+// The verbs of operations.
 const (
 	VerbCreate = "create"
 	VerbUpdate = "update"
 	VerbDelete = "delete"
 )
 
+// VerbOf gives the verb of a planned operation.
 func VerbOf(op plan.Op) string {
 	switch op {
 	case plan.Create:
@@ -77,10 +79,14 @@ type Checkpoint struct {
 	Serial  uint64 `json:"serial"`
 	SHA256  string `json:"sha256"`
 	Entries int    `json:"entries"`
+	// Run is that of the state's mark, if it has one.
+	Run string `json:"run,omitempty"`
 }
 
+// NewCheckpoint names a state by its bytes.
 func NewCheckpoint(state *statefile.State, data []byte, entries int) *Checkpoint {
-	return &Checkpoint{Lineage: state.Lineage, Serial: state.Serial, SHA256: digest(data), Entries: entries}
+	mark, _ := ReadMark(data)
+	return &Checkpoint{Lineage: state.Lineage, Serial: state.Serial, SHA256: digest(data), Entries: entries, Run: mark.Run}
 }
 
 func digest(data []byte) string {
@@ -88,6 +94,7 @@ func digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// EncodedEdit is an Edit as an entry has it.
 type EncodedEdit struct {
 	Addr    string           `json:"addr"`
 	Deposed addrs.DeposedKey `json:"deposed,omitempty"`
@@ -95,10 +102,25 @@ type EncodedEdit struct {
 	State json.RawMessage `json:"state,omitempty"`
 }
 
+// IntentEntry announces an operation.
 func IntentEntry(id Intent, op Operation) Entry {
 	return Entry{Intent: id, Verb: op.Verb, Addr: op.Addr.String(), Deposed: op.Deposed}
 }
 
+// Encode gives each entry's JSON.
+func Encode(entries []Entry) ([][]byte, error) {
+	encoded := make([][]byte, len(entries))
+	for i, e := range entries {
+		var err error
+		encoded[i], err = json.Marshal(e)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return encoded, nil
+}
+
+// EncodeEdits readies edits for an entry.
 func EncodeEdits(edits []Edit) ([]EncodedEdit, error) {
 	encoded := make([]EncodedEdit, len(edits))
 	for i, edit := range edits {

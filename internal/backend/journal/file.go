@@ -84,13 +84,9 @@ type File struct {
 
 // ReplaceFile puts a new journal file in the place of any old one, and gives its length.
 func ReplaceFile(fsys disk.FS, path string, entries []Entry) (int, error) {
-	encoded := make([][]byte, len(entries))
-	for i, e := range entries {
-		var err error
-		encoded[i], err = json.Marshal(e)
-		if err != nil {
-			return 0, err
-		}
+	encoded, err := Encode(entries)
+	if err != nil {
+		return 0, err
 	}
 	if err := disk.MakeDir(fsys, filepath.Dir(path)); err != nil {
 		return 0, err
@@ -119,6 +115,7 @@ func (l *File) Add(encoded []byte) int {
 	return l.count
 }
 
+// Length is the number of entries so far.
 func (l *File) Length() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()

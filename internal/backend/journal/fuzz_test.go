@@ -26,7 +26,7 @@ func FuzzJournal(f *testing.F) {
 			}
 			for _, c := range h.Checkpoints {
 				state := statefile.New()
-				h.Replay(c, state)
+				h.After(c.Entries).Replay(state)
 				if missing := h.MissingFrom(state); c.Entries == 0 && len(missing) > 0 {
 					t.Errorf("a whole replay lacks %q", missing)
 				}

@@ -1,22 +1,18 @@
 package journal
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/backend/disk"
-	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/jsonscan"
 	"github.com/tfhost/tfhost/statefile"
 )
 
-// History is what a journal file says.
+// History is what a journal says.
 type History struct {
 	Checkpoints []*Checkpoint
 	// edits has those of each entry, and end is the offset after the last entry.
@@ -25,21 +21,24 @@ type History struct {
 	Open  Intents
 }
 
-// Intents are the operations that were announced and have no result.
-type Intents map[Intent]Operation
-
+// Parse reads a journal file.
 func Parse(data []byte) (*History, error) {
 	entries, end, err := decodeLog(data)
 	if err != nil {
 		return nil, err
 	}
-	h := &History{edits: make([][]Edit, len(entries)), end: end, Open: Intents{}}
-	for i, e := range entries {
-		if err := h.add(i, e); err != nil {
-			return nil, fmt.Errorf("entry %d: %w", i+1, err)
+	h := &History{end: end, Open: Intents{}}
+	return h, h.addAll(entries)
+}
+
+func (h *History) addAll(entries []Entry) error {
+	for _, e := range entries {
+		h.edits = append(h.edits, nil)
+		if err := h.add(len(h.edits)-1, e); err != nil {
+			return fmt.Errorf("entry %d: %w", len(h.edits), err)
 		}
 	}
-	return h, nil
+	return nil
 }
 
 func (h *History) add(index int, e Entry) error {
@@ -70,12 +69,12 @@ func (h *History) add(index int, e Entry) error {
 }
 
 // Match finds the checkpoint of the stored state, or nil if another program has written that.
-func (h *History) Match(state *statefile.State, data []byte) *Checkpoint {
+func (h *History) Match(state *statefile.State, data []byte, mark Mark) *Checkpoint {
 	for _, c := range slices.Backward(h.Checkpoints) {
 		if c.Lineage != state.Lineage || c.Serial != state.Serial {
 			continue
 		}
-		if c.SHA256 == digest(data) {
+		if c.Run != "" && c.Run == mark.Run || c.SHA256 == digest(data) {
 			return c
 		}
 		// A server may give the same JSON back in another layout.
@@ -86,19 +85,28 @@ func (h *History) Match(state *statefile.State, data []byte) *Checkpoint {
 	return nil
 }
 
-// Replay applies what came after a checkpoint. Each result raises the serial, so that a plan
-// is stale as soon as the journal has grown. It reports whether there was any.
-func (h *History) Replay(from *Checkpoint, state *statefile.State) bool {
-	before := state.Serial
-	for _, edits := range h.edits[from.Entries:] {
+// IsOf reports whether the run that began this journal file wrote the state that has the mark.
+func (h *History) IsOf(mark Mark) bool {
+	return mark.Run != "" && len(h.Checkpoints) > 0 && h.Checkpoints[0].Run == mark.Run
+}
+
+// Results are the edits of entries, one list for each entry that has any.
+type Results [][]Edit
+
+// After gives the results that follow the first entries.
+func (h *History) After(entries int) Results {
+	rest := slices.Clone(h.edits[min(entries, len(h.edits)):])
+	return slices.DeleteFunc(rest, func(edits []Edit) bool { return len(edits) == 0 })
+}
+
+// Replay applies the results. Each raises the serial, so that a plan is stale as soon as the journal has grown.
+func (results Results) Replay(state *statefile.State) {
+	for _, edits := range results {
 		for _, edit := range edits {
 			edit.Apply(state)
 		}
-		if len(edits) > 0 {
-			state.Serial++
-		}
+		state.Serial++
 	}
-	return state.Serial != before
 }
 
 // Announce adds to the journal's file the checkpoint of a state that has all of it.
@@ -121,67 +129,38 @@ func (h *History) HasEdits() bool {
 	return slices.ContainsFunc(h.edits, func(edits []Edit) bool { return len(edits) > 0 })
 }
 
-// MissingFrom lists the objects that the journal ends with and the state does not have.
+// MissingFrom lists the results that the journal ends with and the state does not have.
 func (h *History) MissingFrom(state *statefile.State) []string {
-	known := statefile.New()
+	last := map[Operation]*statefile.Object{}
 	for _, edit := range slices.Concat(h.edits...) {
-		edit.Apply(known)
+		if edit.Addr.Resource.Mode == addrs.Managed {
+			last[Operation{Addr: edit.Addr, Deposed: edit.Deposed}] = edit.Object
+		}
 	}
 	var missing []string
-	for resourceAddr, resource := range known.Resources {
-		for key, object := range resource.Objects {
-			addr := resourceAddr.Instance(key.Instance)
-			stored := state.Object(addr, key.Deposed)
-			if addr.Resource.Mode != addrs.Managed || stored != nil && stored.ID() == object.ID() {
-				continue
-			}
-			name := objectName(addr, key.Deposed)
-			if id := object.ID(); id != "" && !slices.ContainsFunc(object.SensitivePaths, cty.GetAttrPath("id").HasPrefix) {
-				name += fmt.Sprintf(" (id %q)", id)
-			}
-			missing = append(missing, name)
+	for at, object := range last {
+		if lack := describeLack(object, state.Object(at.Addr, at.Deposed)); lack != "" {
+			missing = append(missing, objectName(at.Addr, at.Deposed)+" "+lack)
 		}
 	}
 	slices.Sort(missing)
 	return missing
 }
 
-func objectName(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey) string {
-	if deposed == "" {
-		return addr.String()
-	}
-	return fmt.Sprintf("%s (deposed object %q)", addr, deposed)
-}
-
-// Sorted gives each distinct operation once, in address order.
-func (open Intents) Sorted() []Operation {
-	return slices.Compact(slices.SortedFunc(maps.Values(open), func(a, b Operation) int {
-		return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Deposed, b.Deposed), cmp.Compare(a.Verb, b.Verb))
-	}))
-}
-
-// Warnings gives one warning for each address.
-func (open Intents) Warnings() hcl.Diagnostics {
-	var diags hcl.Diagnostics
-	for ops := open.Sorted(); len(ops) > 0; {
-		addr := ops[0].Addr
-		var paragraphs []string
-		for ; len(ops) > 0 && ops[0].Addr == addr; ops = ops[1:] {
-			paragraphs = append(paragraphs, ops[0].advice())
+// describeLack gives nothing if the stored object is the journal's. Either may be nil.
+func describeLack(object, stored *statefile.Object) string {
+	switch {
+	case object == nil && stored == nil:
+		return ""
+	case object == nil:
+		return "was removed"
+	case stored == nil || stored.ID() != object.ID():
+		if id := object.ID(); id != "" && !slices.ContainsFunc(object.SensitivePaths, cty.GetAttrPath("id").HasPrefix) {
+			return fmt.Sprintf("(id %q) exists", id)
 		}
-		paragraphs = append(paragraphs, "This warning stays until an apply that includes the object succeeds.")
-		warning := diag.Warningf("An operation on "+addr.String()+" was interrupted", "%s", strings.Join(paragraphs, "\n\n"))
-		diags = append(diags, diag.About(warning, addr)...)
+		return "exists"
+	case !jsonscan.Equal(stored.Attributes, object.Attributes):
+		return "was changed"
 	}
-	return diags
-}
-
-func (op Operation) advice() string {
-	opening := fmt.Sprintf("An earlier apply was interrupted while it asked the provider to %s %s, and has no result for it. ",
-		op.Verb, objectName(op.Addr, op.Deposed))
-	if op.Verb == VerbCreate {
-		return opening + "The object may exist without being in the state. Look for it: if it is there, import it or delete it; if not, go on."
-	}
-	return opening + "That may have been done wholly, partly or not at all. " +
-		"Look at the object, then go on: a plan with a refresh shows what is left to do."
+	return ""
 }

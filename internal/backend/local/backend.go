@@ -12,7 +12,6 @@ import (
 
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/disk"
-	"github.com/tfhost/tfhost/statefile"
 )
 
 // The names that Terraform gives to a state file and to the directory of workspaces.
@@ -36,8 +35,8 @@ func (b *Backend) PathOf(workspace string) string {
 }
 
 // Store implements backend.Backend.
-func (b *Backend) Store(workspace string) (statefile.Store, error) {
-	return NewStore(disk.OS{}, b.PathOf(workspace), ""), nil
+func (b *Backend) Store(workspace string) (backend.Store, error) {
+	return NewStore(disk.OS{}, b.PathOf(workspace), "").Declared(), nil
 }
 
 // Workspaces implements backend.Backend.

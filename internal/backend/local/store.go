@@ -59,6 +59,11 @@ func NewStore(fsys disk.FS, path, backup string) *Store {
 	return &Store{fsys: fsys, path: path, backup: backup}
 }
 
+// Declared gives the store with what it can do.
+func (s *Store) Declared() backend.Store {
+	return backend.Store{Store: s, File: s.path, LockLapses: true}
+}
+
 // Location is the file's path.
 func (s *Store) Location() string { return s.path }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/backend"
-	"github.com/tfhost/tfhost/statefile"
 )
 
 // Arguments is the type of a backend "pg" block.
@@ -95,10 +94,10 @@ func (d *database) createTable(ctx context.Context, c *connection) error {
 	return nil
 }
 
-func (d *database) Store(workspace string) (statefile.Store, error) {
+func (d *database) Store(workspace string) (backend.Store, error) {
 	s := &store{database: d, connection: connection{config: d.shared.config}, name: []byte(workspace)}
 	d.stores = append(d.stores, s)
-	return s, nil
+	return backend.Store{Store: s, Log: &log{store: s}, LockLapses: true}, nil
 }
 
 func (d *database) Workspaces(ctx context.Context) ([]string, error) {

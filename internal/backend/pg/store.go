@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tfhost/tfhost/internal/backend"
@@ -32,6 +33,8 @@ type store struct {
 	known backend.Known
 	// locked says that the caller has locked the store, and lost that the connection has broken since.
 	locked, lost bool
+	// reading has the Reads of the store and of its log take turns on the connection.
+	reading sync.Mutex
 }
 
 func (s *store) Location() string {
@@ -43,6 +46,8 @@ func (s *store) Location() string {
 }
 
 func (s *store) Read(ctx context.Context) ([]byte, error) {
+	s.reading.Lock()
+	defer s.reading.Unlock()
 	if s.locked && !s.alive() {
 		return nil, statefile.ErrLockLost
 	}
@@ -93,20 +98,30 @@ func (s *store) reconnect(ctx context.Context) error {
 	if !s.lost {
 		return nil
 	}
-	if err := s.Lock(ctx, statefile.LockInfo{}); err != nil {
+	err := s.Lock(ctx, statefile.LockInfo{})
+	if errors.As(err, new(*statefile.LockedError)) {
 		return fmt.Errorf("%w: %w", statefile.ErrLockLost, err)
 	}
-	return nil
+	return err
 }
 
-func (s *store) upsert(ctx context.Context, data []byte) error {
+// dataSum is the hash of a row's state, as knownSums has it.
+const dataSum = "encode(sha256(convert_to(coalesce(data, ''), 'UTF8')), 'hex')"
+
+func (s *store) knownSums() []byte {
 	var sums []string
 	for _, sum := range s.known.Sums() {
 		sums = append(sums, fmt.Sprintf("%x", sum))
 	}
-	expected := []byte("{" + strings.Join(sums, ",") + "}")
+	return textArray(sums)
+}
+
+// textArray is for elements that need no quotes.
+func textArray(elements []string) []byte { return []byte("{" + strings.Join(elements, ",") + "}") }
+
+func (s *store) upsert(ctx context.Context, data []byte) error {
 	rows, err := s.read(ctx, &s.connection, "UPDATE "+s.table()+" SET data = $2 WHERE name = $1 AND "+
-		"encode(sha256(convert_to(coalesce(data, ''), 'UTF8')), 'hex') = ANY($3::text[]) RETURNING id", s.name, data, expected)
+		dataSum+" = ANY($3::text[]) RETURNING id", s.name, data, s.knownSums())
 	switch {
 	case err != nil || len(rows) > 0:
 		return err

@@ -26,8 +26,10 @@ func TestPostgres(t *testing.T) {
 	fresh := func(t *testing.T) storetest.Place {
 		schemas++
 		link := servers.LinkForTest(t, server.Address)
+		wire := &servers.Wire{}
+		link.Use(wire)
 		return storetest.Place{
-			Type: "pg", NoLockInfo: true, NoForceUnlock: true, BreakLock: disconnect, Cut: link.Cut,
+			Type: "pg", Wire: wire, NoLockInfo: true, NoForceUnlock: true, BreakLock: disconnect, Cut: link.Cut,
 			Arguments: map[string]cty.Value{
 				"conn_str":    cty.StringVal(servers.PostgresURL(link.Address, "postgres")),
 				"schema_name": cty.StringVal(fmt.Sprintf(`odd "name"; %d`, schemas)),

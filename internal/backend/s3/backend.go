@@ -13,7 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/tfhost/tfhost/internal/backend"
-	"github.com/tfhost/tfhost/statefile"
 )
 
 type service struct {
@@ -56,7 +55,10 @@ func Open(ctx context.Context, v backend.Values) (backend.Backend, error) {
 	return s, nil
 }
 
-func (s *service) Store(workspace string) (statefile.Store, error) { return s.store(workspace), nil }
+func (s *service) Store(workspace string) (backend.Store, error) {
+	st := s.store(workspace)
+	return backend.Store{Store: st, Log: log{st}}, nil
+}
 
 func (s *service) store(workspace string) *store {
 	key := s.keyOf(workspace)

@@ -70,12 +70,8 @@ func (s *store) Write(ctx context.Context, data []byte) error {
 		return err
 	}
 	// Some servers ignore conditions in silence, so look first.
-	if now, err := s.objects.head(ctx, s.key); err != nil {
+	if err := s.checkUnchanged(ctx); err != nil {
 		return err
-	} else if now != s.version {
-		if _, err := s.catchUp(ctx); err != nil {
-			return err
-		}
 	}
 	if err := s.dropDigest(ctx); err != nil {
 		return err
@@ -89,6 +85,14 @@ func (s *store) Write(ctx context.Context, data []byte) error {
 		_ = s.table.put(ctx, s.digestID(), "Digest", digestOf(data), "") // The state is stored, and readable without it.
 	}
 	return nil
+}
+
+func (s *store) checkUnchanged(ctx context.Context) error {
+	now, err := s.objects.head(ctx, s.key)
+	if err == nil && now != s.version {
+		_, err = s.catchUp(ctx)
+	}
+	return err
 }
 
 func (s *store) put(ctx context.Context, data []byte) error {

@@ -65,6 +65,13 @@ func TestS3(t *testing.T) {
 			storetest.Run(t, func(t *testing.T) storetest.Place {
 				link := servers.LinkForTest(t, objects.Address)
 				place := fresh(t, link.Address, locks)
+				tableLink := servers.LinkForTest(t, table.Address)
+				place.Env = place.Env.With("AWS_ENDPOINT_URL_DYNAMODB=http://" + tableLink.Address)
+				if name != "both" {
+					place.Wire = &servers.Wire{}
+					link.Use(place.Wire)
+					tableLink.Use(place.Wire)
+				}
 				place.Cut = link.Cut
 				if name == "table" {
 					place.Cut = nil

@@ -25,6 +25,8 @@ type Options struct {
 	Parallelism int
 	// KeepGoing visits a node even if one that it waits for has failed.
 	KeepGoing bool
+	// Slots, if it is set, lets the tasks of this walk lend their places.
+	Slots *Slots
 }
 
 // Run walks the graph, the longest chain of provider work first. A failure stops what waits
@@ -32,6 +34,7 @@ type Options struct {
 // started; Run always waits for what is under way.
 func Run(ctx context.Context, g *graph.Graph, options Options, visit Visit) hcl.Diagnostics {
 	w := &walker{graph: g, options: options, visit: visit, waiters: g.Waiters(), nodes: make([]progress, g.Len())}
+	w.running = map[*job]bool{}
 	w.changed.L = &w.mu
 	w.measureChains()
 	for id := range g.Nodes() {
@@ -42,11 +45,14 @@ func Run(ctx context.Context, g *graph.Graph, options Options, visit Visit) hcl.
 			w.push(id, nil)
 		}
 	}
-	var workers sync.WaitGroup
-	for range options.Parallelism {
-		workers.Go(func() { w.work(ctx) })
+	w.hire = func() { w.staff.Go(func() { w.work(ctx) }) }
+	if options.Slots != nil {
+		options.Slots.walker = w
 	}
-	workers.Wait()
+	for range options.Parallelism {
+		w.hire()
+	}
+	w.staff.Wait()
 	if len(w.ready) > 0 && !w.panicked {
 		w.diags = append(w.diags, diag.Errorf("Interrupted", "The run was stopped before all its work was done.")...)
 	}
@@ -66,15 +72,20 @@ type walker struct {
 	options Options
 	visit   Visit
 	waiters [][]graph.ID
+	// hire adds a worker to the staff.
+	hire  func()
+	staff sync.WaitGroup
 
 	mu       sync.Mutex
 	changed  sync.Cond
 	nodes    []progress
 	ready    queue
 	pushed   int
-	running  int
+	running  map[*job]bool
 	panicked bool
 	diags    hcl.Diagnostics
+	// surplus is the number of workers that were hired for a loan which has ended.
+	surplus int
 }
 
 func callsProvider(kind graph.Kind) bool {
@@ -105,8 +116,13 @@ func (w *walker) work(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for {
-		for len(w.ready) == 0 && w.running > 0 {
+		for len(w.ready) == 0 && len(w.running) > 0 {
 			w.changed.Wait()
+		}
+		if w.surplus > 0 {
+			w.surplus--
+			w.changed.Broadcast()
+			return
 		}
 		if len(w.ready) == 0 || w.panicked || ctx.Err() != nil {
 			w.changed.Broadcast()
@@ -116,11 +132,11 @@ func (w *walker) work(ctx context.Context) {
 		if len(w.ready) > 0 {
 			w.changed.Signal()
 		}
-		w.running++
+		w.running[next] = true
 		w.mu.Unlock()
 		tasks, diags, panicked := w.do(next)
 		w.mu.Lock()
-		w.running--
+		delete(w.running, next)
 		w.panicked = w.panicked || panicked
 		w.finish(next, tasks, diags)
 	}

@@ -2,7 +2,6 @@ package servers
 
 import (
 	"context"
-	"io"
 	"net"
 	"sync"
 )
@@ -17,6 +16,7 @@ type Link struct {
 	mu   sync.Mutex
 	cut  bool
 	open []net.Conn
+	wire *Wire
 }
 
 // StartLink forwards to the server at an address.
@@ -25,7 +25,7 @@ func StartLink(ctx context.Context, target string) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Link{Address: listener.Addr().String(), listener: listener}
+	l := &Link{Address: listener.Addr().String(), listener: listener, wire: &Wire{}}
 	l.copiers.Go(func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			l.forward(context.WithoutCancel(ctx), client, target)
@@ -47,12 +47,16 @@ func (l *Link) forward(ctx context.Context, client net.Conn, target string) {
 		return
 	}
 	l.open = append(l.open, client, server)
-	for _, ends := range [][2]net.Conn{{client, server}, {server, client}} {
-		l.copiers.Go(func() {
-			_, _ = io.Copy(ends[0], ends[1])
-			_ = ends[0].Close()
-		})
-	}
+	c := &conversation{wire: l.wire, client: client, server: server}
+	l.copiers.Go(c.ask)
+	l.copiers.Go(c.answer)
+}
+
+// Use has later connections go over a wire, which links may share.
+func (l *Link) Use(wire *Wire) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.wire = wire
 }
 
 // Cut ends every connection, and each new one until Mend.

@@ -1,4 +1,5 @@
-// Package storetest has the tests of the contracts of backend.Backend and statefile.Store, which every backend passes.
+// Package storetest has the tests of the contracts of backend.Backend, statefile.Store and journal.Log,
+// and of an apply over them. Every backend passes them.
 package storetest
 
 import (
@@ -17,6 +18,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend/settings"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/environ"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -32,6 +34,8 @@ type Place struct {
 	BreakLock func(t *testing.T, lockID string)
 	// Cut, if it is set, makes the place unreachable.
 	Cut func()
+	// Wire, if it is set, carries every request to the place.
+	Wire *servers.Wire
 	// What some backends lack.
 	NoWorkspaces, NoLockInfo, NoForceUnlock bool
 }
@@ -57,9 +61,9 @@ func (p Place) Open(t *testing.T) backend.Backend {
 }
 
 // Store gives a new store of the default workspace.
-func (p Place) Store(t *testing.T) statefile.Store { return p.storeOf(t, backend.DefaultWorkspace) }
+func (p Place) Store(t *testing.T) backend.Store { return p.storeOf(t, backend.DefaultWorkspace) }
 
-func (p Place) storeOf(t *testing.T, workspace string) statefile.Store {
+func (p Place) storeOf(t *testing.T, workspace string) backend.Store {
 	t.Helper()
 	store, err := p.Open(t).Store(workspace)
 	Check(t, err)
@@ -116,9 +120,13 @@ func Run(t *testing.T, fresh func(t *testing.T) Place) {
 		"workspaces":             Place.testWorkspaces,
 		"force-unlock":           Place.testForceUnlock,
 		"outage is no emptiness": Place.testOutage,
+		"log":                    Place.testLog,
+		"log of an ousted run":   Place.testOustedLog,
+		"machine vanishes":       Place.testVanish,
 	} {
 		t.Run(name, func(t *testing.T) { test(fresh(t), t) })
 	}
+	t.Run("each request fails", func(t *testing.T) { testEachRequest(t, fresh) })
 }
 
 func (p Place) testReadWrite(t *testing.T) {

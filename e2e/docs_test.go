@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,13 +15,14 @@ import (
 )
 
 // TestCommandsInTheDocs runs each page's blocks of commands as written, in a directory with a state of Terraform 0.11's.
+// Getting started has tests of its own.
 func TestCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
 	found := 0
-	for _, page := range append(testenv.Glob(t, "../docs/*.md"), "../README.md") {
+	for _, page := range pagesOfTheManual(t) {
 		commands := commandsIn(t, page)
 		found += len(commands)
-		if len(commands) == 0 {
+		if len(commands) == 0 || page == gettingStarted {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
@@ -41,13 +43,63 @@ func TestCommandsInTheDocs(t *testing.T) {
 	}
 }
 
-func commandsIn(t *testing.T, page string) (commands []string) {
+// TestLinksInTheDocs follows each link to a file or a heading of the project, and each path of a Go file.
+func TestLinksInTheDocs(t *testing.T) {
+	t.Parallel()
+	link, goFile := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile("`([\\w/-]+\\.go)`")
+	for _, page := range pagesOfTheManual(t) {
+		text := readPage(t, page)
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			target, anchor := page, match[2]
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(t, target), anchor) {
+				t.Errorf("%s: %s has no heading #%s", page, target, anchor)
+			}
+		}
+		for _, match := range goFile.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join("..", match[1])); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
+
+func anchorsOf(t *testing.T, page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(readPage(t, page), -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func pagesOfTheManual(t *testing.T) []string {
+	return append(testenv.Glob(t, "../docs/*.md"), "../README.md")
+}
+
+func readPage(t *testing.T, page string) string {
 	text, err := os.ReadFile(page)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return string(text)
+}
+
+// blocksIn gives the content of a page's fenced blocks whose language matches the pattern.
+func blocksIn(t *testing.T, page, language string) (blocks []string) {
+	for _, match := range regexp.MustCompile("(?s)```(?:"+language+")\n(.*?)```").FindAllStringSubmatch(readPage(t, page), -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
+func commandsIn(t *testing.T, page string) (commands []string) {
 	command := regexp.MustCompile(`(?m)^(?: +- )?((?:tfhost|terraform) .*)$`)
-	for _, block := range regexp.MustCompile("(?s)```(?:sh|yaml)\n.*?```").FindAllString(string(text), -1) {
+	for _, block := range blocksIn(t, page, "sh|yaml") {
 		for _, match := range command.FindAllStringSubmatch(block, -1) {
 			commands = append(commands, match[1])
 		}

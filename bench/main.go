@@ -18,6 +18,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -78,16 +79,20 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	printHeader(out, o)
-	for _, w := range workloads() {
-		if len(o.workloads) > 0 && !slices.Contains(o.workloads, w.name) {
-			continue
+	fmt.Fprintf(out, "Scale %g, the median of %d, on %d cores (%s/%s).\n", o.scale, o.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	leftOut := func(name string) bool { return len(o.workloads) > 0 && !slices.Contains(o.workloads, name) }
+	for i, w := range slices.DeleteFunc(workloads(), func(w workload) bool { return leftOut(w.name) }) {
+		if i == 0 {
+			printHeader(out, o)
 		}
 		measured, err := b.measure(ctx, w)
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 		measured.print(out)
+	}
+	if stores := slices.DeleteFunc(storeWorkloads(), func(w storeWorkload) bool { return leftOut(w.name) }); len(stores) > 0 {
+		return b.measureStores(ctx, stores, out)
 	}
 	return nil
 }

@@ -22,11 +22,15 @@ type row struct {
 }
 
 func printHeader(out io.Writer, o options) {
-	fmt.Fprintf(out, "Scale %g, the median of %d, on %d cores (%s/%s).\n\n", o.scale, o.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	titles := []string{"workload", "objects", "tfhost", "cold cache", "own CPU", "providers' CPU", "floor", "peak memory"}
 	if !o.alone {
 		titles = append(titles, "Terraform", "OpenTofu", "times faster", "when cold")
 	}
+	printTitles(out, titles)
+}
+
+func printTitles(out io.Writer, titles []string) {
+	fmt.Fprintln(out)
 	printCells(out, titles)
 	fmt.Fprintf(out, "| --- |%s\n", strings.Repeat(" ---: |", len(titles)-1))
 }

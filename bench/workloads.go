@@ -82,6 +82,9 @@ func workloadNames() (names []string) {
 	for _, w := range workloads() {
 		names = append(names, w.name)
 	}
+	for _, w := range storeWorkloads() {
+		names = append(names, w.name)
+	}
 	return names
 }
 

@@ -47,7 +47,7 @@ func TestUntidyScenarios(t *testing.T) {
 			}
 			err = scenario.Run(t.Context(), lockstep.Options{
 				Terraform: terraform, Tool: testenv.Tfhost(t), Mirrors: []string{t.TempDir()},
-				Env: testenv.Env(t).With(reattach, "GOGC=400"), Dir: dir, SkipStateRead: true,
+				Env: testenv.Env(t).With(reattach, "GOGC=400"), Dir: dir, SkipStateRead: true, ExcuseListed: true,
 			})
 			if errors.Is(err, lockstep.ErrKnownFault) {
 				t.Log("compared up to", err)

@@ -137,6 +137,7 @@ func (b *builder) forceCreateBeforeDestroy() {
 
 // awaited gives the resources that a data source names directly, all that is behind the values
 // and modules in its depends_on, and all that is behind the depends_on of the modules around it.
+// As in Terraform, the depends_on of a module that it or one of those names whole counts too.
 func (b *builder) awaited(a *ancestry, data *Node) []int32 {
 	var sets [][]int32
 	collect := func(module addrs.Module, references []Reference, behindValues, behindBlocks bool) {
@@ -151,10 +152,28 @@ func (b *builder) awaited(a *ancestry, data *Node) []int32 {
 			}
 		}
 	}
+	seen := map[addrs.Module]bool{}
+	var inherit func(addrs.Module)
+	inheritNamed := func(module addrs.Module, references ...[]Reference) {
+		for _, reference := range slices.Concat(references...) {
+			if reference.Kind == ModuleClose && reference.Output == "" {
+				inherit(module.Child(reference.Name))
+			}
+		}
+	}
+	inherit = func(path addrs.Module) {
+		call := b.byPath[path]
+		if path.IsRoot() || call == nil || seen[path] {
+			return
+		}
+		seen[path] = true
+		collect(path.Parent(), call.DependsOn, true, true)
+		inheritNamed(path.Parent(), call.Repetition, call.DependsOn)
+		inherit(path.Parent())
+	}
 	collect(data.Module, data.block.References, false, false)
 	collect(data.Module, data.block.DependsOn, true, false)
-	for path := data.Module; !path.IsRoot(); path = path.Parent() {
-		collect(path.Parent(), b.byPath[path].DependsOn, true, true)
-	}
+	inheritNamed(data.Module, data.block.References)
+	inherit(data.Module)
 	return union(sets...)
 }

@@ -167,7 +167,6 @@ func (a *applier) prepareBlock(node *graph.Node) hcl.Diagnostics {
 			i.publish(change.After)
 		} else if stored := a.plan.PriorState.Object(i.addr, ""); stored != nil {
 			i.publish(storedValue(stored, i.block.Schema))
-			diags = append(diags, a.verifyRead(i)...)
 		}
 	}
 	a.publishOrphans(node, instances)
@@ -205,14 +204,6 @@ func (a *applier) publishOrphans(node *graph.Node, instances []*instance) {
 			}
 		}
 	}
-}
-
-// verifyRead checks again the conditions of a data source that the plan has read.
-func (a *applier) verifyRead(i *instance) hcl.Diagnostics {
-	if i.addr.Resource.Mode != addrs.Data || a.plan.Mode != plan.Normal || !i.block.Config.HasConditions() {
-		return nil
-	}
-	return a.verify(i, unmarked(storedValue(a.plan.PriorState.Object(i.addr, ""), i.block.Schema)))
 }
 
 func (a *applier) verify(i *instance, self *object) hcl.Diagnostics {

@@ -33,6 +33,8 @@ type Engine struct {
 	Env    environ.Env
 	// Workspace is the value of terraform.workspace.
 	Workspace string
+	// VariablePlaces says where a file sets a root variable, for errors about its value to point there.
+	VariablePlaces map[string]hcl.Range
 	// Parallelism is the number of provider operations at a time. Zero means ten.
 	Parallelism int
 	Events      Events

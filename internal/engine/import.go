@@ -103,7 +103,7 @@ func (p *planner) importObject(ctx context.Context, i *instance, k *kind, reques
 			"The provider found no object to import into %s. Check the ID, and the provider's region or endpoint.", i.addr)...)
 	}
 	var configured []cty.Path
-	if i.block.Config.Body != nil {
+	if p.mode == importing {
 		// The block may be incomplete as yet, and is only asked what is sensitive.
 		c, _ := i.configuration()
 		configured = c.sensitive()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
@@ -81,7 +82,7 @@ func (r *run) givenValue(
 		if r.mode == validating {
 			return unknownVariable(variable), variable.Range, nil
 		}
-		return r.variables[variable.Name], variable.Range, nil
+		return r.variables[variable.Name], cmp.Or(r.VariablePlaces[variable.Name], variable.Range), nil
 	}
 	call := module.Config.Call
 	argument := call.Arguments[variable.Name]

@@ -67,7 +67,8 @@ func (r *Runner) Begin(ctx context.Context, name string, inputs project.Inputs, 
 	}
 	diags = append(diags, r.readyState(ctx, run)...)
 	if !diags.HasErrors() {
-		run.Variables, more = r.Project.RootValues(ctx, cfg.Module, inputs)
+		values, more := r.Project.RootValues(ctx, cfg.Module, inputs)
+		run.Variables, e.VariablePlaces = values.ByName, values.Places
 		diags = append(diags, more...)
 	}
 	if diags.HasErrors() {

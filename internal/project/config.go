@@ -39,7 +39,8 @@ func (p *Project) LoadOptions(variables []Variable) config.LoadOptions {
 			return funcs.Table(funcs.Options{Dir: p.Files(), Env: p.Env, ImpureUnknown: true})
 		},
 		Values: func(root *config.Module) (map[string]cty.Value, hcl.Diagnostics) {
-			return p.givenValues(root, variables)
+			values, diags := p.givenValues(root, variables)
+			return values.ByName, diags
 		},
 	}
 }

@@ -17,11 +17,20 @@ import (
 type Variable struct {
 	Name, Text, File string
 	Value            cty.Value
+	// at is where a file sets it.
+	at hcl.Range
+}
+
+// Values are those of the root's variables, not yet converted.
+type Values struct {
+	ByName map[string]cty.Value
+	// Places has the place of each value that comes from a file.
+	Places map[string]hcl.Range
 }
 
 // givenValues gathers what is set for the root's variables: by TF_VAR_, then the automatic files,
-// then the given variables. The last setting of each wins. The values are not yet converted.
-func (p *Project) givenValues(root *config.Module, variables []Variable) (map[string]cty.Value, hcl.Diagnostics) {
+// then the given variables. The last setting of each wins.
+func (p *Project) givenValues(root *config.Module, variables []Variable) (Values, hcl.Diagnostics) {
 	last := map[string]Variable{}
 	for name := range root.Variables {
 		if text, ok := p.Env.Lookup("TF_VAR_" + name); ok {
@@ -40,12 +49,17 @@ func (p *Project) givenValues(root *config.Module, variables []Variable) (map[st
 		}
 	}
 
-	values := make(map[string]cty.Value, len(last))
+	values := Values{make(map[string]cty.Value, len(last)), map[string]hcl.Range{}}
 	for _, name := range slices.Sorted(maps.Keys(last)) {
-		values[name] = last[name].Value
-		if values[name] == cty.NilVal {
-			value, more := root.Variables[name].ParseText(last[name].Text)
-			values[name], diags = value, append(diags, more...)
+		value := last[name].Value
+		if value == cty.NilVal {
+			var more hcl.Diagnostics
+			value, more = root.Variables[name].ParseText(last[name].Text)
+			diags = append(diags, more...)
+		}
+		values.ByName[name] = value
+		if at := last[name].at; at.Filename != "" {
+			values.Places[name] = at
 		}
 	}
 	return values, diags
@@ -87,7 +101,7 @@ func (p *Project) readVarFile(root *config.Module, name string, last map[string]
 			diags = append(diags,
 				diag.Warningf("Value for undeclared variable", "%s It is set in %s.", noSuchVariable(root, assignment.Name), name)...)
 		} else {
-			last[assignment.Name] = Variable{Name: assignment.Name, Value: assignment.Value}
+			last[assignment.Name] = Variable{Name: assignment.Name, Value: assignment.Value, at: assignment.Range}
 		}
 	}
 	return diags

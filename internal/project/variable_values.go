@@ -31,15 +31,15 @@ type Inputs struct {
 }
 
 // RootValues gives the values of the root variables from every source, and asks for the required ones that are left.
-func (p *Project) RootValues(ctx context.Context, root *config.Module, inputs Inputs) (map[string]cty.Value, hcl.Diagnostics) {
+func (p *Project) RootValues(ctx context.Context, root *config.Module, inputs Inputs) (Values, hcl.Diagnostics) {
 	values, diags := p.givenValues(root, inputs.Variables)
 	if diags.HasErrors() {
-		return nil, diags
+		return Values{}, diags
 	}
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
-		if _, isSet := values[name]; !isSet && root.Variables[name].Required() {
+		if _, isSet := values.ByName[name]; !isSet && root.Variables[name].Required() {
 			value, more := inputs.ask(ctx, root.Variables[name])
-			values[name], diags = value, append(diags, more...)
+			values.ByName[name], diags = value, append(diags, more...)
 		}
 	}
 	return values, diags
@@ -73,7 +73,7 @@ func (p *Project) SavedPlanValues(
 	}
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
 		variable := root.Variables[name]
-		value, isSet := given[name]
+		value, isSet := given.ByName[name]
 		switch {
 		case variable.Ephemeral && isSet:
 			values[name] = value

@@ -97,6 +97,10 @@ func (e *evaluation) blocks(g group, in frame, parent hcl.Range) cty.Value {
 		}
 	}
 	switch {
+	case !ok && g.nesting == tfproto.NestingMap:
+		// The labels must be known even so.
+		e.byLabel(g, instances, values)
+		return g.unknown()
 	case !ok || !e.checkCount(g, instances, parent):
 		return g.unknown()
 	case len(values) == 0:
@@ -215,7 +219,7 @@ func (e *evaluation) byLabel(g group, instances []instance, values []cty.Value) 
 		}
 		labelled[label.AsString()] = values[i]
 	}
-	if g.mixed() {
+	if g.mixed() || len(labelled) == 0 {
 		return cty.ObjectVal(labelled)
 	}
 	return cty.MapVal(labelled)

@@ -30,6 +30,21 @@ func (d diagnosticJSON) isAdvice() bool {
 	return d.Summary == "Objects may have been renamed" || d.Summary == "Destroy provisioner will not run"
 }
 
+// forgiveBetterPlaces lets the tool point at a line where Terraform reports an error that points nowhere.
+func forgiveBetterPlaces(want, got []string) []string {
+	if !slices.Contains(want, "error") {
+		return got
+	}
+	places := slices.Clone(got)
+	for i, place := range places {
+		if strings.HasPrefix(place, "error ") && !slices.Contains(want, place) {
+			places[i] = "error"
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
 // diagnosticPlaces gives the set of places in the output of validate -json, or in the stream of plan or apply.
 func diagnosticPlaces(command, stdout string) ([]string, error) {
 	documents := slices.Collect(strings.Lines(stdout))

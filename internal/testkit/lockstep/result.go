@@ -92,7 +92,7 @@ type resultView struct {
 func (r result) view(s step) (resultView, error) {
 	view := resultView{Exit: r.exit, Plan: r.plan.view(), Diffs: diffLines(r.planOutput), Places: r.places}
 	var err error
-	view.Document, err = planDocument(r.planText)
+	view.Document, err = planDocument(r.planText, s)
 	if err != nil {
 		return view, err
 	}

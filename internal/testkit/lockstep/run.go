@@ -40,6 +40,8 @@ type Options struct {
 
 	// Diagnostics gives the prefix "@" to every validate, plan, apply and destroy.
 	Diagnostics bool
+	// ExcuseListed leaves out the parts of a plan's JSON that docs/differences.md lists, which a random scenario cannot avoid.
+	ExcuseListed bool
 	// SkipStateRead leaves out the check, after each apply, that Terraform can list the tool's state.
 	SkipStateRead bool
 
@@ -137,6 +139,7 @@ func (r *runner) run(ctx context.Context, s step) error {
 			return r.takeTurn(ctx, s)
 		}
 		s.places = s.places || r.opts.Diagnostics && s.canPlace()
+		s.excusing = r.opts.ExcuseListed
 		return r.compare(ctx, s)
 	}
 }
@@ -203,13 +206,16 @@ func (r *runner) observeTerraform(ctx context.Context, s step) (observation, *re
 	}
 	want, err := ref.observe(result, r.work)
 	if err == nil && s.mayFail && s.applies() {
-		err = knownFault(want.Result, result.output)
+		err = knownFault(s, want.Result, result.output)
 	}
 	return want, ref, err
 }
 
 // knownFault recognizes what Terraform does wrong and the tool deliberately does not.
-func knownFault(did resultView, output string) error {
+func knownFault(s step, did resultView, output string) error {
+	if slices.Contains(s.args, "-refresh-only") && strings.Contains(output, "Invalid index") && strings.Contains(output, "condition = self.") {
+		return fmt.Errorf("%w: it checks the postcondition of an instance that has no object yet", ErrKnownFault)
+	}
 	if strings.Contains(output, "Cycle: ") {
 		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
 	}
@@ -236,6 +242,7 @@ func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *r
 	if err != nil {
 		return err
 	}
+	got.Result.Places = forgiveBetterPlaces(want.Result.Places, got.Result.Places)
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		if !slices.Equal(want.Result.Places, got.Result.Places) {
 			diff += "Terraform said:\n" + r.terraform.last.output + "The tool said:\n" + result.output

@@ -31,6 +31,8 @@ type step struct {
 	mayFail  bool // the "?" prefix
 	exact    bool // the "=" prefix
 	places   bool // the "@" prefix
+	// excusing leaves out of a plan's JSON what differs on purpose.
+	excusing bool
 }
 
 func (s step) applies() bool { return s.command == "apply" || s.command == "destroy" }

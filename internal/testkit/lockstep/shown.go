@@ -7,7 +7,7 @@ import (
 )
 
 // planDocument is a plan's JSON, less the time and the order of what Terraform lists at random.
-func planDocument(text string) (tree, error) {
+func planDocument(text string, s step) (tree, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -16,6 +16,9 @@ func planDocument(text string) (tree, error) {
 		return nil, err
 	}
 	delete(document, "timestamp")
+	if s.excusing {
+		excuseListed(document, s)
+	}
 	sortList(document, "relevant_attributes")
 	if document["complete"] == false {
 		// With -target these depend on which module outputs Terraform happens to evaluate.

@@ -37,6 +37,7 @@ func (f *file) block(b *block) {
 	} else {
 		y.resourceArguments()
 		y.lifecycle()
+		y.provisioner()
 	}
 	if d := b.dice("depends_on"); d.percent(12) && len(f.earlier) > 0 {
 		f.line("  depends_on = [%s]", choose(d, f.earlier...).address())
@@ -117,9 +118,14 @@ func (y *body) guard(d dice) string {
 			return " && length(" + b.address() + ") > 0"
 		}
 	}
-	tested := choose(d, maybeText, list, settings, loose, truth, anything)
+	tested := choose(d, maybeText, list, settings, loose, truth, truth, truth, anything)
 	value := y.write(d, taint{}, "<"+string(tested)+">")
-	allow := func(more map[string]kind) { y.symbols = with(y.symbols, y.used, more) }
+	allow := func(more map[string]kind) {
+		// A validation knows a constant, and would object.
+		if strings.HasPrefix(value, "var.") {
+			y.symbols = with(y.symbols, y.used, more)
+		}
+	}
 	switch tested {
 	case maybeText:
 		allow(map[string]kind{"upper(" + value + ")": text, `"x${` + value + `}"`: text})
@@ -160,6 +166,13 @@ func (y *body) offers() []symbol {
 	for _, a := range y.attributes() {
 		for n, reference := range references(y.block.repetition, a.kind) {
 			text := strings.NewReplacer("BLOCK", y.block.address(), "ATTRIBUTE", a.text).Replace(reference.text)
+			if a.text == "secret" {
+				// Terraform forgets that the schema calls it sensitive while its object is replaced.
+				text = "sensitive(" + text + ")"
+				if reference.kind == anything {
+					continue
+				}
+			}
 			symbols = append(symbols, symbol{id: fmt.Sprint(y.block.id, a.text, n), text: text, kind: reference.kind, taint: a.taint})
 		}
 	}
@@ -189,7 +202,7 @@ func (y *body) attributes() []symbol {
 			{text: "tags", kind: anything, taint: y.used},
 		}
 	case "test_blocks", "test_legacy":
-		return []symbol{{text: "id", kind: text, taint: computed}, {text: "list", kind: anything, taint: taint{true, true}}}
+		return []symbol{{text: "id", kind: text, taint: computed}, {text: "list[*].key", kind: anything, taint: taint{true, true}}}
 	default:
 		return []symbol{{text: "id", kind: text, taint: computed}}
 	}
@@ -202,14 +215,14 @@ func references(r repetition, k kind) []symbol {
 		return []symbol{{text: "BLOCK.ATTRIBUTE", kind: k}}
 	case r == keyed && k == text:
 		return []symbol{
-			{text: "{ for key, one in BLOCK : key => one.ATTRIBUTE }", kind: dictionary}, {text: "values(BLOCK)[*].ATTRIBUTE", kind: list},
+			{text: "{ for key, one in BLOCK : key => one.ATTRIBUTE }", kind: dictionary}, {text: "(values(BLOCK)[*].ATTRIBUTE)", kind: list},
 			{text: `try(BLOCK["a"].ATTRIBUTE, null)`, kind: maybeText},
 		}
 	case r == keyed:
 		return []symbol{{text: `try(BLOCK["a"].ATTRIBUTE, ` + fallback + ")", kind: k}}
 	case k == text:
 		return []symbol{
-			{text: `element(concat(BLOCK[*].ATTRIBUTE, [""]), 0)`, kind: text}, {text: "BLOCK.*.ATTRIBUTE", kind: list},
+			{text: `element(concat(BLOCK[*].ATTRIBUTE, [""]), 0)`, kind: text}, {text: "(BLOCK.*.ATTRIBUTE)", kind: list},
 			{text: `try(BLOCK[0].ATTRIBUTE, "")`, kind: text}, {text: "try(one(BLOCK[*].ATTRIBUTE), null)", kind: maybeText},
 		}
 	default:

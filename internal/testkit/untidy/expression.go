@@ -46,10 +46,10 @@ func literals(k kind) []string {
 	return map[kind][]string{
 		text:       {`"a"`, `"b"`, `"Ab"`, `""`, `"1"`, `"a,b"`, `"two\nlines"`},
 		maybeText:  {`null`, `null`, `"a"`, `""`},
-		truth:      {`true`, `true`, `false`},
+		truth:      {`true`, `true`, `true`, `true`, `true`, `false`},
 		number:     {`0`, `1`, `2`, `2`},
-		list:       {`[]`, `[]`, `["a"]`, `["a", "b"]`, `["b", "c", "a"]`},
-		dictionary: {`{}`, `{}`, `{ a = "1" }`, `{ a = "2", "b.c" = "b" }`, `{ Name = "", c = "a" }`},
+		list:       {`[]`, `["a"]`, `["a", "b"]`, `["b", "c", "a"]`},
+		dictionary: {`{}`, `{ a = "1" }`, `{ a = "2", "b.c" = "b" }`, `{ Name = "", c = "a" }`},
 		rules:      {`[]`, `[]`, `[{ name = "a" }]`, `[{ name = "a", size = "l" }, { name = "b", tags = { a = "1" } }]`},
 		settings:   {`null`, `null`, `{ name = "a" }`, `{ name = "b", size = null, tags = {} }`},
 		loose:      {`{}`, `{}`, `{ name = "a" }`, `{ name = "b", on = true, items = ["a", "b"], inner = { size = 2 } }`, `{ items = [] }`},
@@ -80,7 +80,7 @@ func forms(k kind) []string {
 		list: {
 			`[<text>]`, `concat(<list>, <list>)`, `compact([<maybe>, <maybe>])`, `(<flag> ? <list> : [])`, `keys(<map>)`, `values(<map>)`,
 			`[for v in <list> : upper(v) if v != ""]`, `distinct(flatten([<list>, [<list>]]))`, `coalescelist(<list>, ["z"])`,
-			`try(<loose>.items, [])`, `<rules>[*].name`, `split(",", <text>)`, `sort(<list>)`, `tolist(toset(<list>))`, `<settings>[*].name`,
+			`try(<loose>.items, [])`, `(<rules>[*].name)`, `split(",", <text>)`, `sort(<list>)`, `tolist(toset(<list>))`, `(<settings>[*].name)`,
 		},
 		dictionary: {
 			`merge(<map>, <map>)`, `merge({ Name = <text> }, <map>)`, `{ a = <text>, b = <text> }`, `(<flag> ? <map> : {})`,
@@ -127,10 +127,12 @@ func (w *writer) fill(form string, depth int) string {
 func (w *writer) write(form string) string { return w.fill(form, 2) }
 
 func (w *writer) expression(k kind, depth int) string {
-	careless, compound, literal, draw := w.IntN(200) < 2*w.carelessness+1, w.percent(45), w.percent(12), w.Uint64()
+	careless, compound, literal, draw := w.IntN(1000) < 10*w.carelessness+1, w.percent(45), w.percent(12), w.Uint64()
 	switch {
 	case careless && depth > 0 && carelessForms(k) != nil:
-		return w.fill(choose(w.dice, carelessForms(k)...), 0)
+		if written := w.fill(choose(w.dice, carelessForms(k)...), 0); strings.Contains(written, "var.") {
+			return written
+		}
 	case compound && depth > 0:
 		return w.fill(choose(w.dice, forms(k)...), depth-1)
 	}

@@ -137,7 +137,7 @@ func (m *module) edit(d dice) {
 	b := choose(d, m.blocks...)
 	movable := !b.removed && (b.isResource() || b.kind == moduleCall)
 	switch chance := d.IntN(100); {
-	case chance < 10 && movable && b.kind != moduleCall:
+	case chance < 10 && movable:
 		old := b.address()
 		b.name += "r"
 		if d.percent(80) {
@@ -155,7 +155,7 @@ func (m *module) edit(d dice) {
 	case chance < 55:
 		choose(d, m.variables...).seed++
 	default:
-		for range 1 + d.IntN(3) {
+		for range 2 + d.IntN(4) {
 			b.edited[choose(d, "value", "tags", "force", "name", "refs", "secret", "list", "set", "lifecycle", "repetition", "arguments")]++
 		}
 	}

@@ -23,7 +23,8 @@ func (y *body) resourceArguments() {
 		y.nestedBlocks("list", 70, `dynamic "set" {`+"\nfor_each = <list>\ncontent {\nkey = set.value\n}\n}")
 		y.nestedBlocks("set", 50, "list {\nkey = <maybe>\n}")
 		y.sometimes("value", 30, `dynamic "single" {`+"\nfor_each = <settings>[*]\ncontent {\nkey = single.value.name\n}\n}")
-		y.sometimes("tags", 15, `dynamic "map" {`+"\nfor_each = <map>\nlabels = [map.key]\ncontent {\nkey = map.value\n}\n}")
+		y.sometimes("tags", 15,
+			`dynamic "map" {`+"\nfor_each = { a = <text>, b = <maybe> }\nlabels = [map.key]\ncontent {\nkey = map.value\n}\n}")
 		y.sometimes("refs", 20, "rules = [for r in <rules> : { port = 1, cidrs = <list> }]", "rule_set {\nport = <number>\ncidrs = <list>\n}")
 		y.sometimes("secret", 10, "vault {\nkey = <maybe>\nsecret = <maybe>\n}")
 	case "test_nested":
@@ -32,7 +33,7 @@ func (y *body) resourceArguments() {
 		y.sometimes("set", 40, "set = [for r in <rules> : { key = r.name }]")
 		y.sometimes("tags", 40, "map = { for k, v in <map> : k => { key = v } }")
 	case "test_secret":
-		y.sometimes("secret", 80, "password = <maybe>")
+		y.sometimes("secret", 80, "password = <maybe>", "password = terraform.applying ? <maybe> : null", "login {\npassword = <maybe>\n}")
 		y.sometimes("value", 50, "revision = <number>")
 	default:
 		y.sometimes("value", 80, "value = <maybe>")
@@ -91,9 +92,17 @@ func (y *body) lifecycle() {
 	y.line("  }")
 }
 
+// provisioner leaves a tainted object, or a deposed one, if it fails.
+func (y *body) provisioner() {
+	if y.block.isResource() {
+		y.sometimes("provisioner", 4, "provisioner \"local-exec\" {\ncommand = <flag> ? \"true\" : \"false\"\n}")
+	}
+}
+
 func (y *body) trigger(d dice) {
 	for _, b := range y.earlier {
-		if !b.isResource() || !d.percent(20) {
+		// A trigger with no instance is an error, which would end too many runs.
+		if !b.isResource() || !d.percent(map[bool]int{true: 50, false: 4}[b.repetition == single]) {
 			continue
 		}
 		entry := b.address()

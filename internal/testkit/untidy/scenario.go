@@ -53,7 +53,7 @@ func Scenario(seed uint64) string {
 			steps.WriteString(drift(d))
 		}
 		steps.WriteString(root.command(d, round, round == rounds) + "\n")
-		for range 1 + d.IntN(4) {
+		for range 2 + d.IntN(5) {
 			choose(d, root.all()...).edit(d)
 		}
 	}
@@ -76,8 +76,12 @@ func (m *module) command(d dice, round int, last bool) string {
 		return strings.Replace(prefix, "= ", "", 1) + "destroy"
 	}
 	target := choose(d, m.blocks...)
+	options := []string{"-refresh-only", "-refresh=false"}
 	if target.isResource() && !target.removed {
-		return prefix + "apply " + choose(d, "-refresh-only", "-refresh=false", "-target="+target.address())
+		options = append(options, "-target="+target.address())
+		if target.repetition == single {
+			options = append(options, "-replace="+target.address())
+		}
 	}
-	return prefix + "apply " + choose(d, "-refresh-only", "-refresh=false")
+	return prefix + "apply " + choose(d, options...)
 }

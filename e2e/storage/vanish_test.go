@@ -3,8 +3,12 @@
 package storage
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tfhost/tfhost/internal/testkit/servers"
 	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
@@ -171,4 +176,46 @@ func storeComesBack(t *testing.T, s store) {
 	if left, _ := filepath.Glob(tf.path(".terraform/journals/*")); len(left) > 0 {
 		t.Errorf("the run leaves %q", left)
 	}
+}
+
+func TestRoleThatMayNotKeepAJournalLosesNothing(t *testing.T) {
+	t.Parallel()
+	server := servers.ForTest(t, servers.StartPostgres, "postgresql")
+	s := pgStore(t, server)
+	s.project(t, "").init("").run("apply -auto-approve -destroy")
+	_, err := server.Query(t.Context(), nameOf(t), "CREATE ROLE narrow LOGIN; GRANT USAGE ON SCHEMA terraform_remote_state TO narrow; "+
+		"GRANT SELECT, UPDATE ON terraform_remote_state.states TO narrow")
+	must(t, err)
+	s.block = strings.Replace(s.block, "postgres@", "narrow@", 1)
+
+	apply, _ := s.project(t, stuck).init("").startToGate("apply -auto-approve")
+	apply.kill()
+	elsewhere := s.project(t, stuck).init("")
+	elsewhere.write("gate", "")
+	elsewhere.expectObjects("terraform_data.first")
+	output := elsewhere.run("apply -auto-approve -lock-timeout=1m")
+	if !strings.Contains(output, middleInterrupted) || strings.Count(output, "The journal cannot be kept beside the state") != 1 {
+		t.Errorf("the apply does not name the operation, or does not tell of the fallback once:\n%s", output)
+	}
+}
+
+// The files are what release 0.1.0 left when it was killed. It named the journal by a hash of the state's address.
+func TestJournalOfTheFirstReleaseIsFoundInTheDataDirectory(t *testing.T) {
+	t.Parallel()
+	const fixture = "../../internal/backend/testdata/0.1.0/"
+	state, err := os.ReadFile(fixture + "state.json")
+	must(t, err)
+	journal, err := os.ReadFile(fixture + "journal")
+	must(t, err)
+	states := servers.NewStateHandler()
+	states.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/state", bytes.NewReader(state)))
+	server := httptest.NewServer(states)
+	defer server.Close()
+
+	s := store{kind: "http", block: fmt.Sprintf("address = %q", server.URL+"/state")}
+	tf, sum := s.project(t, "").init(""), sha256.Sum256([]byte(server.URL+"/state"))
+	must(t, os.MkdirAll(tf.path(".terraform/journals"), 0o755))
+	tf.write(fmt.Sprintf(".terraform/journals/%x.journal", sum[:12]), string(journal))
+	tf.expectWarning("state recover", middleInterrupted, true)
+	s.project(t, "").init("").expectObjects("terraform_data.first")
 }

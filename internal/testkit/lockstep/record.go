@@ -37,10 +37,10 @@ func (r *runner) recordEdits(s step, peer result, began time.Time) ([]edit, erro
 	return before.editsTo(after), nil
 }
 
-// drawnValues replaces each new lineage, deposed key and random id with one of the same form that counts steps and objects.
+// drawnValues replaces each new lineage, deposed key and random id or UUID with one of the same form that counts steps and objects.
 func drawnValues(files snapshot, known string, step int) *strings.Replacer {
 	forms := map[string]*regexp.Regexp{
-		"00000000-0000-0000-%04d-%012d": regexp.MustCompile(`"(?:id|lineage)":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"`),
+		"00000000-0000-0000-%04d-%012d": regexp.MustCompile(`"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"`),
 		"1%06d%012d":                    regexp.MustCompile(`"id":"(\d{15,19})"`),
 		"%04d%04d":                      regexp.MustCompile(`"deposed":"([0-9a-f]{8})"`),
 	}

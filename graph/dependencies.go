@@ -77,7 +77,7 @@ func union(sets ...[]int32) []int32 {
 	return append(append(merged, left...), right...)
 }
 
-// addresses leaves out the orphans unless they are asked for: nothing depends on them, but a read waits for their end.
+// addresses leaves out the orphans unless they are asked for.
 func (a *ancestry) addresses(ranks []int32, withOrphans bool) []addrs.ConfigResource {
 	if len(ranks) == 0 {
 		return nil
@@ -88,7 +88,8 @@ func (a *ancestry) addresses(ranks []int32, withOrphans bool) []addrs.ConfigReso
 			addresses = append(addresses, block.Addr())
 		}
 	}
-	return addresses
+	// The orphans of one block have a node for each of their providers.
+	return slices.Compact(addresses)
 }
 
 // recordDependencies gives each block its dependencies, and each data source what it awaits.
@@ -99,6 +100,10 @@ func (b *builder) recordDependencies() {
 			continue
 		}
 		node.Plan.Dependencies = a.addresses(a.above[id], false)
+		node.Plan.DependenciesWithOrphans = node.Plan.Dependencies
+		if len(a.above[id]) > len(node.Plan.Dependencies) {
+			node.Plan.DependenciesWithOrphans = a.addresses(a.above[id], true)
+		}
 		if node.Resource.Mode != addrs.Data {
 			continue
 		}

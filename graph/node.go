@@ -89,6 +89,9 @@ type BlockPlan struct {
 	Awaited []addrs.ConfigResource
 	// Needed says that a block which no target names depends on it, and so on all its instances.
 	Needed bool
+	// DependenciesWithOrphans also has the blocks that are leaving a module which this one waits for.
+	// They are stored with an object that the apply leaves as it is.
+	DependenciesWithOrphans []addrs.ConfigResource
 }
 
 // Addr is the block of a node that is about a resource.

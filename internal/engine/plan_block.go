@@ -99,8 +99,8 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	if p.mode != importing || imp != nil {
 		prior.createBeforeDestroy = change.CreateBeforeDestroy
 		// What an import block brings in gets its dependencies below if it stays as it is, and else from the apply.
-		if !p.request.SkipRefresh && (imp == nil || p.mode == importing) {
-			prior.dependencies = mergeDependencies(prior.dependencies, change.Dependencies)
+		if !p.request.SkipRefresh && (change.Import == nil || p.mode == importing) {
+			prior.dependencies = mergeDependencies(prior.dependencies, node.Plan.DependenciesWithOrphans)
 		}
 	}
 
@@ -112,7 +112,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 		after, more = p.planChange(ctx, i, k, node, prior, change)
 		diags = append(diags, more...)
 		if after != nil && len(change.Ops) == 0 {
-			prior.dependencies = change.Dependencies
+			prior.dependencies = node.Plan.DependenciesWithOrphans
 		}
 	}
 	if stored != nil || imp != nil {

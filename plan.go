@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/internal/operation"
 	"github.com/tfhost/tfhost/internal/plan/compare"
 	"github.com/tfhost/tfhost/statefile"
@@ -21,17 +22,21 @@ type PlanOptions struct {
 	Replace              []addrs.AbsResourceInstance
 	// GenerateConfigOut names a new file for the blocks of imports that have none.
 	GenerateConfigOut string
-	// Parallelism is the number of operations at a time. Zero means ten.
+	// Parallelism is a hard limit on the provider calls at a time. With zero, the reads of
+	// each provider configuration rise from ten for as long as its far side keeps up.
 	Parallelism int
 	// WillApply starts the apply's providers while planning.
 	WillApply bool
+	// RefreshChanged reads only the objects that the plan would change, and those that feed them. Plan.Unread lists the others.
+	RefreshChanged bool
 }
 
 func (o PlanOptions) forRunner() operation.PlanOptions {
 	return operation.PlanOptions{
 		Inputs: o.forProject(), Destroy: o.Destroy, RefreshOnly: o.RefreshOnly, SkipRefresh: o.SkipRefresh,
 		Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
-		GenerateConfigOut: o.GenerateConfigOut, Parallelism: o.Parallelism, WillApply: o.WillApply,
+		GenerateConfigOut: o.GenerateConfigOut, Parallelism: engine.Parallelism{Limit: o.Parallelism}, WillApply: o.WillApply,
+		RefreshChanged: o.RefreshChanged,
 	}
 }
 
@@ -79,6 +84,9 @@ type ApplyOptions struct {
 	Inputs
 	// Parallelism is the number of operations at a time. Zero means ten.
 	Parallelism int
+	// AutoParallelism lets the operations of each provider configuration rise from ten for as long as its
+	// far side keeps up. Parallelism must then be zero.
+	AutoParallelism bool
 }
 
 // ApplyResult says what an apply did, also when it failed part of the way.
@@ -92,7 +100,8 @@ type ApplyResult struct {
 // Apply makes the plan's changes. Cancelling the context starts no new work: calls under
 // way are asked to stop and waited for, and all that happened is in the state.
 func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (result *ApplyResult, diags hcl.Diagnostics) {
-	applied, diags := w.runner().Apply(ctx, p.unwrap(), operation.ApplyOptions{Inputs: options.forProject(), Parallelism: options.Parallelism})
+	parallelism := engine.Parallelism{Limit: options.Parallelism, Auto: options.AutoParallelism}
+	applied, diags := w.runner().Apply(ctx, p.unwrap(), operation.ApplyOptions{Inputs: options.forProject(), Parallelism: parallelism})
 	if applied == nil {
 		return nil, diags
 	}

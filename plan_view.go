@@ -20,6 +20,9 @@ func (p *Plan) HasChanges() bool { return p.made.Data.HasChanges() }
 // Errored reports whether planning failed, so that the plan is partial and cannot be applied.
 func (p *Plan) Errored() bool { return p.made.Data.Errored }
 
+// Unread lists, in order, the instances whose stored objects a plan with RefreshChanged has taken on trust.
+func (p *Plan) Unread() []addrs.AbsResourceInstance { return slices.Clone(p.made.Data.Unread) }
+
 // Change says what happens to one object, without its values.
 type Change struct {
 	// PrevAddr differs from Addr if the object moves.

@@ -19,7 +19,7 @@ func compareCommand() command {
 			f.statePath()
 			return func(ctx context.Context, in *invocation, args []string) int {
 				stop := in.showProgress()
-				p.options.Inputs, p.options.SkipRefresh = in.inputs(), !p.refresh
+				p.options.Inputs = in.inputs()
 				result, diags := in.workspace.ComparePlan(ctx, args[0], p.options)
 				stop()
 				if in.failed(diags) {

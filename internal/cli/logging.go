@@ -43,9 +43,12 @@ func (in *invocation) spanLogger(log io.Writer, level string) func(trace.Span) {
 	})
 	logger.Info("starting", "version", compat.Version, "command", in.command.name)
 	return func(span trace.Span) {
-		if span.Track == "" {
+		switch {
+		case span.Level != 0:
+			logger.Trace(span.Name, "provider", span.Track, "value", span.Level)
+		case span.Track == "":
 			logger.Info(span.Name, "took", span.Duration)
-		} else {
+		default:
 			logger.Debug(span.Name, "provider", span.Track, "address", span.Subject, "took", span.Duration)
 		}
 	}

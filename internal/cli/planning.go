@@ -15,7 +15,8 @@ import (
 // planning holds the flags that plan, apply, destroy and refresh share.
 type planning struct {
 	options tfhost.PlanOptions
-	refresh bool
+	// auto is -parallelism=auto.
+	auto bool
 }
 
 func newPlanning(f *flags) *planning {
@@ -26,8 +27,10 @@ func newPlanning(f *flags) *planning {
 	f.compactWarnings()
 	f.jsonStream()
 	f.profiling()
-	f.parallelism(&p.options.Parallelism)
-	f.BoolVar(&p.refresh, "refresh", true, "Trust the state, and do not ask providers what has changed outside.")
+	f.Func("parallelism", "Make at most `N` provider calls at a time. Without it, changes run 10 at a time, and reads "+
+		"as many as each provider keeps up with. With auto, changes do so too.", p.setParallelism)
+	f.Var(refreshFlag{&p.options}, "refresh", "Trust the state, and do not ask providers what has changed outside. "+
+		"With -refresh=changed, ask only about the objects that would change and those that feed them.")
 	appendTo(f, &p.options.Targets, addrs.ParseTarget, "target",
 		"Take only the resource, instance or module at this `ADDRESS`, and what it needs. May be repeated.")
 	appendTo(f, &p.options.Excludes, addrs.ParseTarget, "exclude",
@@ -43,21 +46,38 @@ func (p *planning) modes(f *flags) {
 		"Replace the instance at this `ADDRESS`, though it needs no change. May be repeated.")
 }
 
-// parallelism declares -parallelism.
-func (f *flags) parallelism(n *int) {
-	f.Func("parallelism", "Run up to `N` operations at a time. The default is 10.", func(text string) (err error) {
-		*n, err = strconv.Atoi(text)
-		if err != nil || *n < 1 {
-			return errors.New("it must be a whole number, 1 or more")
-		}
+func (p *planning) setParallelism(text string) (err error) {
+	p.options.Parallelism, p.auto = 0, text == "auto"
+	if p.auto {
 		return nil
-	})
+	}
+	p.options.Parallelism, err = strconv.Atoi(text)
+	if err != nil || p.options.Parallelism < 1 {
+		return errors.New("it must be auto or a whole number, 1 or more")
+	}
+	return nil
+}
+
+// refreshFlag is a switch that also takes the word "changed".
+type refreshFlag struct{ options *tfhost.PlanOptions }
+
+func (refreshFlag) IsBoolFlag() bool { return true }
+func (refreshFlag) String() string   { return "true" }
+
+func (f refreshFlag) Set(text string) error {
+	on, err := strconv.ParseBool(text)
+	changed := text == "changed"
+	if err != nil && !changed {
+		return errors.New("it must be true, false or changed")
+	}
+	f.options.SkipRefresh, f.options.RefreshChanged = !on && !changed, changed
+	return nil
 }
 
 // plan gives no plan after an interrupt.
 func (p *planning) plan(ctx context.Context, in *invocation) (*tfhost.Plan, hcl.Diagnostics) {
 	defer in.showProgress()()
-	p.options.Inputs, p.options.SkipRefresh = in.inputs(), !p.refresh
+	p.options.Inputs = in.inputs()
 	plan, diags := in.workspace.Plan(ctx, p.options)
 	switch {
 	case ctx.Err() == nil:
@@ -72,7 +92,8 @@ func (p *planning) apply(
 	ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs,
 ) (*tfhost.ApplyResult, hcl.Diagnostics) {
 	defer in.showProgress()()
-	result, diags := in.workspace.Apply(ctx, plan, tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism})
+	options := tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism, AutoParallelism: p.auto}
+	result, diags := in.workspace.Apply(ctx, plan, options)
 	if result != nil && result.Unsaved != nil {
 		in.out.Rescue(result.Unsaved)
 	}

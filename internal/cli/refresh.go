@@ -19,7 +19,7 @@ func refreshCommand() command {
 }
 
 func (p *planning) refreshState(ctx context.Context, in *invocation) int {
-	p.options.Inputs, p.options.SkipRefresh = in.inputs(), !p.refresh
+	p.options.Inputs = in.inputs()
 	stopProgress := in.showProgress()
 	outputs, diags := in.workspace.Refresh(ctx, p.options)
 	stopProgress()

@@ -153,7 +153,9 @@ func (a *applier) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 		return nil, a.prepareBlock(node)
 	}
 	change := a.changes[node.Change]
-	return nil, task(ctx, change.Addr, func(ctx context.Context) hcl.Diagnostics { return a.operate(ctx, node, change) })()
+	return nil, task(ctx, change.Addr, func(ctx context.Context) hcl.Diagnostics {
+		return a.traffic.change(ctx, node, func() hcl.Diagnostics { return a.operate(ctx, node, change) })
+	})()
 }
 
 // prepareBlock readies a block's instances for their operations, and gives references the others' values.

@@ -23,8 +23,6 @@ import (
 	"github.com/tfhost/tfhost/tfproto"
 )
 
-const defaultParallelism = 10
-
 // Engine is what all operations on one configuration share.
 type Engine struct {
 	Config *config.Config
@@ -35,10 +33,9 @@ type Engine struct {
 	Workspace string
 	// VariablePlaces says where a file sets a root variable, for errors about its value to point there.
 	VariablePlaces map[string]hcl.Range
-	// Parallelism is the number of provider operations at a time. Zero means ten.
-	Parallelism int
-	Events      Events
-	Policies    policy.List
+	Parallelism    Parallelism
+	Events         Events
+	Policies       policy.List
 }
 
 // Events are told of progress, from many goroutines. Either may be nil.

@@ -93,7 +93,9 @@ func (p *planner) importObject(ctx context.Context, i *instance, k *kind, reques
 			"The provider gave the object for %s no identity, so it cannot be imported by one. Import it by its id.", i.addr)...)
 	}
 	stub.markSensitive(k.schema, nil)
-	imported, more := p.read(ctx, k, i.addr, "", stub)
+	activity = p.Events.begin(Refreshing, i.addr, "", stub)
+	imported, more := k.read(ctx, i.addr, stub)
+	activity.end(imported, more)
 	diags = append(diags, more...)
 	if diags.HasErrors() {
 		return nil, diags

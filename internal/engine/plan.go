@@ -26,8 +26,10 @@ type PlanRequest struct {
 	// State is not changed.
 	State *statefile.State
 	// Variables are the root module's as given, before conversion. Those left out take their defaults.
-	Variables         map[string]cty.Value
-	SkipRefresh       bool
+	Variables   map[string]cty.Value
+	SkipRefresh bool
+	// RefreshChanged reads only the objects that would change, and those that feed them.
+	RefreshChanged    bool
 	Targets, Excludes []addrs.Target
 	Replace           []addrs.AbsResourceInstance
 	// GenerateConfig writes a block for each import that has none.
@@ -76,7 +78,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	}
 	var walked hcl.Diagnostics
 	if request.Mode != plan.Destroy || !request.SkipRefresh && request.State.Len() > 0 {
-		walked = planner.walkGraph(ctx, g)
+		planner, walked = planner.walkUntilSettled(ctx, g)
 	}
 	result := planner.result()
 	if request.Mode == plan.Destroy {
@@ -107,6 +109,8 @@ type planner struct {
 	// previous is the stored state after the moves, and byBlock its resources. Neither changes.
 	previous *statefile.State
 	byBlock  map[addrs.ConfigResource][]addrs.AbsResource
+	// partial is set with -refresh=changed.
+	partial *partialRefresh
 
 	// run.mu guards the rest.
 	prior   *statefile.State
@@ -176,6 +180,9 @@ func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics
 		return diags
 	}
 	if !p.request.SkipRefresh {
+		p.ahead = p.newReadAhead(ctx, g)
+	}
+	if !p.request.SkipRefresh && p.partial == nil {
 		p.Events.work(false, p.refreshCount(g))
 	}
 	p.forceCreateFirst(g)
@@ -247,7 +254,7 @@ func (p *planner) result() *plan.Plan {
 		Mode: p.request.Mode, Timestamp: p.planTime, Variables: map[string]cty.Value{},
 		Targets: p.request.Targets, Excludes: p.request.Excludes,
 		Drift: p.drift, Outputs: p.outputs, Checks: p.checks.List(), FunctionResults: p.results.hashes,
-		Lineage: p.request.State.Lineage, Serial: p.request.State.Serial, PriorState: p.prior,
+		Lineage: p.request.State.Lineage, Serial: p.request.State.Serial, PriorState: p.prior, Unread: p.partial.unreadObjects(),
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Config.Module.Variables)) {
 		variable := p.Config.Module.Variables[name]

@@ -60,7 +60,7 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 	}
 	tasks := make([]walk.Task, len(instances))
 	for n, i := range instances {
-		tasks[n] = task(ctx, i.addr, func(ctx context.Context) hcl.Diagnostics {
+		tasks[n] = p.objectTask(ctx, k, objectKey{addr: i.addr}, func(ctx context.Context, k *kind) hcl.Diagnostics {
 			if node.Resource.Mode == addrs.Data {
 				return p.planRead(ctx, i, k, node.Plan, pending.affect(i.addr.Module))
 			}

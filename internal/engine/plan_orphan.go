@@ -24,8 +24,7 @@ func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances [
 	var orphans []statefile.Entry
 	visible := p.visibleOrphans(node)
 	for _, entry := range p.orphansOf(node, instances) {
-		c := candidateOf(entry)
-		if p.selection.names(c) || !c.deposed && p.selection.admits(node, c) && !p.selection.sparesModule(entry.Addr.Module) {
+		if p.selection.admitsOrphan(node, candidateOf(entry)) {
 			orphans = append(orphans, entry)
 		} else if i := visible(entry); i != nil {
 			i.publish(storedValue(entry.Object, i.block.Schema))
@@ -50,7 +49,9 @@ func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances [
 	tasks := make([]walk.Task, len(orphans))
 	for n, entry := range orphans {
 		i := visible(entry)
-		tasks[n] = task(ctx, entry.Addr, func(ctx context.Context) hcl.Diagnostics { return p.planOrphan(ctx, k, entry, i) })
+		tasks[n] = p.objectTask(ctx, k, keyOfEntry(entry), func(ctx context.Context, k *kind) hcl.Diagnostics {
+			return p.planOrphan(ctx, k, entry, i)
+		})
 	}
 	return tasks, diags
 }

@@ -40,6 +40,10 @@ func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hc
 }
 
 func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value cty.Value) hcl.Diagnostics {
+	if kept := r.sessions.find(addr, value); kept != nil {
+		r.serve(addr, kept)
+		return kept.warnings
+	}
 	open := r.Pool.Acquire
 	if r.mode == validating {
 		open = r.Pool.Unconfigured
@@ -61,7 +65,20 @@ func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value
 	if r.mode == validating {
 		return diags
 	}
-	return append(diags, provider.Configure(ctx, value)...)
+	diags = append(diags, provider.Configure(ctx, value)...)
+	if !diags.HasErrors() {
+		s := &session{Provider: provider, value: value, warnings: diags}
+		r.sessions.keep(addr, s)
+		r.serve(addr, s)
+	}
+	return diags
+}
+
+func (r *run) serve(addr addrs.AbsProviderConfig, s *session) {
+	r.traffic.open(addr, s)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.configured[addr] = s
 }
 
 func (r *run) closeProvider(addr addrs.AbsProviderConfig) {
@@ -69,7 +86,8 @@ func (r *run) closeProvider(addr addrs.AbsProviderConfig) {
 	provider := r.configured[addr]
 	delete(r.configured, addr)
 	r.mu.Unlock()
-	if provider != nil {
+	r.traffic.drain(addr)
+	if provider != nil && !r.sessions.has(addr, provider) {
 		// The pool ends the process, and nothing is left to tell it.
 		_ = provider.Close()
 	}
@@ -83,12 +101,19 @@ type kind struct {
 	schema   *tfproto.Schema
 	// meta is the provider_meta of the resource's module, or cty.NilVal.
 	meta cty.Value
+	// node is the one that it is for, and lane is nil unless the walk paces the provider's calls.
+	node *graph.Node
+	lane *lane
 }
 
 func (r *run) kindOf(node *graph.Node) (*kind, hcl.Diagnostics) {
 	r.mu.Lock()
-	k := &kind{provider: r.configured[node.Provider], config: node.Provider, name: node.Resource.Type}
+	k := &kind{provider: r.configured[node.Provider], config: node.Provider, name: node.Resource.Type, node: node}
 	r.mu.Unlock()
+	k.lane = r.traffic.lane(node.Provider)
+	if k.lane != nil && r.mode.plans() {
+		k.provider = pacedProvider{k.provider, k.lane, node}
+	}
 	schema := r.schemas[node.Provider.Provider]
 	k.schema = schema.Resource(node.Resource.Mode, k.name)
 	if k.schema == nil {

@@ -53,7 +53,7 @@ func (a *applier) record(ctx context.Context, intent backend.Intent, edits ...ba
 	if !a.distant {
 		return a.recordMidway(ctx, intent, edits...)
 	}
-	a.slots.Lend(func() { diags = a.recordMidway(ctx, intent, edits...) })
+	a.lendSlot(func() { diags = a.recordMidway(ctx, intent, edits...) })
 	return diags
 }
 

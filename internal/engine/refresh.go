@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/engine/walk"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/statefile"
@@ -28,23 +29,44 @@ func (e *Engine) Refresh(ctx context.Context, request PlanRequest) (*statefile.S
 
 // refresh gives a stored object as it is now, with a null value if it is gone, and notes what has changed.
 func (p *planner) refresh(ctx context.Context, k *kind, entry statefile.Entry) (*object, hcl.Diagnostics) {
-	before, diags := p.load(ctx, k, entry)
+	var before, after *object
+	var diags hcl.Diagnostics
+	if p.request.SkipRefresh || p.partial.skips(k, entry) {
+		before, diags = p.load(ctx, k, entry)
+		after = before
+	} else {
+		before, after, diags = p.fetch(ctx, k, entry)
+	}
 	if diags.HasErrors() {
 		return nil, diags
-	}
-	after := before
-	if !p.request.SkipRefresh {
-		var more hcl.Diagnostics
-		after, more = p.read(ctx, k, entry.Addr, entry.Deposed, before)
-		diags = append(diags, more...)
-		if diags.HasErrors() {
-			return nil, diags
-		}
 	}
 	if entry.Deposed == "" {
 		p.noteDrift(k, entry.Addr, before, after)
 	}
 	return after, diags
+}
+
+// fetch loads and reads an object, or takes that over from a read ahead. The events are told
+// only now, when it is known which ids are secret, and so also come in the order of the graph.
+func (p *planner) fetch(ctx context.Context, k *kind, entry statefile.Entry) (before, after *object, diags hcl.Diagnostics) {
+	early := p.ahead.claim(k, entry)
+	loaded := early.awaitLoad()
+	if early != nil && loaded == nil && ctx.Err() != nil {
+		return nil, nil, walk.NotStarted()
+	}
+	if loaded == nil {
+		loaded = newAnswer(p.load(ctx, k, entry))
+	}
+	if loaded.diags.HasErrors() {
+		return nil, nil, loaded.diags
+	}
+	activity := p.Events.begin(Refreshing, entry.Addr, entry.Deposed, loaded.object)
+	read := early.awaitRead()
+	if read == nil {
+		read = newAnswer(k.read(ctx, entry.Addr, loaded.object))
+	}
+	activity.end(read.object, read.diags)
+	return loaded.object, read.object, append(loaded.diags, read.diags...)
 }
 
 // load decodes a stored object, which its provider first takes over if it has moved from another type.
@@ -104,11 +126,7 @@ func (k *kind) acceptExisting(addr addrs.AbsResourceInstance, o *object, sensiti
 	return nil
 }
 
-func (r *run) read(
-	ctx context.Context, k *kind, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, before *object,
-) (after *object, diags hcl.Diagnostics) {
-	activity := r.Events.begin(Refreshing, addr, deposed, before)
-	defer func() { activity.end(after, diags) }()
+func (k *kind) read(ctx context.Context, addr addrs.AbsResourceInstance, before *object) (after *object, diags hcl.Diagnostics) {
 	after = &object{standing: before.standing}
 	after.Object, diags = k.provider.Read(ctx, tfproto.ReadRequest{TypeName: k.name, Prior: before.Object, Meta: k.meta})
 	if diags.HasErrors() {

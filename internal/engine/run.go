@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -26,6 +25,8 @@ type settings struct {
 	planTime  time.Time
 	results   *functionResults
 	accepted  *Accepted
+	// sessions, if set, keep the providers configured after the walk, for another.
+	sessions *sessions
 }
 
 // run is one walk of a graph.
@@ -36,7 +37,10 @@ type run struct {
 	Events Events
 	checks *checks.Results
 	root   *eval.Module
-	slots  walk.Slots
+	// walker and traffic are set once the walk has begun. ahead is set if it refreshes.
+	walker  *walk.Walker
+	traffic *traffic
+	ahead   *readAhead
 
 	mu          sync.Mutex
 	modules     map[addrs.Module][]*eval.Module
@@ -85,8 +89,14 @@ func (r *run) walkWith(ctx context.Context, g *graph.Graph, visit walk.Visit) hc
 		defer close(stopped)
 		r.Pool.Stop(context.WithoutCancel(ctx))
 	})
-	options := walk.Options{Parallelism: cmp.Or(r.Parallelism, defaultParallelism), KeepGoing: r.mode == inspecting, Slots: &r.slots}
-	diags := walk.Run(ctx, g, options, visit)
+	options := walk.Options{Slots: r.Parallelism.slots(), KeepGoing: r.mode == inspecting}
+	if r.ahead != nil {
+		options.Done, options.Finally = r.ahead.reached, r.ahead.finally
+	}
+	r.walker = walk.New(g, options, visit)
+	r.traffic = r.newTraffic(ctx)
+	diags := r.walker.Run(ctx)
+	r.traffic.close()
 	if !keepRunning() {
 		<-stopped
 	}
@@ -116,9 +126,14 @@ func (r *run) visit(ctx context.Context, node *graph.Node, v visitor) ([]walk.Ta
 	case graph.ProviderOpen:
 		return nil, r.openProvider(ctx, node.Provider)
 	case graph.ProviderClose:
-		r.closeProvider(node.Provider)
+		// Until the walk ends, -refresh=changed may find that it has more to read.
+		if r.sessions == nil {
+			r.closeProvider(node.Provider)
+		}
 	case graph.EphemeralClose:
-		return nil, r.closeEphemerals(ctx, node.Addr())
+		if r.sessions == nil {
+			return nil, r.closeEphemerals(ctx, node.Addr())
+		}
 	case graph.Root, graph.Barrier, graph.ModuleClose, graph.ProviderInherited, graph.Provisioner:
 	default:
 		if node.Resource.Mode == addrs.Ephemeral && r.mode != validating {

@@ -53,6 +53,11 @@ func (s selection) admits(node *graph.Node, c candidate) bool {
 	return s.names(c) || node.Plan != nil && node.Plan.Needed
 }
 
+// admitsOrphan is admits for an object that no instance claims. It admits no more than that does.
+func (s selection) admitsOrphan(node *graph.Node, c candidate) bool {
+	return s.names(c) || !c.deposed && s.admits(node, c) && !s.sparesModule(c.addr.Module)
+}
+
 // sparesModule reports whether a module instance that has left the configuration is left
 // alone: a target in another instance of the same call needs nothing of it.
 func (s selection) sparesModule(gone addrs.ModuleInstance) bool {

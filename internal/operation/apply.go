@@ -18,7 +18,7 @@ import (
 // ApplyOptions has the fields that the library's ApplyOptions describes.
 type ApplyOptions struct {
 	project.Inputs
-	Parallelism int
+	Parallelism engine.Parallelism
 }
 
 // Apply makes a plan's changes in the state that it was made from. The result is nil if it could not start.
@@ -29,8 +29,8 @@ func (r *Runner) Apply(ctx context.Context, p *Plan, options ApplyOptions) (appl
 	case p.Data.Errored:
 		return nil, diag.Errorf("Cannot apply an incomplete plan",
 			"Planning failed, so the plan is only for looking at. Fix the errors and plan again.")
-	case options.Parallelism < 0:
-		return nil, diag.Errorf("Invalid parallelism", "The parallelism must be at least 1.")
+	case options.Parallelism.Check() != nil:
+		return nil, options.Parallelism.Check()
 	}
 	variables := p.variables
 	if p.origin != nil {
@@ -66,7 +66,7 @@ func (r *Runner) Apply(ctx context.Context, p *Plan, options ApplyOptions) (appl
 }
 
 // Apply hands a plan to the engine, unless it was made from another state than the session's.
-func (run *Run) Apply(ctx context.Context, p *Plan, parallelism int) (*engine.Applied, hcl.Diagnostics) {
+func (run *Run) Apply(ctx context.Context, p *Plan, parallelism engine.Parallelism) (*engine.Applied, hcl.Diagnostics) {
 	if diags := p.checkCurrent(run.Session.State()); diags.HasErrors() {
 		return nil, diags
 	}

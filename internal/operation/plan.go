@@ -30,10 +30,11 @@ type PlanOptions struct {
 	project.Inputs
 	Destroy, RefreshOnly bool
 	SkipRefresh          bool
+	RefreshChanged       bool
 	Targets, Excludes    []addrs.Target
 	Replace              []addrs.AbsResourceInstance
 	GenerateConfigOut    string
-	Parallelism          int
+	Parallelism          engine.Parallelism
 	WillApply            bool
 }
 
@@ -91,7 +92,7 @@ func (run *Run) Plan(ctx context.Context, options PlanOptions) (*Plan, hcl.Diagn
 	request := engine.PlanRequest{
 		Mode: options.mode(), State: run.State, Variables: run.Variables, SkipRefresh: options.SkipRefresh,
 		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace,
-		GenerateConfig: options.GenerateConfigOut != "", Accepted: p.accepted,
+		GenerateConfig: options.GenerateConfigOut != "", Accepted: p.accepted, RefreshChanged: options.RefreshChanged,
 	}
 	diags := withFreshSchemas(ctx, run.Engine.Pool, func() (diags hcl.Diagnostics) {
 		p.Data, p.Schemas, diags = run.Engine.Plan(ctx, request)
@@ -121,12 +122,16 @@ func (r *Runner) checkPlanOptions(o PlanOptions) hcl.Diagnostics {
 		return refuse("A plan cannot be both -destroy and -refresh-only.")
 	case o.RefreshOnly && o.SkipRefresh:
 		return refuse("With -refresh=false, -refresh-only would have nothing to do.")
+	case o.RefreshOnly && o.RefreshChanged:
+		return refuse("A refresh-only plan changes no object, so with -refresh=changed it would read none.")
+	case o.SkipRefresh && o.RefreshChanged:
+		return refuse("A plan cannot have both -refresh=false and -refresh=changed.")
 	case len(o.Targets) > 0 && len(o.Excludes) > 0:
 		return refuse("-target and -exclude cannot be used together.")
 	case len(o.Replace) > 0 && o.mode() != plan.Normal:
 		return refuse("-replace cannot be used with -destroy or -refresh-only.")
-	case o.Parallelism < 0:
-		return refuse("The parallelism must be at least 1.")
+	case o.Parallelism.Check() != nil:
+		return refuse(o.Parallelism.Check()[0].Detail)
 	}
 	for _, addr := range o.Replace {
 		if addr.Resource.Mode != addrs.Managed {

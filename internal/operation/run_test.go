@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/internal/operation"
 	"github.com/tfhost/tfhost/internal/project"
 	"github.com/tfhost/tfhost/internal/states"
@@ -39,7 +40,7 @@ func TestRoundsUnderOneLock(t *testing.T) {
 		plan, diags := run.Plan(t.Context(), operation.PlanOptions{})
 		must(diags)
 		renewProviders()
-		applied, diags := run.Apply(t.Context(), plan, 0)
+		applied, diags := run.Apply(t.Context(), plan, engine.Parallelism{})
 		must(diags)
 		renewProviders()
 		if applied.Added != 1 || run.Session.State().Len() != n {

@@ -38,6 +38,8 @@ type Plan struct {
 	Changes []*Change
 	// Drift is what changed outside: one Update or Delete each, or only a move.
 	Drift []*Change
+	// Unread are the stored objects that -refresh=changed has taken on trust, in address order.
+	Unread []addrs.AbsResourceInstance
 	// Outputs are the root module's, in name order.
 	Outputs    []*OutputChange
 	Expansions []Expansion

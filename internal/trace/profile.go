@@ -24,13 +24,19 @@ func (p *Profile) Add(span Span) {
 
 // event is one entry of Chrome's Trace Event Format, whose times are in microseconds.
 type event struct {
-	Name     string            `json:"name"`
-	Phase    string            `json:"ph"`
-	Time     int64             `json:"ts"`
-	Duration int64             `json:"dur"`
-	Process  int               `json:"pid"`
-	Thread   int               `json:"tid"`
-	Args     map[string]string `json:"args,omitempty"`
+	Name     string    `json:"name"`
+	Phase    string    `json:"ph"`
+	Time     int64     `json:"ts"`
+	Duration int64     `json:"dur"`
+	Process  int       `json:"pid"`
+	Thread   int       `json:"tid"`
+	Args     arguments `json:"args,omitzero"`
+}
+
+type arguments struct {
+	Name    string `json:"name,omitempty"`
+	Address string `json:"address,omitempty"`
+	Value   int    `json:"value,omitempty"`
 }
 
 // track is drawn as a process, with a thread for each span that is under way at once.
@@ -60,15 +66,15 @@ func (p *Profile) WriteChrome(w io.Writer) error {
 		if t == nil {
 			t = &track{id: len(tracks) + 1}
 			tracks[span.Track] = t
-			name := map[string]string{"name": cmp.Or(span.Track, "tfhost")}
+			name := arguments{Name: cmp.Or(span.Track, "tfhost")}
 			events = append(events, event{Name: "process_name", Phase: "M", Process: t.id, Args: name})
 		}
 		e := event{
-			Name: span.Name, Phase: "X", Process: t.id, Thread: t.place(span),
+			Name: span.Name, Phase: "C", Process: t.id, Args: arguments{Address: span.Subject, Value: span.Level},
 			Time: span.Start.Sub(p.spans[0].Start).Microseconds(), Duration: span.Duration.Microseconds(),
 		}
-		if span.Subject != "" {
-			e.Args = map[string]string{"address": span.Subject}
+		if span.Level == 0 {
+			e.Phase, e.Thread = "X", t.place(span)
 		}
 		events = append(events, e)
 	}

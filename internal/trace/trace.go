@@ -16,6 +16,8 @@ type Span struct {
 	Subject  string
 	Start    time.Time
 	Duration time.Duration
+	// Level is set if this is no work, but a new value of the figure that Name names.
+	Level int
 }
 
 type (
@@ -53,5 +55,14 @@ func Call(ctx context.Context, provider, name string) (end func()) {
 	}
 	subject, _ := ctx.Value(subjectKey{}).(string)
 	start := time.Now()
-	return func() { listener(Span{provider, name, subject, start, time.Since(start)}) }
+	return func() {
+		listener(Span{Track: provider, Name: name, Subject: subject, Start: start, Duration: time.Since(start)})
+	}
+}
+
+// Level tells of a figure about a provider, which holds until the next of its name. It must be more than zero.
+func Level(ctx context.Context, provider, name string, level int) {
+	if listener, ok := ctx.Value(listenerKey{}).(func(Span)); ok {
+		listener(Span{Track: provider, Name: name, Start: time.Now(), Level: level})
+	}
 }

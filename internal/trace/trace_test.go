@@ -25,6 +25,7 @@ func TestSpansThatOverlapGetThreadsOfTheirOwn(t *testing.T) {
 	for _, micros := range [][2]time.Duration{{10, 5}, {0, 10}, {5, 10}} {
 		p.Add(Span{Track: "null", Name: "Read", Start: origin.Add(micros[0] * 1000), Duration: micros[1] * 1000})
 	}
+	p.Add(Span{Track: "null", Name: "limit", Start: origin.Add(20_000), Level: 12})
 	var file bytes.Buffer
 	var got struct{ TraceEvents []event }
 	if err := p.WriteChrome(&file); err != nil {
@@ -34,10 +35,11 @@ func TestSpansThatOverlapGetThreadsOfTheirOwn(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []event{
-		{Name: "process_name", Phase: "M", Process: 1, Args: map[string]string{"name": "null"}},
+		{Name: "process_name", Phase: "M", Process: 1, Args: arguments{Name: "null"}},
 		{Name: "Read", Phase: "X", Process: 1, Thread: 1, Time: 0, Duration: 10},
 		{Name: "Read", Phase: "X", Process: 1, Thread: 2, Time: 5, Duration: 10},
 		{Name: "Read", Phase: "X", Process: 1, Thread: 1, Time: 10, Duration: 5},
+		{Name: "limit", Phase: "C", Process: 1, Time: 20, Args: arguments{Value: 12}},
 	}
 	if diff := cmp.Diff(want, got.TraceEvents); diff != "" {
 		t.Error(diff)

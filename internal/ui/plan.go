@@ -7,6 +7,8 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/plan/render"
 	"github.com/tfhost/tfhost/internal/style"
 )
 
@@ -21,6 +23,7 @@ func (p *Printer) Plan(plan *tfhost.Plan) error {
 	for _, change := range plan.Changes() {
 		p.emitPlanned(change)
 	}
+	p.emitUnread(plan.Unread())
 	totals := plan.Totals()
 	p.emitSummary("plan", totals, fmt.Sprintf("Plan: %s%d to add, %d to change, %d to destroy.",
 		unlessZero(totals.Import, "%d to import, "), totals.Add, totals.Change, totals.Destroy))
@@ -32,6 +35,20 @@ func (p *Printer) Plan(plan *tfhost.Plan) error {
 		p.emitOutputs(outputs)
 	}
 	return nil
+}
+
+func (p *Printer) emitUnread(unread []addrs.AbsResourceInstance) {
+	if len(unread) == 0 {
+		return
+	}
+	addresses := make([]string, len(unread))
+	for i, addr := range unread {
+		addresses[i] = addr.String()
+	}
+	p.emit(struct {
+		Header
+		Addresses []string `json:"not_refreshed"`
+	}{newHeader("not_refreshed", strings.ReplaceAll(render.UnreadNote(len(unread)), "\n", " ")), addresses})
 }
 
 // SavedPlan puts in the stream, if there is one, the operations that a saved plan is about to run.

@@ -5,19 +5,21 @@ import (
 	"testing"
 )
 
-// lends reports whether a task that waits on the given chain has another worker hired, and then dismissed.
-func lends(t *testing.T, parallelism int, running int32, ready ...int32) bool {
-	hired := 0
-	w := &walker{options: Options{Parallelism: parallelism}, running: map[*job]bool{{chain: running}: true}, hire: func() { hired++ }}
+// lends reports whether a task that waits on the given chain has another job started.
+func lends(t *testing.T, parallelism int, running int, ready ...int) bool {
+	w := &Walker{
+		options: Options{Slots: parallelism}, underWay: map[*job]bool{{chain: running}: true}, running: parallelism,
+		idleWorkers: 1, handed: make(chan *job, 1), stopping: func() bool { return false },
+	}
 	for _, chain := range ready {
 		heap.Push(&w.ready, &job{chain: chain})
 	}
 	waited := false
-	(&Slots{w}).Lend(func() { waited = true })
-	if !waited || w.surplus != hired {
-		t.Errorf("it waited: %t; %d were hired and %d dismissed", waited, hired, w.surplus)
+	w.Lend(func() { waited = true })
+	if !waited || w.running != parallelism+len(w.handed) {
+		t.Errorf("it waited: %t; %d jobs were started, and %d are counted", waited, len(w.handed), w.running)
 	}
-	return hired == 1
+	return len(w.handed) == 1
 }
 
 func TestAPlaceIsLentOnlyToWorkThatIsAsUrgent(t *testing.T) {

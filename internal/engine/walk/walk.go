@@ -2,9 +2,9 @@
 package walk
 
 import (
-	"container/heap"
 	"context"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,133 +21,130 @@ type Visit func(*graph.Node) ([]Task, hcl.Diagnostics)
 
 // Options say how to walk.
 type Options struct {
-	// Parallelism is the number of tasks at a time.
-	Parallelism int
+	// Slots is the number of tasks at a time, apart from those that have stepped aside.
+	Slots int
 	// KeepGoing visits a node even if one that it waits for has failed.
 	KeepGoing bool
-	// Slots, if it is set, lets the tasks of this walk lend their places.
-	Slots *Slots
+	// Done, if set, is told of each node that is complete, before anything that waits for it starts.
+	Done func(*graph.Node)
+	// Finally, if set, gives tasks to run once nothing else is left, whatever has failed.
+	Finally func() []Task
+}
+
+const notStarted = "The run was stopped before all its work was done."
+
+// NotStarted is the error of a task that was still waiting when the run was interrupted. A walk gives one for them all.
+func NotStarted() hcl.Diagnostics { return diag.Errorf("Interrupted", notStarted) }
+
+type progress struct {
+	// waiting counts incomplete nodes before the visit, and unfinished tasks from then on.
+	waiting int32
+	failed  bool
+}
+
+// Walker walks one graph once.
+type Walker struct {
+	graph   *graph.Graph
+	options Options
+	visit   Visit
+	waiters [][]graph.ID
+	chains  map[*graph.Node]int
+	// stopping reports whether the walk's context is done.
+	stopping func() bool
+	// handed has the jobs that idle workers are to take, and settled is told when no job is left under way.
+	handed  chan *job
+	settled chan struct{}
+	workers sync.WaitGroup
+
+	mu    sync.Mutex
+	nodes []progress
+	// Jobs are ready to start, resuming after they have stepped aside, or spare.
+	ready, resuming, spare queue
+	pushed                 int
+	underWay               map[*job]bool
+	// running counts the slots in use, spares those of them that spare jobs have, and aside the jobs under way that have none.
+	running, spares, aside int
+	idleWorkers            int
+	panicked, cutShort     bool
+	diags                  hcl.Diagnostics
+}
+
+// New starts nothing yet.
+func New(g *graph.Graph, options Options, visit Visit) *Walker {
+	options.Slots = min(options.Slots, mostSlots)
+	w := &Walker{
+		graph: g, options: options, visit: visit, waiters: g.Waiters(), nodes: make([]progress, g.Len()),
+		handed: make(chan *job, options.Slots), settled: make(chan struct{}, 1), underWay: map[*job]bool{},
+	}
+	w.measureChains()
+	return w
 }
 
 // Run walks the graph, the longest chain of provider work first. A failure stops what waits
 // for that node and nothing else. Once ctx is done, or a task has panicked, nothing more is
 // started; Run always waits for what is under way.
-func Run(ctx context.Context, g *graph.Graph, options Options, visit Visit) hcl.Diagnostics {
-	w := &walker{graph: g, options: options, visit: visit, waiters: g.Waiters(), nodes: make([]progress, g.Len())}
-	w.running = map[*job]bool{}
-	w.changed.L = &w.mu
-	w.measureChains()
-	for id := range g.Nodes() {
-		for range g.WaitsFor(id) {
+func (w *Walker) Run(ctx context.Context) hcl.Diagnostics {
+	w.stopping = func() bool { return ctx.Err() != nil }
+	for id := range w.graph.Nodes() {
+		for range w.graph.WaitsFor(id) {
 			w.nodes[id].waiting++
 		}
 		if w.nodes[id].waiting == 0 {
 			w.push(id, nil)
 		}
 	}
-	w.hire = func() { w.staff.Go(func() { w.work(ctx) }) }
-	if options.Slots != nil {
-		options.Slots.walker = w
+	w.drain()
+	if w.options.Finally != nil && !w.panicked && ctx.Err() == nil {
+		for _, task := range w.options.Finally() {
+			w.enqueue(&w.ready, &job{node: noNode, task: task})
+		}
+		w.drain()
 	}
-	for range options.Parallelism {
-		w.hire()
-	}
-	w.staff.Wait()
-	if len(w.ready) > 0 && !w.panicked {
-		w.diags = append(w.diags, diag.Errorf("Interrupted", "The run was stopped before all its work was done.")...)
+	close(w.handed)
+	w.workers.Wait()
+	if (len(w.ready) > 0 || w.cutShort || w.options.Finally != nil && ctx.Err() != nil) && !w.panicked {
+		w.diags = append(w.diags, NotStarted()...)
 	}
 	return w.diags
 }
 
-type progress struct {
-	// waiting counts incomplete nodes before the visit, and unfinished tasks from then on.
-	waiting int32
-	// chain is the most provider work on any path from this node to the end.
-	chain  int32
-	failed bool
-}
-
-type walker struct {
-	graph   *graph.Graph
-	options Options
-	visit   Visit
-	waiters [][]graph.ID
-	// hire adds a worker to the staff.
-	hire  func()
-	staff sync.WaitGroup
-
-	mu       sync.Mutex
-	changed  sync.Cond
-	nodes    []progress
-	ready    queue
-	pushed   int
-	running  map[*job]bool
-	panicked bool
-	diags    hcl.Diagnostics
-	// surplus is the number of workers that were hired for a loan which has ended.
-	surplus int
-}
+// Chain is the most provider work on any path from a node to the end.
+func (w *Walker) Chain(node *graph.Node) int { return w.chains[node] }
 
 func callsProvider(kind graph.Kind) bool {
 	return kind.IsOperation() || kind == graph.Block || kind == graph.Orphans
 }
 
-func (w *walker) measureChains() {
+func (w *Walker) measureChains() {
 	order := w.graph.Order()
-	for i := len(order) - 1; i >= 0; i-- {
-		node := &w.nodes[order[i]]
-		for _, waiter := range w.waiters[order[i]] {
-			node.chain = max(node.chain, w.nodes[waiter].chain)
+	w.chains = make(map[*graph.Node]int, len(order))
+	chains := make([]int, w.graph.Len())
+	for _, id := range slices.Backward(order) {
+		for _, waiter := range w.waiters[id] {
+			chains[id] = max(chains[id], chains[waiter])
 		}
-		if callsProvider(w.graph.Node(order[i]).Kind) {
-			node.chain++
+		if callsProvider(w.graph.Node(id).Kind) {
+			chains[id]++
 		}
+		w.chains[w.graph.Node(id)] = chains[id]
 	}
 }
 
-func (w *walker) push(id graph.ID, task Task) {
-	w.pushed++
-	kind := w.graph.Node(id).Kind
-	quick := task == nil && !kind.IsOperation()
-	heap.Push(&w.ready, &job{node: id, task: task, quick: quick, chain: w.nodes[id].chain, arrival: w.pushed})
-}
-
-func (w *walker) work(ctx context.Context) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for {
-		for len(w.ready) == 0 && len(w.running) > 0 {
-			w.changed.Wait()
-		}
-		if w.surplus > 0 {
-			w.surplus--
-			w.changed.Broadcast()
-			return
-		}
-		if len(w.ready) == 0 || w.panicked || ctx.Err() != nil {
-			w.changed.Broadcast()
-			return
-		}
-		next := heap.Pop(&w.ready).(*job)
-		if len(w.ready) > 0 {
-			w.changed.Signal()
-		}
-		w.running[next] = true
-		w.mu.Unlock()
-		tasks, diags, panicked := w.do(next)
-		w.mu.Lock()
-		delete(w.running, next)
-		w.panicked = w.panicked || panicked
-		w.finish(next, tasks, diags)
-	}
+func (w *Walker) push(id graph.ID, task Task) {
+	node := w.graph.Node(id)
+	w.enqueue(&w.ready, &job{node: id, task: task, quick: task == nil && !node.Kind.IsOperation(), chain: w.chains[node]})
 }
 
 // do turns a panic into an error, so that the caller still saves what has been done.
-func (w *walker) do(j *job) (tasks []Task, diags hcl.Diagnostics, panicked bool) {
+func (w *Walker) do(j *job) (tasks []Task, diags hcl.Diagnostics, panicked bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
+			place := "the end of the walk"
+			if j.node != noNode {
+				place = w.graph.Node(j.node).String()
+			}
 			diags, panicked = diag.Errorf("Internal error", "tfhost failed at %s, and started nothing further. This is a bug.\n\n%s",
-				w.graph.Node(j.node), describePanic(cause, debug.Stack())), true
+				place, describePanic(cause, debug.Stack())), true
 		}
 	}()
 	if j.task != nil {
@@ -157,8 +154,18 @@ func (w *walker) do(j *job) (tasks []Task, diags hcl.Diagnostics, panicked bool)
 	return tasks, diags, false
 }
 
-func (w *walker) finish(j *job, tasks []Task, diags hcl.Diagnostics) {
-	w.diags = append(w.diags, diags...)
+// finish is called under the lock, which it may let go of for a while.
+func (w *Walker) finish(j *job, tasks []Task, diags hcl.Diagnostics) {
+	for _, d := range diags {
+		if d.Detail == notStarted {
+			w.cutShort = true
+		} else {
+			w.diags = append(w.diags, d)
+		}
+	}
+	if j.node == noNode {
+		return
+	}
 	node := &w.nodes[j.node]
 	node.failed = node.failed || diags.HasErrors()
 	if j.task != nil {
@@ -170,6 +177,11 @@ func (w *walker) finish(j *job, tasks []Task, diags hcl.Diagnostics) {
 	}
 	if node.waiting > 0 || node.failed && !w.options.KeepGoing {
 		return
+	}
+	if w.options.Done != nil {
+		w.mu.Unlock()
+		w.options.Done(w.graph.Node(j.node))
+		w.mu.Lock()
 	}
 	for _, waiter := range w.waiters[j.node] {
 		w.nodes[waiter].waiting--

@@ -16,6 +16,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/plan"
@@ -23,7 +24,7 @@ import (
 
 const (
 	magic         = "tfhost plan "
-	formatVersion = 2
+	formatVersion = 3
 	zipMagic      = "PK\x03\x04"
 
 	// MaxSize is the size of the largest file that is read or written.
@@ -85,6 +86,12 @@ type secretDocument struct {
 	Secrets map[string]plan.Secrets
 }
 
+// partialDocument is the MessagePack part of format 3, for a plan that has left objects unread. An earlier release would not say so.
+type partialDocument struct {
+	Document secretDocument
+	Unread   []string
+}
+
 func secretsOf(p *plan.Plan) map[string]plan.Secrets {
 	secrets := map[string]plan.Secrets{}
 	for _, change := range slices.Concat(p.Changes, p.Drift) {
@@ -105,7 +112,10 @@ func Encode(file *File) ([]byte, error) {
 	doc.Types = e.types.encoded
 
 	version, body := 1, any(&doc)
-	if secrets := secretsOf(file.Plan); len(secrets) > 0 {
+	switch secrets := secretsOf(file.Plan); {
+	case len(file.Plan.Unread) > 0:
+		version, body = 3, &partialDocument{secretDocument{doc, secrets}, mapped(file.Plan.Unread, addrs.AbsResourceInstance.String)}
+	case len(secrets) > 0:
 		version, body = 2, &secretDocument{doc, secrets}
 	}
 	out := bytes.NewBufferString(magic + strconv.Itoa(version) + "\n")
@@ -138,17 +148,23 @@ func Decode(data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var whole secretDocument
+	var partial partialDocument
+	whole := &partial.Document
 	doc := &whole.Document
 	err = guarded(body, func() error {
-		if version == 1 {
+		switch version {
+		case 1:
 			return msgpack.Unmarshal(body, doc)
+		case 2:
+			return msgpack.Unmarshal(body, whole)
+		default:
+			return msgpack.Unmarshal(body, &partial)
 		}
-		return msgpack.Unmarshal(body, &whole)
 	})
 	d := decoder{err: err}
 	d.readTypes(doc.Types)
 	file := &File{Plan: d.plan(&doc.Plan), Origin: doc.Origin}
+	file.Plan.Unread = mapped(partial.Unread, parser(&d, addrs.ParseAbsResourceInstance))
 	if d.err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, d.err)
 	}

@@ -175,7 +175,7 @@ func TestRefusals(t *testing.T) {
 		"empty":        {nil, ErrNotPlan},
 		"state":        {[]byte(`{"version":4}`), ErrNotPlan},
 		"zip":          {[]byte("PK\x03\x04..."), ErrForeign},
-		"other format": {replaced("plan 1", "plan 3"), ErrVersion},
+		"other format": {replaced("plan 1", "plan 99"), ErrVersion},
 		"no format":    {replaced("plan 1", "plan 0"), ErrDamaged},
 		"CRLF":         {bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")), ErrDamaged},
 		"huge list":    {seal([]byte("tfhost plan 1\n\xdd\xff\xff\xff\xff")), ErrDamaged},

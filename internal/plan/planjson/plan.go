@@ -44,6 +44,8 @@ type planDocument struct {
 	Applyable          bool                    `json:"applyable"`
 	Complete           bool                    `json:"complete"`
 	Errored            bool                    `json:"errored"`
+	// NotRefreshed is tfhost's own.
+	NotRefreshed []string `json:"not_refreshed,omitempty"`
 }
 
 type variable struct {
@@ -64,6 +66,9 @@ func WritePlan(out io.Writer, in Input) error {
 		OutputChanges: map[string]change{}, Configuration: in.configuration(), Checks: newChecks(p.Checks),
 		Timestamp: p.Timestamp.UTC().Format(time.RFC3339),
 		Applyable: p.Applyable(), Complete: p.Complete(), Errored: p.Errored,
+	}
+	for _, addr := range p.Unread {
+		document.NotRefreshed = append(document.NotRefreshed, addr.String())
 	}
 	for _, c := range p.Drift {
 		// An object that has only moved is among the changes, if the plan has any.

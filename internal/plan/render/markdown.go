@@ -27,6 +27,7 @@ func Markdown(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.S
 	default:
 		p.write("### Plan: ", r.totals(), "\n")
 	}
+	p.unread(data)
 	if err := r.eachChange(p.foldedEntry); err != nil {
 		return err
 	}

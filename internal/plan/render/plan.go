@@ -56,6 +56,8 @@ func (r report) verdict() (headline, detail string) {
 		return "No visible changes.", "An apply would only bring the state's records up to date."
 	case r.plan.Mode == plan.Destroy:
 		return "No changes.", "There are no objects to destroy."
+	case len(r.plan.Unread) > 0:
+		return "No changes.", "The state matches the configuration."
 	default:
 		return "No changes.", "Your infrastructure matches the configuration."
 	}
@@ -97,7 +99,24 @@ func Plan(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schem
 			p.write("\nAn apply would store these values in the state, and change no real object.\n")
 		}
 	}
+	p.unread(data)
 	return p.flush()
+}
+
+// unread says what -refresh=changed has not looked at.
+func (p *printer) unread(data *plan.Plan) {
+	if len(data.Unread) > 0 {
+		p.write("\n", p.colors.Paint(style.Bold, "Not refreshed:"), " ", UnreadNote(len(data.Unread)), "\n")
+	}
+}
+
+// UnreadNote gives the sentences about a number of objects that -refresh=changed has not read.
+func UnreadNote(count int) string {
+	subject := fmt.Sprintf("%d objects were", count)
+	if count == 1 {
+		subject = "1 object was"
+	}
+	return subject + " not read, because of -refresh=changed.\nThis plan does not show what has changed there outside of tfhost."
 }
 
 func (p *printer) verdict(r report) {

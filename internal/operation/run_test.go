@@ -46,7 +46,7 @@ func TestRoundsUnderOneLock(t *testing.T) {
 		if applied.Added != 1 || run.Session.State().Len() != n {
 			t.Fatalf("round %d added %d, and left %d objects", n, applied.Added, run.Session.State().Len())
 		}
-		if _, diags := run.Apply(t.Context(), plan, 0); !diags.HasErrors() {
+		if _, diags := run.Apply(t.Context(), plan, engine.Parallelism{}); !diags.HasErrors() {
 			t.Fatalf("the plan of round %d was applied twice", n)
 		}
 		if _, diags := runner.Plan(t.Context(), operation.PlanOptions{}); !diags.HasErrors() {

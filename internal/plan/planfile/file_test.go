@@ -99,9 +99,16 @@ func secretFile() *File {
 	return file
 }
 
+// partialFile is secretFile with what only format 3 has.
+func partialFile() *File {
+	file := secretFile()
+	file.Plan.Unread = []addrs.AbsResourceInstance{file.Plan.Changes[1].Addr}
+	return file
+}
+
 // A field that is added to a plan must be added to the sample, and so to the format.
 func TestSampleSetsEveryField(t *testing.T) {
-	file := secretFile()
+	file := partialFile()
 	p := file.Plan
 	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0]} {
 		for field, value := range reflect.ValueOf(sample).Fields() {
@@ -121,7 +128,7 @@ func difference(want, got *File) string {
 }
 
 func TestRoundTrip(t *testing.T) {
-	for _, sample := range []func() *File{fullFile, secretFile} {
+	for _, sample := range []func() *File{fullFile, secretFile, partialFile} {
 		if diff := difference(sample(), must(Decode(must(Encode(sample()))))); diff != "" {
 			t.Error(diff)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,11 +14,13 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/testkit/randconfig"
 	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 	"github.com/tfhost/tfhost/internal/testkit/untidy"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // TestReadingAheadChangesNoPlan edits generated configurations, lets their objects drift, and plans
@@ -85,24 +86,30 @@ func drift(t *testing.T, cloud testprovider.Cloud, dice *rand.Rand) {
 }
 
 func editByHand(t *testing.T, cloud testprovider.Cloud, id string) {
-	var object map[string]any
 	data, err := os.ReadFile(cloud.Path(id))
 	if err == nil {
-		err = json.Unmarshal(data, &object)
+		err = os.WriteFile(cloud.Path(id), withAttributes(t, data, "drifted", "value", "output"), 0o600)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	object["value"], object["output"] = "drifted", "drifted"
-	data, _ = json.Marshal(object)
-	if err := os.WriteFile(cloud.Path(id), data, 0o600); err != nil {
+}
+
+func withAttributes(t *testing.T, data []byte, value string, names ...string) []byte {
+	var object map[string]any
+	if err := json.Unmarshal(data, &object); err != nil {
 		t.Fatal(err)
 	}
+	for _, name := range names {
+		object[name] = value
+	}
+	data, _ = json.Marshal(object) // It has just been JSON.
+	return data
 }
 
 func compareOnUntidyModules(t *testing.T, seed uint64) {
 	w, dice := newWorld(t, ""), rand.New(rand.NewPCG(seed, 3))
-	files, names := txtar.Parse([]byte(untidy.Scenario(seed))).Files, regexp.MustCompile(`"name": "[^"]*",\n {12}"`)
+	files := txtar.Parse([]byte(untidy.Scenario(seed))).Files
 	for _, round := range []string{"1/", "2/"} {
 		for _, file := range files {
 			if name, ok := strings.CutPrefix(file.Name, round); ok {
@@ -116,14 +123,24 @@ func compareOnUntidyModules(t *testing.T, seed uint64) {
 		if plan == nil || round == "2/" {
 			continue
 		}
-		w.apply(plan)
+		if w.apply(plan); len(w.store.data) == 0 {
+			continue
+		}
 		// The provider finds no object of this name.
-		w.store.data = names.ReplaceAllFunc(w.store.data, func(name []byte) []byte {
-			if dice.IntN(3) > 0 {
-				return name
+		state, first := w.state(), true
+		for entry := range w.state().Entries() {
+			if entry.Addr.Resource.Mode != addrs.Managed || entry.Addr.Resource.Type == "terraform_data" || !first && dice.IntN(4) > 0 {
+				continue
 			}
-			return []byte(`"name": "gone", "`)
-		})
+			gone := *entry.Object
+			gone.Attributes, first = withAttributes(t, gone.Attributes, "gone", "name"), false
+			state.SetObject(entry.Addr, entry.Deposed, entry.Provider, &gone)
+		}
+		var err error
+		w.store.data, err = statefile.Encode(state)
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
@@ -175,6 +192,9 @@ func (w *world) planEveryWay(options tfhost.PlanOptions) *tfhost.Plan {
 	plan, inOrder := w.observePlan(options)
 	if len(w.store.data) == 0 {
 		return plan
+	}
+	if inOrder.Document["resource_drift"] != nil {
+		w.t.Log("compared with drift")
 	}
 	for _, options.Parallelism = range []int{0, 4} {
 		_, ahead := w.observePlan(options)

@@ -81,6 +81,11 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "Scale %g, the median of %d, on %d cores (%s/%s).\n", o.scale, o.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	leftOut := func(name string) bool { return len(o.workloads) > 0 && !slices.Contains(o.workloads, name) }
+	if clouds := slices.DeleteFunc(cloudWorkloads(), func(w cloudWorkload) bool { return leftOut(w.name) }); len(clouds) > 0 {
+		if err := b.measureCloud(ctx, clouds, out); err != nil {
+			return err
+		}
+	}
 	for i, w := range slices.DeleteFunc(workloads(), func(w workload) bool { return leftOut(w.name) }) {
 		if i == 0 {
 			printHeader(out, o)

@@ -65,11 +65,11 @@ func workloads() []workload {
 		{"wide-apply", wide, apply, nil},
 		{"layers-apply", layers, apply, nil},
 		{"modules-apply", modules, apply, nil},
-		// Upgrade, read, validate and plan.
-		{"slow-replan", slow(phase{4, 4}), replan, (*bench).slowProvider},
+		// Validate and plan. The upgrades and the reads run ahead, and hold no slot.
+		{"slow-replan", slow(phase{2, 2}), replan, (*bench).slowProvider},
 		// Validate and plan; then plan and create, after validating again what was unknown.
 		{"slow-apply", slow(phase{2, 2}, phase{2, 3}), apply, (*bench).slowProvider},
-		{"remote-replan", slow(phase{1, 1}), replan, (*bench).remoteProvider},
+		{"remote-replan", slow(), replan, (*bench).remoteProvider},
 		{"remote-apply", slow(phase{1, 1}), apply, (*bench).remoteProvider},
 		{"postgres-replan", roles, replan, (*bench).postgres},
 		{"state-list", bigState, list, nil},
@@ -79,6 +79,9 @@ func workloads() []workload {
 }
 
 func workloadNames() (names []string) {
+	for _, w := range cloudWorkloads() {
+		names = append(names, w.name)
+	}
 	for _, w := range workloads() {
 		names = append(names, w.name)
 	}

@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tfhost/tfhost/internal/environ"
+	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
+)
+
+// applied gives a way to run tfhost in a directory whose configuration has been applied.
+func applied(t *testing.T, env environ.Env, main string, flags ...string) func(args ...string) string {
+	dir, mirror := t.TempDir(), testenv.Mirror(t)
+	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(main), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run := func(args ...string) string { return testenv.Run(t, dir, env, testenv.Tfhost(t), args...) }
+	run("init", "-plugin-dir="+mirror)
+	run(append([]string{"apply", "-auto-approve"}, flags...)...)
+	return run
+}
+
+func TestAServerThatAnswers429PastTenAtATime(t *testing.T) {
+	t.Parallel()
+	var underWay, refused atomic.Int32
+	things := &thingServer{things: map[string]string{}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		busy := underWay.Add(1) > 10
+		if !busy && r.Method == http.MethodGet {
+			time.Sleep(200 * time.Millisecond)
+		}
+		underWay.Add(-1)
+		if busy {
+			refused.Add(1)
+			http.Error(w, "slow down", http.StatusTooManyRequests)
+			return
+		}
+		things.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	run := applied(t, testenv.Env(t), fmt.Sprintf(`
+provider "restapi" {
+  uri                  = %q
+  write_returns_object = true
+}
+resource "restapi_object" "thing" {
+  count = 60
+  path  = "/things"
+  data  = jsonencode({ id = "t${count.index}" })
+}`, server.URL))
+	if output := run("plan", "-detailed-exitcode"); strings.Count(output, "Refreshing state") != 60 || refused.Load() == 0 {
+		t.Errorf("%d requests were refused, and the plan says:\n%s", refused.Load(), output)
+	}
+}
+
+// The provider has a pool of twenty connections, and a grant's read may hold one while it asks for another.
+func TestPostgresAtADistance(t *testing.T) {
+	t.Parallel()
+	link := servers.LinkForTest(t, servers.ForTest(t, servers.StartPostgres, "postgresql").Address)
+	host, port, _ := strings.Cut(link.Address, ":")
+	env := testenv.Env(t).With("PGHOST="+host, "PGPORT="+port, "PGUSER=postgres", "PGSSLMODE=disable")
+	run := applied(t, env, `
+resource "postgresql_role" "r" {
+  count = 60
+  name  = "role_${count.index}"
+}
+resource "postgresql_grant" "g" {
+  count       = 60
+  role        = postgresql_role.r[count.index].name
+  database    = "postgres"
+  schema      = "public"
+  object_type = "schema"
+  privileges  = ["USAGE"]
+}
+provider "postgresql" {}`, "-parallelism=1")
+	link.Use(&servers.Wire{Delay: 20 * time.Millisecond})
+	if output := run("plan", "-detailed-exitcode"); strings.Count(output, "Refreshing state") != 120 {
+		t.Errorf("the plan says:\n%s", output)
+	}
+}

@@ -92,6 +92,8 @@ func (r *run) walkWith(ctx context.Context, g *graph.Graph, visit walk.Visit) hc
 	options := walk.Options{Slots: r.Parallelism.slots(), KeepGoing: r.mode == inspecting}
 	if r.ahead != nil {
 		options.Done, options.Finally = r.ahead.reached, r.ahead.finally
+		// The sooner -refresh=changed finds a change, the more of its reads overlap with the rest of the walk.
+		options.DepthFirst = r.sessions != nil
 	}
 	r.walker = walk.New(g, options, visit)
 	r.traffic = r.newTraffic(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
 )
@@ -25,6 +26,8 @@ type Options struct {
 	Slots int
 	// KeepGoing visits a node even if one that it waits for has failed.
 	KeepGoing bool
+	// DepthFirst has the shortest chain of managed resources go first, so that the ends of chains are reached early.
+	DepthFirst bool
 	// Done, if set, is told of each node that is complete, before anything that waits for it starts.
 	Done func(*graph.Node)
 	// Finally, if set, gives tasks to run once nothing else is left, whatever has failed.
@@ -108,7 +111,7 @@ func (w *Walker) Run(ctx context.Context) hcl.Diagnostics {
 	return w.diags
 }
 
-// Chain is the most provider work on any path from a node to the end.
+// Chain is a node's priority: the most provider work on any path from it to the end, or with DepthFirst the negative of that.
 func (w *Walker) Chain(node *graph.Node) int { return w.chains[node] }
 
 func callsProvider(kind graph.Kind) bool {
@@ -126,7 +129,11 @@ func (w *Walker) measureChains() {
 		if callsProvider(w.graph.Node(id).Kind) {
 			chains[id]++
 		}
-		w.chains[w.graph.Node(id)] = chains[id]
+		node := w.graph.Node(id)
+		w.chains[node] = chains[id]
+		if w.options.DepthFirst && callsProvider(node.Kind) && node.Resource.Mode == addrs.Managed {
+			w.chains[node] = -chains[id]
+		}
 	}
 }
 

@@ -144,11 +144,13 @@ func (k *kind) checkFinalPlan(i *instance, approved cty.Value, final *proposal) 
 }
 
 // restate records an update that needs no call: it changes at most what is sensitive.
+// One that turns out to change nothing leaves the object its old dependencies beside the new, as in Terraform.
 func (a *applier) restate(
 	ctx context.Context, i *instance, k *kind, prior *object, planned *proposal,
 ) (result *object, diags hcl.Diagnostics) {
-	result = &object{Object: prior.Object, sensitive: planned.sensitive, standing: planned.standing}
+	result = &object{Object: prior.Object, sensitive: planned.sensitive, standing: prior.standing}
 	if planned.changes(prior) {
+		result.standing = planned.standing
 		activity := a.Events.begin(Updating, i.addr, "", prior)
 		defer func() { a.finished(activity, result, diags) }()
 	}

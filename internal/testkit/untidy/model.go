@@ -132,6 +132,18 @@ func (m *module) all() []*module {
 	return all
 }
 
+// calls names the module blocks of the whole tree. A change in them needs an init.
+func (m *module) calls() (names string) {
+	for _, each := range m.all() {
+		for _, b := range each.blocks {
+			if b.kind == moduleCall && !b.removed {
+				names += each.dir + b.name + " "
+			}
+		}
+	}
+	return names
+}
+
 // edit makes one change, as a maintainer would between two releases.
 func (m *module) edit(d dice) {
 	b := choose(d, m.blocks...)

@@ -39,6 +39,7 @@ func Scenario(seed uint64) string {
 	d := newDice(seed)
 	root := newModule(d, "", 0)
 	var steps, files strings.Builder
+	installed := "nothing"
 	for round, rounds := 1, 2+d.IntN(2); round <= rounds; round++ {
 		texts := map[string]string{}
 		root.render(texts)
@@ -47,12 +48,14 @@ func Scenario(seed uint64) string {
 			fmt.Fprintf(&files, "-- %d/%s --\n%s", round, name, texts[name])
 		}
 		fmt.Fprintf(&steps, "use %d\n", round)
-		if round == 1 {
-			steps.WriteString("init\n? @ validate\n")
-		} else if d.percent(20) {
+		if calls := root.calls(); calls != installed {
+			steps.WriteString("init\n")
+			installed = calls
+		}
+		if round > 1 && d.percent(20) {
 			steps.WriteString(drift(d))
 		}
-		steps.WriteString(root.command(d, round, round == rounds) + "\n")
+		steps.WriteString("? @ validate\n" + root.command(d, round, round == rounds) + "\n")
 		for range 2 + d.IntN(5) {
 			choose(d, root.all()...).edit(d)
 		}

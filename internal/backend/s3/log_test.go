@@ -43,7 +43,9 @@ func TestPiecesHaveTheSettingsOfTheState(t *testing.T) {
 }
 
 func TestAPolicyIsToldFromAPassingFault(t *testing.T) {
-	for status, final := range map[int]bool{http.StatusForbidden: true, http.StatusNotImplemented: true, http.StatusServiceUnavailable: false} {
+	for status, final := range map[int]bool{
+		http.StatusForbidden: true, http.StatusNotImplemented: true, http.StatusServiceUnavailable: false,
+	} {
 		log := storeBehind(t, nil, func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodHead {
 				w.WriteHeader(http.StatusNotFound)

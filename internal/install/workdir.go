@@ -39,6 +39,16 @@ func (w Workdir) hashes() checksum.Cache {
 	return checksum.Cache{Dir: filepath.Join(w.CacheDir, "hashes")}
 }
 
+// SharedCacheDir is tfhost's place in the plugin cache, or nothing if there is none. It must hold only files:
+// Terraform and OpenTofu take what lies deeper for providers.
+func (w Workdir) SharedCacheDir() string {
+	config, diags := w.CLIConfig()
+	if diags.HasErrors() || config.PluginCacheDir == "" || !isDir(config.PluginCacheDir) {
+		return ""
+	}
+	return filepath.Join(config.PluginCacheDir, ".tfhost")
+}
+
 // CLIConfig reads the user's CLI configuration.
 func (w Workdir) CLIConfig() (*cliconfig.Config, hcl.Diagnostics) {
 	return cliconfig.Load(w.Env, w.Dir, w.Registry)

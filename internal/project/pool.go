@@ -101,7 +101,8 @@ func (p *Project) NewPool(sources ProviderSources, binaries install.Binaries) *p
 		sources[provider] = providers.Binary(binary.Path, binary.Hash)
 	}
 	return providers.NewPool(providers.Options{
-		Dir: p.Dir, Env: p.Env, Sources: sources, CacheDir: p.cachePath("schemas"), Log: p.Log,
+		Dir: p.Dir, Env: p.Env, Sources: sources, Log: p.Log,
+		CacheDir: p.cachePath("schemas"), SharedCacheDir: p.InstallDir().SharedCacheDir(),
 	})
 }
 

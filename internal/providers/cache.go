@@ -21,6 +21,21 @@ const cacheHeader = "tfhost schema 1\n"
 // Whatever goes wrong with it costs only the time to ask the provider.
 type schemaCache string
 
+// loadSchema gives nil if neither cache has the schema.
+func (p *Pool) loadSchema(hash string) *tfproto.ProviderSchema {
+	if schema := schemaCache(p.options.SharedCacheDir).load(hash); schema != nil {
+		return schema
+	}
+	return schemaCache(p.options.CacheDir).load(hash)
+}
+
+// storeSchema falls back on the user's cache, since the shared one may be read-only or another user's.
+func (p *Pool) storeSchema(hash string, schema *tfproto.ProviderSchema) {
+	if !schemaCache(p.options.SharedCacheDir).store(hash, schema) {
+		schemaCache(p.options.CacheDir).store(hash, schema)
+	}
+}
+
 func (c schemaCache) path(hash string) string {
 	name := sha256.Sum256([]byte(cacheHeader + hash))
 	return filepath.Join(string(c), hex.EncodeToString(name[:16]))
@@ -44,21 +59,23 @@ func (c schemaCache) load(hash string) *tfproto.ProviderSchema {
 }
 
 // store renames the entry into place, so that a parallel run reads all of it or none.
-func (c schemaCache) store(hash string, schema *tfproto.ProviderSchema) {
+func (c schemaCache) store(hash string, schema *tfproto.ProviderSchema) (stored bool) {
 	if c == "" || hash == "" {
-		return
+		return false
 	}
 	data, err := schema.MarshalBinary()
 	if err != nil || os.MkdirAll(string(c), 0o700) != nil {
-		return
+		return false
 	}
 	file, err := os.CreateTemp(string(c), "new-")
 	if err != nil {
-		return
+		return false
 	}
 	_, headerErr := file.Write(binary.BigEndian.AppendUint32([]byte(cacheHeader+hash+"\n"), crc32.ChecksumIEEE(data)))
 	_, err = file.Write(data)
 	if errors.Join(headerErr, err, file.Close()) != nil || os.Rename(file.Name(), c.path(hash)) != nil {
 		os.Remove(file.Name())
+		return false
 	}
+	return true
 }

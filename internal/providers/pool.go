@@ -25,6 +25,8 @@ type Options struct {
 	Sources map[addrs.Provider]Source
 	// CacheDir is where schemas are kept between runs. If it is empty they are not.
 	CacheDir string
+	// SharedCacheDir, if set, is preferred for schemas. Other machines may get a copy of it, so nothing else is kept there.
+	SharedCacheDir string
 	// Log takes the providers' logs when Env asks for them. It must be safe for concurrent use.
 	Log io.Writer
 }
@@ -62,7 +64,7 @@ type instance struct {
 func NewPool(options Options) *Pool {
 	schemas := make(map[addrs.Provider]*knownSchema, len(options.Sources))
 	for provider := range options.Sources {
-		schemas[provider] = new(knownSchema)
+		schemas[provider] = &knownSchema{asking: make(chan struct{}, 1)}
 	}
 	return newPool(options, schemas)
 }
@@ -160,7 +162,9 @@ func (p *Pool) start(provider addrs.Provider, trustCache bool) *instance {
 		defer close(i.ready)
 		command := tfproto.Command{Provider: provider, Dir: p.options.Dir, Env: p.options.Env, Log: p.options.Log}
 		if trustCache {
-			command.Schema = p.cachedSchema(provider)
+			schema, done := p.schemaOrTurn(provider)
+			defer done()
+			command.Schema = schema
 		}
 		source := p.options.Sources[provider]
 		i.provider, i.err = source.start(p.ctx, command)

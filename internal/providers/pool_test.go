@@ -195,3 +195,34 @@ func TestReattached(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanAndItsApplyAskForTheSchemaOnce(t *testing.T) {
+	r := newRun(t, "", "h1:a", "6.0.0")
+	apply := r.Fresh()
+	defer apply.Close()
+	r.Prestart(t.Context(), testprovider.Address())
+	apply.Prestart(t.Context(), testprovider.Address())
+	must(apply.Unconfigured(t.Context(), testprovider.Address()))
+	must(r.Unconfigured(t.Context(), testprovider.Address()))
+	r.expect("start schema start")
+}
+
+func TestTheSharedCacheServesANewMachine(t *testing.T) {
+	ask := func(own, shared, want string) {
+		t.Helper()
+		r := newRun(t, own, "h1:a", "6.0.0")
+		r.options.SharedCacheDir = shared
+		r.hasNested()
+		r.expect(want)
+	}
+	shared, restored := filepath.Join(t.TempDir(), "new"), t.TempDir()
+	ask(t.TempDir(), shared, "start schema")
+	if err := os.CopyFS(restored, os.DirFS(shared)); err != nil {
+		t.Fatal(err)
+	}
+	ask(t.TempDir(), restored, "")
+
+	own, unwritable := t.TempDir(), schemaCache(shared).path("h1:a")
+	ask(own, unwritable, "start schema")
+	ask(own, unwritable, "")
+}

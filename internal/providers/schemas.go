@@ -18,6 +18,24 @@ type knownSchema struct {
 	schema    atomic.Pointer[tfproto.ProviderSchema]
 	// fromDisk is set while the schema is one that no process of this run has confirmed.
 	fromDisk atomic.Bool
+	// asking is full while a process is being asked for a schema that is not known yet.
+	asking chan struct{}
+}
+
+// schemaOrTurn gives the provider's schema, or else nil: the caller then has to learn it, and others wait until it calls done.
+// An answer can take seconds of CPU, which the processes of a plan and of its apply would otherwise both spend.
+func (p *Pool) schemaOrTurn(provider addrs.Provider) (schema *tfproto.ProviderSchema, done func()) {
+	asking := p.schemas[provider].asking
+	select {
+	case asking <- struct{}{}:
+	case <-p.ctx.Done():
+		return nil, func() {}
+	}
+	if schema := p.cachedSchema(provider); schema != nil {
+		<-asking
+		return schema, func() {}
+	}
+	return nil, func() { <-asking }
 }
 
 // cachedSchema gives the provider's schema if that takes no process, or else nil.
@@ -27,7 +45,7 @@ func (p *Pool) cachedSchema(provider addrs.Provider) *tfproto.ProviderSchema {
 		return nil
 	}
 	known.readCache.Do(func() {
-		schema := schemaCache(p.options.CacheDir).load(p.options.Sources[provider].hash)
+		schema := p.loadSchema(p.options.Sources[provider].hash)
 		known.schema.Store(schema)
 		known.fromDisk.Store(schema != nil)
 	})
@@ -51,7 +69,7 @@ func (p *Pool) learn(provider addrs.Provider, running tfproto.Provider) {
 	known := p.schemas[provider]
 	if old := known.schema.Load(); old == nil || !sameSchema(old, schema) {
 		known.schema.Store(schema)
-		p.background.Go(func() { schemaCache(p.options.CacheDir).store(p.options.Sources[provider].hash, schema) })
+		p.background.Go(func() { p.storeSchema(p.options.Sources[provider].hash, schema) })
 	}
 	known.fromDisk.Store(false)
 }

@@ -259,6 +259,7 @@ func (i *Installer) moveInto(ctx context.Context, path string, got unpacked) err
 	for attempt := range 3 {
 		err = atomicfile.Rename(ctx, got.dir, path)
 		if err == nil {
+			i.Hashes.Moved(got.dir, path)
 			return nil
 		}
 		if hash, _ := i.Hashes.Files(ctx, path); hash == got.filesHash {

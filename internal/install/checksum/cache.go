@@ -16,9 +16,12 @@ import (
 
 const cacheFormat = "tfhost package hash 1"
 
-// A file system's clock ticks as slowly as every two seconds, and a second change within
-// one tick leaves no trace in a file's times. So younger files are not remembered.
-const settleTime = 2 * time.Second
+// A second change within one tick of a file system's clock leaves no trace in a file's times, so a file is remembered
+// only if it was read after that tick. A clock that gives whole seconds may tick every two, and others do within 20 ms.
+const coarseTick, fineTick = 2 * time.Second, 100 * time.Millisecond
+
+// worthWaiting is the size of a package from which reading it again costs more than a fineTick.
+const worthWaiting = 100 << 20
 
 // Cache remembers the hash of a directory for as long as none of its files changes identity,
 // size or times. The zero value remembers nothing.
@@ -45,19 +48,31 @@ func (c Cache) Files(ctx context.Context, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	started := c.time()
-	stamps, changed, err := stampFiles(dir, files)
+	state, err := stampFiles(dir, files)
 	if err != nil {
 		return "", err
 	}
-	if hash, ok := c.load(dir, stamps); ok {
+	if hash, ok := c.load(dir, state.stamps); ok {
 		return hash, nil
 	}
+	if wait := state.settled().Sub(c.time()); c.Dir != "" && state.size >= worthWaiting && wait <= fineTick {
+		time.Sleep(wait)
+	}
+	isSettled := !c.time().Before(state.settled())
 	hash, err := hashFiles(ctx, dir, files)
-	if err == nil && started.Sub(changed) > settleTime {
-		c.store(dir, stamps, hash)
+	if err == nil && isSettled {
+		c.store(dir, state.stamps, hash)
 	}
 	return hash, err
+}
+
+// Moved keeps what is remembered of a directory that has been renamed. If it fails, the package is hashed again.
+func (c Cache) Moved(from, to string) {
+	parent, parentErr := filepath.EvalSymlinks(filepath.Dir(from))
+	to, err := filepath.EvalSymlinks(to)
+	if c.Dir != "" && parentErr == nil && err == nil {
+		_ = os.Rename(c.path(filepath.Join(parent, filepath.Base(from))), c.path(to))
+	}
 }
 
 func (c Cache) time() time.Time {
@@ -67,19 +82,34 @@ func (c Cache) time() time.Time {
 	return time.Now()
 }
 
-// stampFiles describes all the files, and gives the time of the latest change to any.
-func stampFiles(dir string, files []string) (string, time.Time, error) {
+// packageState describes all the files of a package.
+type packageState struct {
+	stamps string
+	size   int64
+	// changed is the time of the latest change to any.
+	changed time.Time
+}
+
+// settled gives the time from which a further change would show.
+func (p packageState) settled() time.Time {
+	if p.changed.Nanosecond() == 0 {
+		return p.changed.Add(coarseTick)
+	}
+	return p.changed.Add(fineTick)
+}
+
+func stampFiles(dir string, files []string) (packageState, error) {
 	var all strings.Builder
-	var latest int64
+	var size, latest int64
 	for _, name := range files {
 		s, err := stampFile(filepath.Join(dir, name))
 		if err != nil {
-			return "", time.Time{}, fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
+			return packageState{}, fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
 		}
 		fmt.Fprintf(&all, "%q %d\n", name, s)
-		latest = max(latest, s.changed)
+		size, latest = size+s.size, max(latest, s.changed)
 	}
-	return all.String(), time.Unix(0, latest), nil
+	return packageState{all.String(), size, time.Unix(0, latest)}, nil
 }
 
 // entry seals a hash to the stamps that it holds for, so that a stale entry and a damaged one both fail to match.

@@ -95,3 +95,29 @@ func TestDamageToTheCacheIsHarmless(t *testing.T) {
 	}
 	f.checkHash()
 }
+
+func TestAClockOfWholeSecondsIsGivenLongerToTick(t *testing.T) {
+	for changed, want := range map[time.Time]time.Duration{time.Unix(7, 0): coarseTick, time.Unix(7, 1): fineTick} {
+		if got := (packageState{changed: changed}).settled().Sub(changed); got != want {
+			t.Errorf("a change at %v settles in %v, want %v", changed, got, want)
+		}
+	}
+}
+
+func TestARenamedPackageIsRememberedAndAnotherInItsPlaceIsNot(t *testing.T) {
+	f := newFixture(t, time.Hour)
+	from := f.dir
+	f.dir = filepath.Join(t.TempDir(), "moved")
+	f.must(os.Rename(from, f.dir))
+	f.cache.Moved(from, f.dir)
+	if !f.remembered() {
+		t.Error("a renamed package was read again")
+	}
+	copied := filepath.Join(t.TempDir(), "copied")
+	f.must(os.CopyFS(copied, os.DirFS(f.dir)))
+	f.cache.Moved(f.dir, copied)
+	f.dir = copied
+	if f.remembered() {
+		t.Error("other files were taken for those that had been read")
+	}
+}

@@ -22,19 +22,31 @@ type Origin struct {
 type mover struct {
 	state   *statefile.State
 	origins map[addrs.AbsResourceInstance]Origin
-	// byBlock indexes the state's resources. It may list some that have moved away.
-	byBlock map[addrs.ConfigResource]map[addrs.AbsResource]bool
+	// resources has those of the state, and indexed says which. Both may list some that have moved away.
+	resources index[addrs.AbsResource]
+	indexed   map[addrs.AbsResource]bool
+	// deposed has the keys of each instance's deposed objects. It too may list some that have moved away.
+	deposed map[addrs.AbsResourceInstance][]addrs.DeposedKey
 	blocked []string
 }
 
 // Apply moves the state's objects, and gives the origin of each instance that has a new address.
 // A move onto an address that is taken is left out, with a warning.
 func (m *Moves) Apply(state *statefile.State) (map[addrs.AbsResourceInstance]Origin, hcl.Diagnostics) {
-	v := &mover{state: state, origins: map[addrs.AbsResourceInstance]Origin{}, byBlock: map[addrs.ConfigResource]map[addrs.AbsResource]bool{}}
-	for addr := range state.Resources {
-		v.index(addr)
+	v := &mover{
+		state: state, origins: map[addrs.AbsResourceInstance]Origin{},
+		indexed: map[addrs.AbsResource]bool{}, deposed: map[addrs.AbsResourceInstance][]addrs.DeposedKey{},
 	}
-	for _, s := range append(m.implied(state), m.statements...) {
+	statements := append(m.implied(state), m.statements...)
+	if len(statements) == 0 {
+		return v.origins, nil
+	}
+	for addr, resource := range state.Resources {
+		for key := range resource.Objects {
+			v.index(addr.Instance(key.Instance), key.Deposed)
+		}
+	}
+	for _, s := range statements {
 		v.apply(s)
 	}
 	if len(v.blocked) == 0 {
@@ -65,7 +77,7 @@ func (m *Moves) implied(state *statefile.State) []*statement {
 		s := &statement{from: instancePath(from), to: instancePath(to)}
 		whole := slices.Clone(s.from)
 		whole[len(whole)-1].anyKey = true
-		if !slices.ContainsFunc(m.statements, func(o *statement) bool {
+		if !slices.ContainsFunc(m.index.touching(whole), func(o *statement) bool {
 			return len(o.from) == len(whole) && o.from.covers(whole) || len(o.to) == len(whole) && o.to.covers(whole)
 		}) {
 			statements = append(statements, s)
@@ -75,9 +87,6 @@ func (m *Moves) implied(state *statefile.State) []*statement {
 }
 
 func hasInstance(resource *statefile.Resource, key addrs.InstanceKey) bool {
-	if resource == nil {
-		return false
-	}
 	if resource.Objects[statefile.ObjectKey{Instance: key}] != nil {
 		return true
 	}
@@ -89,29 +98,38 @@ func hasInstance(resource *statefile.Resource, key addrs.InstanceKey) bool {
 	return false
 }
 
-func (v *mover) index(addr addrs.AbsResource) {
-	if v.byBlock[addr.Config()] == nil {
-		v.byBlock[addr.Config()] = map[addrs.AbsResource]bool{}
+func (v *mover) index(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey) {
+	if deposed != "" && !slices.Contains(v.deposed[addr], deposed) {
+		v.deposed[addr] = append(v.deposed[addr], deposed)
 	}
-	v.byBlock[addr.Config()][addr] = true
+	if !v.indexed[addr.Abs()] {
+		v.indexed[addr.Abs()] = true
+		whole := instancePath(addr)
+		whole[len(whole)-1].anyKey = true
+		v.resources.add(whole, addr.Abs())
+	}
 }
 
-// candidates gives the resources that may have an instance at the path.
-func (v *mover) candidates(from path) []addrs.AbsResource {
-	target := from.target()
-	if target.IsModule() {
-		var all []addrs.AbsResource
-		for block, resources := range v.byBlock {
-			if target.Touches(block) {
-				all = slices.AppendSeq(all, maps.Keys(resources))
-			}
+// objectsOf gives the objects that the state has for an instance.
+func (v *mover) objectsOf(addr addrs.AbsResourceInstance) []statefile.ObjectKey {
+	var keys []statefile.ObjectKey
+	for _, deposed := range append([]addrs.DeposedKey{""}, v.deposed[addr]...) {
+		if v.state.Object(addr, deposed) != nil {
+			keys = append(keys, statefile.ObjectKey{Instance: addr.Key, Deposed: deposed})
 		}
-		return all
 	}
-	if !slices.ContainsFunc(from[:len(from)-1], func(s step) bool { return s.anyKey }) {
-		return []addrs.AbsResource{target.Instance().Abs()}
+	return keys
+}
+
+// candidates gives the objects of a resource that may lie at the path.
+func (v *mover) candidates(addr addrs.AbsResource, from path) []statefile.ObjectKey {
+	if last := from[len(from)-1]; last.call == "" && !last.anyKey {
+		return v.objectsOf(addr.Instance(last.key))
 	}
-	return slices.Collect(maps.Keys(v.byBlock[target.Instance().Config()]))
+	if resource := v.state.Resources[addr]; resource != nil {
+		return slices.Collect(maps.Keys(resource.Objects))
+	}
+	return nil
 }
 
 func (v *mover) apply(s *statement) {
@@ -120,13 +138,9 @@ func (v *mover) apply(s *statement) {
 		deposed  addrs.DeposedKey
 	}
 	var planned []move
-	for _, addr := range v.candidates(s.from) {
-		resource := v.state.Resources[addr]
-		if resource == nil {
-			continue
-		}
+	for _, addr := range v.resources.overlapping(nil, s.from) {
 		source := instancePath(addr.Instance(addrs.InstanceKey{}))
-		for key := range resource.Objects {
+		for _, key := range v.candidates(addr, s.from) {
 			source[len(source)-1].key = key.Instance
 			if !s.from.covers(source) {
 				continue
@@ -156,7 +170,7 @@ func (v *mover) apply(s *statement) {
 			provider = existing.Provider
 		}
 		v.state.SetObject(m.to, m.deposed, provider, object)
-		v.index(m.to.Abs())
+		v.index(m.to, m.deposed)
 	}
 }
 
@@ -165,7 +179,7 @@ func (v *mover) taken(s *statement, destination path) bool {
 	to := destination.target().Instance()
 	last := s.to[len(s.to)-1]
 	if last.call == "" && !last.anyKey {
-		return hasInstance(v.state.Resources[to.Abs()], to.Key)
+		return len(v.objectsOf(to)) > 0
 	}
 	return v.state.Resources[to.Abs()] != nil
 }

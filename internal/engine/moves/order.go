@@ -14,16 +14,17 @@ import (
 type Moves struct {
 	config     *config.Config
 	statements []*statement
+	index      *statementIndex
 }
 
 // New gathers and orders the moved blocks, and refuses those that contradict each other.
 func New(cfg *config.Config) (*Moves, hcl.Diagnostics) {
 	statements := statementsOf(cfg)
+	m := &Moves{config: cfg, index: indexStatements(statements)}
 	diags := checkAmbiguity(statements)
 	if !diags.HasErrors() {
-		diags = checkCycles(statements)
+		diags = checkCycles(m.index)
 	}
-	m := &Moves{config: cfg}
 	seen := map[*statement]bool{}
 	var visit func(*statement)
 	visit = func(s *statement) {
@@ -31,7 +32,7 @@ func New(cfg *config.Config) (*Moves, hcl.Diagnostics) {
 			return
 		}
 		seen[s] = true
-		for _, earlier := range statements {
+		for _, earlier := range m.index.touching(s.from, s.to) {
 			if earlier.feeds(s) {
 				visit(earlier)
 			}
@@ -63,7 +64,7 @@ func checkAmbiguity(statements []*statement) hcl.Diagnostics {
 	return diags
 }
 
-func checkCycles(statements []*statement) hcl.Diagnostics {
+func checkCycles(statements *statementIndex) hcl.Diagnostics {
 	const visiting, done = 1, 2
 	progress := map[*statement]int{}
 	var cyclic func(*statement) bool
@@ -73,9 +74,9 @@ func checkCycles(statements []*statement) hcl.Diagnostics {
 		}
 		progress[s] = visiting
 		defer func() { progress[s] = done }()
-		return slices.ContainsFunc(statements, func(next *statement) bool { return s.mustPrecede(next) && cyclic(next) })
+		return slices.ContainsFunc(statements.touching(s.from, s.to), func(next *statement) bool { return s.mustPrecede(next) && cyclic(next) })
 	}
-	for _, s := range statements {
+	for _, s := range statements.written {
 		if cyclic(s) {
 			return diag.ErrorAt(s.at, "Cyclic dependency in move statements",
 				"The moves that start at %s form a cycle, so none can be the first. To move a whole block and one part of it to another place "+

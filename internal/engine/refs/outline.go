@@ -14,7 +14,6 @@ import (
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/eval/body"
-	"github.com/tfhost/tfhost/internal/eval/memo"
 	"github.com/tfhost/tfhost/tfproto"
 )
 
@@ -36,6 +35,8 @@ type Module struct {
 	Resources                          map[addrs.Resource]*Resource
 	Providers                          map[graph.ProviderName]*Provider
 	Removed                            []*Removed
+	// removedAt has the positions in Removed by what is removed: a resource, or a module with no resource.
+	removedAt map[addrs.ConfigResource][]int
 
 	described graph.Module
 }
@@ -231,7 +232,7 @@ func (f *finder) module(c *config.Config) *Module {
 		m.Providers[name] = provider
 	}
 	for _, removed := range c.Module.Removed {
-		m.Removed = append(m.Removed, f.removed(site, removed))
+		m.addRemoved(f.removed(site, removed))
 	}
 	return m
 }
@@ -244,9 +245,6 @@ func (f *finder) call(site eval.Site, block *config.ModuleCall) *Call {
 	for _, name := range slices.Sorted(maps.Keys(block.Arguments)) {
 		argument := &Argument{Expr: block.Arguments[name].Expr}
 		f.expressions(&argument.Block, site, argument.Expr)
-		if site.Repeats != addrs.KindNone {
-			argument.Expr = memo.Share(argument.Expr)
-		}
 		call.Arguments[name] = argument
 	}
 	return call

@@ -61,14 +61,33 @@ func (o *Outline) removalsOf(addr addrs.ConfigResource) []removal {
 		if module == nil {
 			break
 		}
-		relative := addrs.ConfigResource{Module: addrs.NewModule(calls[n:]...), Resource: addr.Resource}
-		for _, removed := range module.Removed {
-			if removed.Config.From.Touches(relative) {
-				removals = append(removals, removal{removed, path})
-			}
+		for _, position := range module.removalsAt(calls[n:], addr.Resource) {
+			removals = append(removals, removal{module.Removed[position], path})
 		}
 	}
 	return removals
+}
+
+func (m *Module) addRemoved(removed *Removed) {
+	if m.removedAt == nil {
+		m.removedAt = map[addrs.ConfigResource][]int{}
+	}
+	from := addrs.ConfigResource{Module: removed.Config.From.Module.Module(), Resource: removed.Config.From.Resource}
+	m.removedAt[from] = append(m.removedAt[from], len(m.Removed))
+	m.Removed = append(m.Removed, removed)
+}
+
+// removalsAt gives, in order, the positions of the blocks that remove a resource below the calls, or a module around it.
+func (m *Module) removalsAt(calls []string, resource addrs.Resource) []int {
+	if len(m.Removed) == 0 {
+		return nil
+	}
+	positions := slices.Clone(m.removedAt[addrs.ConfigResource{Module: addrs.NewModule(calls...), Resource: resource}])
+	for n := range len(calls) + 1 {
+		positions = append(positions, m.removedAt[addrs.ConfigResource{Module: addrs.NewModule(calls[:n]...)}]...)
+	}
+	slices.Sort(positions)
+	return positions
 }
 
 func (r removal) outranks(other removal) bool {

@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/conversion"
 	"github.com/tfhost/tfhost/internal/marks"
 )
 
@@ -63,7 +63,7 @@ func conform(value cty.Value, want cty.Type, defaults *typeexpr.Defaults, secret
 	if defaults != nil && !value.IsNull() {
 		value = defaults.Apply(value)
 	}
-	converted, err := convert.Convert(value, want)
+	converted, err := conversion.Convert(value, want)
 	if err == nil {
 		return converted, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/environ"
+	"github.com/tfhost/tfhost/internal/eval/memo"
 	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/providers"
 	"github.com/tfhost/tfhost/internal/trace"
@@ -114,6 +115,8 @@ type prepared struct {
 	*Engine
 	schemas Schemas
 	outline *refs.Outline
+	// shared has the expressions outside resource bodies, made to share their work between instances.
+	shared memo.Table
 	// providerFunctions says that some expression may call one.
 	providerFunctions bool
 }

@@ -25,6 +25,7 @@ func (r *run) iterate(
 		_, diags := eval.Expand(repetition, scope, true)
 		return standIn, diags
 	}
+	repetition.Count, repetition.ForEach = r.shared.Share(repetition.Count), r.shared.Share(repetition.ForEach)
 	iterations, diags := eval.Expand(repetition, scope, !r.mode.needsKnownInstances())
 	if diags.HasErrors() {
 		return nil, diags
@@ -144,7 +145,11 @@ func (r *run) evaluateConditions(
 	if !r.mode.checksConditions() {
 		return nil
 	}
-	outcome, diags := checks.Evaluate(conditions, scope, failure)
+	shared := make([]*config.Condition, len(conditions))
+	for n, c := range conditions {
+		shared[n] = &config.Condition{Condition: r.shared.Share(c.Condition), Message: r.shared.Share(c.Message), Range: c.Range}
+	}
+	outcome, diags := checks.Evaluate(shared, scope, failure)
 	r.checks.Report(of, stage, outcome)
 	return diags
 }

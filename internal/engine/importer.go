@@ -25,7 +25,9 @@ type importer struct {
 }
 
 func (r *run) importer(block *refs.Import, skipUnknown bool) importer {
-	return importer{block.Config, r.outline.Resource(block.Config.To), r.root.Scope(block.References), r.Config.Dialect(), skipUnknown}
+	shared := *block.Config
+	shared.ID, shared.Identity = r.shared.Share(shared.ID), r.shared.Share(shared.Identity)
+	return importer{&shared, r.outline.Resource(block.Config.To), r.root.Scope(block.References), r.Config.Dialect(), skipUnknown}
 }
 
 // requests gives one for each element of the block's for_each, which may also be a list.

@@ -118,6 +118,8 @@ type planner struct {
 	current map[addrs.AbsResourceInstance]*plan.Change
 	drift   []*plan.Change
 	outputs []*plan.OutputChange
+	// decisive has, for each whole resource in a replace_triggered_by, the change that stands for it.
+	decisive map[addrs.AbsResource]*plan.Change
 }
 
 func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planner, hcl.Diagnostics) {
@@ -133,6 +135,7 @@ func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planne
 		request: request, selection: selection{request.Targets, request.Excludes},
 		moves: statements, previous: request.State.Clone(),
 		changes: map[addrs.ConfigResource][]*plan.Change{}, current: map[addrs.AbsResourceInstance]*plan.Change{},
+		decisive: map[addrs.AbsResource]*plan.Change{},
 	}
 	if planner.mode != importing {
 		planner.origins, diags = statements.Apply(planner.previous)
@@ -227,10 +230,21 @@ func (p *planner) checkMoveSources() hcl.Diagnostics {
 		}
 		return all
 	}
+	declared := map[expansionKey]map[addrs.InstanceKey]bool{}
 	return p.moves.CheckSources(instances,
 		func(in addrs.ModuleInstance, call string, resource addrs.Resource, key addrs.InstanceKey, anyKey bool) bool {
-			keys, expanded := p.expansions[expansionKey{in, call, resource}]
-			return expanded && (anyKey || slices.Contains(keys, key))
+			block := expansionKey{in, call, resource}
+			keys, expanded := p.expansions[block]
+			if !expanded || anyKey {
+				return expanded
+			}
+			if declared[block] == nil {
+				declared[block] = make(map[addrs.InstanceKey]bool, len(keys))
+				for _, k := range keys {
+					declared[block][k] = true
+				}
+			}
+			return declared[block][key]
 		})
 }
 

@@ -29,14 +29,13 @@ func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
 			return false, diag.ErrorAt(trigger.At, invalidTrigger, "%s cannot be replaced because of its own changes.", ref.Resource)
 		}
 		resource := addrs.AbsResource{Module: i.addr.Module, Resource: ref.Resource}
-		changes := p.changesOf(resource, ref)
-		if len(changes) == 0 {
+		change := p.changeOf(resource, ref)
+		if change == nil {
 			if diags := p.checkIdleTrigger(resource, ref, trigger.At); diags.HasErrors() {
 				return false, diags
 			}
 		}
-		index := slices.IndexFunc(changes, func(c *plan.Change) bool { return c.Has(plan.Update) || c.IsReplace() })
-		if index < 0 {
+		if change == nil || !triggers(change) {
 			continue
 		}
 		if len(ref.Rest) == 0 {
@@ -45,7 +44,7 @@ func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
 		if diags := body.CheckTraversal(p.outline.Resource(resource.Config()).Schema.Block, ref.Rest); diags.HasErrors() {
 			return false, diags
 		}
-		if changesAt(changes[index], config.PathOf(ref.Rest)) {
+		if changesAt(change, config.PathOf(ref.Rest)) {
 			return true, nil
 		}
 	}
@@ -91,22 +90,31 @@ func triggerReference(trigger refs.Trigger, scope *hcl.EvalContext) (eval.Refere
 	return eval.ParseReference(traversal)
 }
 
-// changesOf gives the changes of the instance that a reference names, or of all the resource's.
-func (p *planner) changesOf(resource addrs.AbsResource, ref eval.Reference) []*plan.Change {
+// changeOf gives the change of the instance that a reference names. For a whole resource, one change stands for
+// all: the first that triggers, or else any.
+func (p *planner) changeOf(resource addrs.AbsResource, ref eval.Reference) *plan.Change {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	keys := []addrs.InstanceKey{ref.Key}
-	if ref.Key.Kind() == addrs.KindNone && len(ref.Rest) == 0 {
-		keys = p.expansions[expansionKey{module: resource.Module, resource: resource.Resource}]
+	if ref.Key.Kind() != addrs.KindNone || len(ref.Rest) > 0 {
+		return p.decisiveChange(resource, []addrs.InstanceKey{ref.Key})
 	}
-	var changes []*plan.Change
+	if p.decisive[resource] == nil {
+		p.decisive[resource] = p.decisiveChange(resource, p.expansions[expansionKey{module: resource.Module, resource: resource.Resource}])
+	}
+	return p.decisive[resource]
+}
+
+func (p *planner) decisiveChange(resource addrs.AbsResource, keys []addrs.InstanceKey) *plan.Change {
+	var found *plan.Change
 	for _, key := range keys {
-		if change := p.current[resource.Instance(key)]; change != nil {
-			changes = append(changes, change)
+		if change := p.current[resource.Instance(key)]; change != nil && (found == nil || !triggers(found)) {
+			found = change
 		}
 	}
-	return changes
+	return found
 }
+
+func triggers(change *plan.Change) bool { return change.Has(plan.Update) || change.IsReplace() }
 
 func changesAt(change *plan.Change, path cty.Path) bool {
 	at := func(object cty.Value) cty.Value {

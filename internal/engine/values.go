@@ -13,17 +13,18 @@ import (
 	"github.com/tfhost/tfhost/internal/engine/checks"
 	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/eval"
+	"github.com/tfhost/tfhost/internal/eval/memo"
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
 )
 
 // valueOf evaluates an expression of a block. After an error its value is unknown.
-func valueOf(expr hcl.Expression, block *refs.Block, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (r *run) valueOf(expr hcl.Expression, block *refs.Block, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if block.Broken {
 		return cty.DynamicVal, nil
 	}
-	value, diags := expr.Value(scope)
+	value, diags := r.shared.Share(expr).Value(scope)
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
@@ -47,11 +48,12 @@ func (r *run) evaluateVariable(node *graph.Node) hcl.Diagnostics {
 		r.registerNamed(node, statefile.CheckVariable)
 	}
 	var diags hcl.Diagnostics
+	var last acceptedVariable
 	argumentScopes := map[*eval.Module]*hcl.EvalContext{}
 	for _, module := range r.instancesOf(node.Module) {
 		variable := module.Config.Module.Variables[node.Name]
 		given, at, problems := r.givenValue(module, variable, argumentScopes)
-		value, more := acceptVariable(variable, given, at)
+		value, more := last.accept(variable, given, at)
 		module.SetVariable(node.Name, value)
 		problems = append(problems, more...)
 		if !problems.HasErrors() && !rules.Broken && len(variable.Validations) > 0 {
@@ -93,8 +95,24 @@ func (r *run) givenValue(
 	if scopes[module.Parent] == nil {
 		scopes[module.Parent] = module.Parent.Scope(block.References)
 	}
-	value, diags := valueOf(block.Expr, &block.Block, module.Iteration.Scope(scopes[module.Parent]))
+	value, diags := r.valueOf(block.Expr, &block.Block, module.Iteration.Scope(scopes[module.Parent]))
 	return value, argument.Expr.Range(), diags
+}
+
+// acceptedVariable spares the instances of a module that are all given one large value a conversion each.
+type acceptedVariable struct {
+	given, value cty.Value
+}
+
+func (last *acceptedVariable) accept(variable *config.Variable, given cty.Value, at hcl.Range) (cty.Value, hcl.Diagnostics) {
+	if last.value != cty.NilVal && memo.Same(last.given, given) {
+		return last.value, nil
+	}
+	value, diags := acceptVariable(variable, given, at)
+	if len(diags) == 0 {
+		*last = acceptedVariable{given, value}
+	}
+	return value, diags
 }
 
 // acceptVariable converts and marks a given value.
@@ -140,7 +158,7 @@ func (r *run) evaluateLocal(node *graph.Node) hcl.Diagnostics {
 	block := r.outline.Module(node.Module).Locals[node.Name]
 	var diags hcl.Diagnostics
 	for _, module := range r.instancesOf(node.Module) {
-		value, more := valueOf(module.Config.Module.Locals[node.Name].Expr, block, module.Scope(block.References))
+		value, more := r.valueOf(module.Config.Module.Locals[node.Name].Expr, block, module.Scope(block.References))
 		module.SetLocal(node.Name, value)
 		diags = append(diags, more...)
 	}
@@ -184,7 +202,7 @@ func (r *run) outputValue(module *eval.Module, output *config.Output, block *ref
 			return cty.NilVal, diags
 		}
 	}
-	value, more := valueOf(output.Expr, block, scope)
+	value, more := r.valueOf(output.Expr, block, scope)
 	diags = append(diags, more...)
 	value, err := output.Convert(value)
 	switch {

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/conversion"
 )
 
 // Module holds the values of one module instance during a walk. It is safe for concurrent use.
@@ -215,7 +215,7 @@ func uniform(instances cty.Value, module *config.Module, outputs []string) cty.V
 	if instances.Type().IsTupleType() {
 		want = cty.List(cty.Object(types))
 	}
-	if converted, err := convert.Convert(instances, want); err == nil {
+	if converted, err := conversion.Convert(instances, want); err == nil {
 		return converted
 	}
 	return instances

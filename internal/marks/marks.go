@@ -34,11 +34,16 @@ func (m Mark) Apply(value cty.Value, paths []cty.Path) cty.Value {
 	if len(paths) == 0 {
 		return value
 	}
-	marked := make([]cty.PathValueMarks, len(paths))
-	for i, path := range paths {
-		marked[i] = cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(m)}
-	}
-	return value.MarkWithPaths(marked)
+	// cty's MarkWithPaths would compare every part of the value with every path.
+	wanted := NewPathSet(paths)
+	// The callback never fails.
+	marked, _ := cty.Transform(value, func(path cty.Path, part cty.Value) (cty.Value, error) {
+		if wanted.Has(path) {
+			return part.Mark(m), nil
+		}
+		return part, nil
+	})
+	return marked
 }
 
 // Split takes all marks off a value, and gives the paths that were sensitive.

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tfhost/tfhost/internal/conversion"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -74,7 +75,7 @@ func (e *evaluation) argument(a argument, in frame) cty.Value {
 	if a.exact == cty.DynamicPseudoType || value.Type().Equals(a.exact) {
 		return value
 	}
-	converted, err := convert.Convert(value, a.constraint)
+	converted, err := conversion.Convert(value, a.constraint)
 	if err != nil {
 		e.invalid(a.expr, in.scope, "Incorrect attribute value type", "Inappropriate value for attribute %q: %s.", a.name, err)
 		return cty.UnknownVal(a.exact)

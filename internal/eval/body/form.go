@@ -162,7 +162,7 @@ func (f *form) dynamicItem(b *blockLayout, block *hcl.Block) (item, bool) {
 	}
 	it := item{
 		content:  b.inner().match(content.Blocks[0].Body),
-		forEach:  content.Attributes["for_each"].Expr,
+		forEach:  memo.Share(content.Attributes["for_each"].Expr),
 		iterator: b.name,
 		at:       block.DefRange,
 	}

@@ -18,6 +18,7 @@ func collectionFunctions() table {
 		"alltrue":  define("Tells whether every element is true.", flags, cty.Bool, allTrue),
 		"anytrue":  define("Tells whether some element is true.", flags, cty.Bool, anyTrue),
 		"coalesce": coalesceFunc(),
+		"distinct": distinctFunc(),
 		"index": define("Gives the position of the first element that equals a value.",
 			parameters{sequence, {Name: "value", Type: cty.DynamicPseudoType}}, cty.Number, index),
 		"length":    lengthFunc(),

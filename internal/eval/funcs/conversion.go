@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tfhost/tfhost/internal/conversion"
 )
 
 func conversionFunctions() table {
@@ -30,7 +32,7 @@ func conversionTo(want cty.Type) function.Function {
 		Params:      parameters{anything("v")},
 		Type:        function.StaticReturnType(want),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			converted, err := convert.Convert(args[0], want)
+			converted, err := conversion.Convert(args[0], want)
 			if err == nil && !args[0].IsKnown() {
 				return cty.UnknownVal(want).WithSameMarks(args[0]), nil
 			} else if err == nil {

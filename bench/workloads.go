@@ -56,7 +56,7 @@ func workloads() []workload {
 		upgrade = task{args: []string{"state", "upgrade"}, count: storedBut(""),
 			peerArgs: []string{"state", "replace-provider", "-auto-approve", "--", "-/null", "hashicorp/null"}}
 	)
-	return []workload{
+	return append([]workload{
 		{"small-replan", small, replan, nil},
 		{"aws-plan", aws, plan, nil},
 		{"wide-replan", wide, replan, nil},
@@ -75,7 +75,7 @@ func workloads() []workload {
 		{"state-list", bigState, list, nil},
 		{"state-mv", bigState, move, nil},
 		{"state-upgrade", oldState, upgrade, nil},
-	}
+	}, shapeWorkloads()...)
 }
 
 func workloadNames() (names []string) {

@@ -77,7 +77,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 		return nil, diags
 	}
 	var walked hcl.Diagnostics
-	if request.Mode != plan.Destroy || !request.SkipRefresh && request.State.Len() > 0 {
+	if request.Mode != plan.Destroy || !request.SkipRefresh && (request.State.Len() > 0 || len(request.State.Outputs) > 0) {
 		planner, walked = planner.walkUntilSettled(ctx, g)
 	}
 	result := planner.result()

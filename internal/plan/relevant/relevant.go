@@ -92,8 +92,8 @@ func (f *finder) unlistedChanges(p *plan.Plan) {
 			}
 		}
 	}
-	for addr := range p.PriorState.Resources {
-		if p.Mode == plan.Destroy && addr.Resource.Mode == addrs.Data {
+	for addr, resource := range p.PriorState.Resources {
+		if p.Mode == plan.Destroy && addr.Resource.Mode == addrs.Data && len(resource.Objects) > 0 {
 			f.resource(addr, nil)
 		}
 	}

@@ -126,9 +126,10 @@ func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, node
 		result, more = a.commit(ctx, i, k, change, prior, planned)
 	}
 	diags = append(diags, more...)
-	if diags.HasErrors() {
+	if result == nil || result.Value.IsNull() {
 		return diags
 	}
+	// As in Terraform, an object that a failure has left is checked too.
 	i.publish(result.marked())
 	return append(diags, a.postconditions(i, result)...)
 }

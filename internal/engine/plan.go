@@ -66,7 +66,7 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest) (*plan.Plan, Sch
 func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, hcl.Diagnostics) {
 	planner, diags := p.newPlanner(ctx, request)
 	if diags.HasErrors() {
-		return nil, diags
+		return nil, append(diags, selection{request.Targets, request.Excludes}.warning()...)
 	}
 	g, err := planner.buildGraph(ctx)
 	if err != nil {

@@ -186,6 +186,21 @@ func TestAProviderThatDeadlocksIsRelieved(t *testing.T) {
 	})
 }
 
+func TestSlowDataSourcesAreNotTakenForADeadlock(t *testing.T) {
+	simulate(t, "data \"test_echo\" \"d\" { count = 40 }", func(t *testing.T, w *distantWorld) {
+		start := time.Now()
+		w.admit = func(testprovider.Call, int) testprovider.Fault {
+			if time.Since(start) > 0 {
+				time.Sleep(2 * time.Minute)
+			}
+			return ""
+		}
+		if w.timePlan(tfhost.PlanOptions{}); len(w.log) != 40 || w.peak <= 10 {
+			t.Errorf("%d reads, %d at a time", len(w.log), w.peak)
+		}
+	})
+}
+
 func TestARealFailureIsReportedOnce(t *testing.T) {
 	simulate(t, many(3), func(t *testing.T, w *distantWorld) {
 		w.create()

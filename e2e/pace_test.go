@@ -61,20 +61,17 @@ resource "restapi_object" "thing" {
 	}
 }
 
-// The provider has a pool of twenty connections, and a grant's read may hold one while it asks for another.
+// The provider has a pool of twenty connections by default, and at a distance its limit rises past that.
 func TestPostgresAtADistance(t *testing.T) {
 	t.Parallel()
 	link := servers.LinkForTest(t, servers.ForTest(t, servers.StartPostgres, "postgresql").Address)
 	host, port, _ := strings.Cut(link.Address, ":")
 	env := testenv.Env(t).With("PGHOST="+host, "PGPORT="+port, "PGUSER=postgres", "PGSSLMODE=disable")
 	run := applied(t, env, `
-resource "postgresql_role" "r" {
-  count = 60
-  name  = "role_${count.index}"
-}
+resource "postgresql_role" "r" { name = "reader" }
 resource "postgresql_grant" "g" {
-  count       = 60
-  role        = postgresql_role.r[count.index].name
+  count       = 79
+  role        = postgresql_role.r.name
   database    = "postgres"
   schema      = "public"
   object_type = "schema"
@@ -82,7 +79,7 @@ resource "postgresql_grant" "g" {
 }
 provider "postgresql" {}`, "-parallelism=1")
 	link.Use(&servers.Wire{Delay: 20 * time.Millisecond})
-	if output := run("plan", "-detailed-exitcode"); strings.Count(output, "Refreshing state") != 120 {
+	if output := run("plan", "-detailed-exitcode"); strings.Count(output, "Refreshing state") != 80 {
 		t.Errorf("the plan says:\n%s", output)
 	}
 }

@@ -157,7 +157,9 @@ func (a *applier) lendSlot(wait func()) {
 }
 
 func (l *lane) request(node *graph.Node, action string) pace.Request {
-	return pace.Request{Class: action + " " + node.Resource.Type, Priority: l.run.walker.Chain(node)}
+	return pace.Request{
+		Class: action + " " + node.Resource.Type, Priority: l.run.walker.Chain(node), Patient: node.Resource.Mode == addrs.Data,
+	}
 }
 
 // attempt is one try at a call that changes nothing, and so may be made again.

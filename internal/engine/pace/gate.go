@@ -28,6 +28,8 @@ type Request struct {
 	Priority int
 	// Early says that a walk in order might not make the call yet.
 	Early bool
+	// Patient says that the call may run a program of the user's, which is not to be cancelled lightly.
+	Patient bool
 }
 
 // NewGate gives a gate that tells report of each new limit. That must not call the gate.
@@ -69,6 +71,7 @@ func (g *Gate) admit() {
 		}
 		call := p.begin(next.ctx, next.Early)
 		g.underWay[call] = struct{}{}
+		call.patient = next.Patient
 		call.gate, call.class, call.load = g, g.classes[next.Class], len(g.underWay)
 		call.class.begun++
 		call.isSample = call.class.begun <= samplesKept

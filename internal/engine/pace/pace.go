@@ -12,7 +12,7 @@ const (
 	longestPause = 2 * time.Second
 	// A provider that ends no call for this long, and for ten times its slowest call, is taken to be deadlocked.
 	// With no more calls than Terraform might make, a slow far side is the likelier cause.
-	patienceWhenRaised, patience = 5 * time.Second, time.Minute
+	patienceWhenRaised, patience, longPatience = 5 * time.Second, time.Minute, 10 * time.Minute
 )
 
 // Options say what a pacer's calls are.
@@ -58,10 +58,10 @@ type Call struct {
 	final bool
 
 	// These are set if a gate has admitted it.
-	gate     *Gate
-	class    *usual
-	load     int
-	isSample bool
+	gate              *Gate
+	class             *usual
+	load              int
+	isSample, patient bool
 }
 
 // Begin starts a call that holds one of the walk's slots, and so passes no gate.
@@ -149,6 +149,11 @@ func (p *Pacer) watch() {
 	wait := patience
 	if len(p.underWay) > p.options.Slots {
 		wait = patienceWhenRaised
+	}
+	for call := range p.underWay {
+		if call.patient {
+			wait = longPatience
+		}
 	}
 	if len(p.underWay) < 2 || time.Since(p.lastProgress) < max(wait, 10*p.slowest) {
 		if !p.closed || len(p.underWay) > 0 {

@@ -226,9 +226,17 @@ func matchKeys(values, keys cty.Value, wanted []cty.Value) (cty.Value, error) {
 	if !values.IsWhollyKnown() || !keys.IsWhollyKnown() {
 		return cty.UnknownVal(values.Type()), nil
 	}
+	candidates := func(cty.Value) []cty.Value { return wanted }
+	if cty.TupleVal(wanted).IsWhollyKnown() {
+		known := valueSet{}
+		for _, value := range wanted {
+			known.add(value)
+		}
+		candidates = known.alike
+	}
 	var picked []cty.Value
 	for position, key := range keys.Elements() {
-		for _, candidate := range wanted {
+		for _, candidate := range candidates(key) {
 			if equal := key.Equals(candidate); !equal.IsKnown() {
 				return none, nil
 			} else if equal.True() {

@@ -44,8 +44,11 @@ func (s valueSet) add(value cty.Value) {
 	s[key] = append(s[key], value)
 }
 
+// alike gives the members that may equal the value.
+func (s valueSet) alike(value cty.Value) []cty.Value { return s[fingerprint(value)] }
+
 func (s valueSet) has(value cty.Value) bool {
-	return slices.ContainsFunc(s[fingerprint(value)], func(other cty.Value) bool { return value.Equals(other).True() })
+	return slices.ContainsFunc(s.alike(value), func(other cty.Value) bool { return value.Equals(other).True() })
 }
 
 // fingerprint is the same for equal values. cty's own hash tells 0 from -0.

@@ -87,6 +87,7 @@ resource "terraform_data" "b" {
 func loops(n int) (map[string]string, int) {
 	return root(n, keyed+`
 output "ids" { value = { for name in distinct(local.names) : name => lookup(local.ids, name, "") if contains(local.keys, name) } }
+output "matched" { value = matchkeys(values(local.ids), keys(local.ids), local.names) }
 `), n
 }
 

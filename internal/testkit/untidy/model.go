@@ -3,6 +3,7 @@ package untidy
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // module is a directory. Its blocks refer only to those before them, so there is no cycle.
@@ -151,6 +152,9 @@ func (m *module) edit(d dice) {
 	switch chance := d.IntN(100); {
 	case chance < 10 && movable:
 		old := b.address()
+		m.history = slices.DeleteFunc(m.history, func(entry string) bool {
+			return strings.HasPrefix(entry, "import") && strings.Contains(entry, "to = "+old)
+		})
 		b.name += "r"
 		if d.percent(80) {
 			m.record("moved {\n  from = %s\n  to = %s\n}", old, b.address())

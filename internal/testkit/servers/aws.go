@@ -81,7 +81,9 @@ func StartDynamoDB(ctx context.Context, pkg string) (*DynamoDB, error) {
 		return nil, err
 	}
 	d := &DynamoDB{base, dynamodb.NewFromConfig(awsConfig(base.Address))}
-	cmd := command(filepath.Join(pkg, "node"), filepath.Join(pkg, "node_modules", "dynalite", "cli.js"),
+	// dynalite would end when a client is killed in the middle of a request.
+	const surviveResets = `data:text/javascript,process.on("uncaughtException", e => { if (e.code !== "ECONNRESET") throw e })`
+	cmd := command(filepath.Join(pkg, "node"), "--import", surviveResets, filepath.Join(pkg, "node_modules", "dynalite", "cli.js"),
 		"--host", "127.0.0.1", "--port", fmt.Sprint(port), "--createTableMs", "0")
 	err = d.start(ctx, cmd, func(ctx context.Context) error {
 		table, key := aws.String(LockTable), aws.String("LockID")

@@ -16,9 +16,10 @@ func (c *Change) IsReplace() bool { return c.Has(Create) && (c.Has(Delete) || c.
 func (c *Change) Moved() bool { return c.PrevAddr != c.Addr }
 
 // HasChanges reports whether applying the plan would change an object, an address or an output.
-// As in Terraform, a refresh-only plan that has read a data source counts, whatever it read.
+// As in Terraform, a refresh-only plan that has read a data source counts, whatever it read, and its moves do not.
 func (p *Plan) HasChanges() bool {
-	if p.Mode == RefreshOnly && (len(p.Drift) > 0 || p.hasDataSources()) {
+	drifted := slices.ContainsFunc(p.Drift, func(c *Change) bool { return len(c.Ops) > 0 })
+	if p.Mode == RefreshOnly && (drifted || p.hasDataSources()) {
 		return true
 	}
 	return slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||

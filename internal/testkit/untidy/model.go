@@ -152,9 +152,7 @@ func (m *module) edit(d dice) {
 	switch chance := d.IntN(100); {
 	case chance < 10 && movable:
 		old := b.address()
-		m.history = slices.DeleteFunc(m.history, func(entry string) bool {
-			return strings.HasPrefix(entry, "import") && strings.Contains(entry, "to = "+old)
-		})
+		m.dropImport(b)
 		b.name += "r"
 		if d.percent(80) {
 			m.record("moved {\n  from = %s\n  to = %s\n}", old, b.address())
@@ -163,6 +161,7 @@ func (m *module) edit(d dice) {
 		m.repeatAnew(d, b)
 	case chance < 32 && !b.removed:
 		b.removed = true
+		m.dropImport(b)
 		if movable && d.percent(50) {
 			m.record("removed {\n  from = %s\n  lifecycle {\n    destroy = %t\n  }\n}", b.address(), d.percent(30))
 		}
@@ -177,6 +176,13 @@ func (m *module) edit(d dice) {
 	}
 }
 
+// dropImport keeps an edit from leaving an import with no target, which both tools refuse at different stages.
+func (m *module) dropImport(b *block) {
+	m.history = slices.DeleteFunc(m.history, func(entry string) bool {
+		return strings.HasPrefix(entry, "import") && strings.Contains(entry, "to = "+b.address())
+	})
+}
+
 func (m *module) record(format string, args ...any) {
 	m.history = append(m.history, fmt.Sprintf(format, args...))
 }
@@ -184,6 +190,7 @@ func (m *module) record(format string, args ...any) {
 func (m *module) repeatAnew(d dice, b *block) {
 	keys := map[repetition]string{single: "", switched: "[0]", counted: "[0]", keyed: `["a"]`}
 	old := keys[b.repetition]
+	m.dropImport(b)
 	b.repetition = choose(d, single, switched, counted, keyed)
 	if now := keys[b.repetition]; now != old && d.percent(50) {
 		m.record("moved {\n  from = %s%s\n  to = %s%s\n}", b.address(), old, b.address(), now)

@@ -11,6 +11,8 @@ require (
 	github.com/tfhost/tfhost v0.0.0
 )
 
+require github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+
 require (
 	github.com/ProtonMail/go-crypto v1.5.2 // indirect
 	github.com/agext/levenshtein v1.2.3 // indirect

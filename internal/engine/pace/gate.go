@@ -97,7 +97,7 @@ func (g *Gate) leave(call *Call, failed bool) {
 	case call.class.isLate(elapsed) && !call.isYardstick():
 		g.limit.slow(s, call.class)
 	case g.isBackedUp(now):
-		g.limit.backedUp(load)
+		g.limit.backedUp(s, call.class, load)
 	default:
 		g.limit.fast(len(g.waiting) > 0 || 2*load > int(g.limit.value))
 	}

@@ -9,7 +9,7 @@ const (
 	// Floor is where a limit starts, and the least it gets: Terraform's parallelism. Ceiling is the most.
 	Floor, Ceiling = 10, 256
 
-	// Until the far side first pushes back, a round of fast calls adds quickGrowth, but at least doubles the
+	// Until the far side pushes back, a round of fast calls adds quickGrowth, but at least doubles the
 	// limit and at most triples it. From then on each fast call adds carefulStep.
 	quickGrowth, carefulStep = 6 * Floor, 0.1
 	// pushback is the share of late calls that is not put down to chance.
@@ -69,8 +69,10 @@ func (u *usual) isLate(elapsed time.Duration) bool { return u.late > 0 && elapse
 // limit is the number of calls that a far side is given at a time.
 type limit struct {
 	value float64
-	// careful is set for good once the far side has pushed back.
-	careful bool
+	// careful is set once the far side has pushed back. It is for good if that was with a quota. A queue
+	// or a pause may pass, so otherwise it ends when a streak of fast calls is as long as half the limit.
+	careful, hasQuota bool
+	streak            int
 	// slowShare is the share of slow calls among the last twenty or so.
 	slowShare float64
 }
@@ -78,6 +80,10 @@ type limit struct {
 // fast takes a call that ended in its usual time. A limit that is not in use learns nothing from it.
 func (l *limit) fast(inUse bool) {
 	l.slowShare *= 0.95
+	l.streak++
+	if !l.hasQuota && float64(l.streak) > max(l.value/2, 2*Floor) {
+		l.careful = false
+	}
 	switch {
 	case !inUse:
 	case l.careful:
@@ -90,14 +96,18 @@ func (l *limit) fast(inUse bool) {
 // slow takes a call that was late. At its pace, the far side serves only so many calls without a queue. The limit
 // goes no lower than that, or all the calls that stood in one queue would each be counted against it.
 func (l *limit) slow(s sample, u *usual) {
-	l.slowShare = 0.95*l.slowShare + 0.05
+	l.slowShare, l.streak = 0.95*l.slowShare+0.05, 0
 	l.careful = l.careful || l.slowShare > pushback
 	served := float64(s.load) * u.mean / s.seconds
 	l.value = max(l.value-1, min(l.value, headroom*served), Floor)
 }
 
-// backedUp takes a call that was served in time while many others are overdue, which is how a quota shows. Nothing takes its place.
-func (l *limit) backedUp(load int) {
-	l.careful = true
-	l.value = max(min(l.value, float64(load))-1, Floor)
+// backedUp takes a call that was in time while many others are overdue. A queue delays all calls alike, so
+// if this one had no delay at all, the others have been refused and are backing off. Then nothing takes its place.
+func (l *limit) backedUp(s sample, u *usual, load int) {
+	l.careful, l.streak = true, 0
+	if s.seconds < 1.15*u.mean {
+		l.hasQuota = true
+		l.value = max(min(l.value, float64(load))-1, Floor)
+	}
 }

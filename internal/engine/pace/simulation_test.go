@@ -25,6 +25,8 @@ type farSide struct {
 	// workers serve the requests, which queue for them. Or they each take this much of two cores first.
 	workers int
 	cpu     time.Duration
+	// pause stops everything for so long in every two seconds, as a garbage collector or a busy neighbour does.
+	pause time.Duration
 
 	mu                sync.Mutex
 	random            *rand.Rand
@@ -77,6 +79,7 @@ func (f *farSide) call(class int) {
 		} else {
 			time.Sleep(latency)
 		}
+		time.Sleep(f.pause - time.Duration(time.Now().UnixNano())%(2*time.Second))
 	}
 }
 
@@ -123,6 +126,7 @@ func TestTheLimitSuitsTheFarSide(t *testing.T) {
 		{"noisy", &farSide{latency: 200 * ms, noise: 0.5}, 5, Ceiling},
 		{"stragglers", &farSide{latency: 200 * ms, noise: 0.1, stragglers: 0.1}, 5, Ceiling},
 		{"many types", &farSide{latency: 100 * ms, noise: 0.2, classes: 100}, 7, Ceiling},
+		{"pauses", &farSide{latency: 200 * ms, requests: 2, noise: 0.03, pause: 500 * ms}, 8, Ceiling},
 		{"tight quota", &farSide{latency: 100 * ms, requests: 2, noise: 0.1, rate: 50, burst: 100}, 0.85, 30},
 		{"close quota", &farSide{latency: 200 * ms, requests: 3, noise: 0.02, rate: 65, burst: 65}, 1.1, 30},
 		{"wide quota", &farSide{latency: 300 * ms, requests: 2, noise: 0.1, rate: 100, burst: 200}, 2, 80},

@@ -218,10 +218,10 @@ func TestARealFailureIsReportedOnce(t *testing.T) {
 func TestAnInterruptEndsTheReadsThatWait(t *testing.T) {
 	simulate(t, many(100), func(t *testing.T, w *distantWorld) {
 		w.create()
-		ctx, cancel := context.WithTimeout(t.Context(), roundTrip/2)
-		defer cancel()
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(roundTrip/2, cancel)
 		if _, diags := w.Plan(ctx, tfhost.PlanOptions{}); !hasError(diags, "Interrupted") || len(diags) > 11 || len(w.log) != 10 {
-			t.Errorf("%d reads were started, and there are %d diagnostics: %v", len(w.log), len(diags), diags)
+			t.Errorf("%d reads were started, and there are %d diagnostics: %v", len(w.log), len(diags), diags.Errs())
 		}
 	})
 }

@@ -59,7 +59,8 @@ func (y *body) write(d dice, limit taint, form string) string {
 // sometimes writes one of the forms, or leaves the argument out.
 func (y *body) sometimes(argument string, percent int, options ...string) {
 	if d := y.block.dice(argument); d.percent(percent) {
-		y.line("  %s", y.write(d, taint{true, true}, choose(d, options...)))
+		// Terraform shows a secret in an ignored argument when it replaces the object.
+		y.line("  %s", y.write(d, taint{unknown: true, secret: !y.block.ignoresChanges()}, choose(d, options...)))
 	}
 }
 

@@ -71,6 +71,8 @@ func (b *block) isResource() bool {
 	return !slices.Contains([]string{localValue, moduleCall, checkBlock, dataSource}, b.kind)
 }
 
+func (b *block) ignoresChanges() bool { return b.isResource() && b.dice("ignore_changes").percent(50) }
+
 // dice gives the dice of one argument.
 func (b *block) dice(argument string) dice { return newDice(b.seed + b.edited[argument]).of(argument) }
 

@@ -74,7 +74,7 @@ func (y *body) lifecycle() {
 			"test_blocks": {"[list]", "[set, rules]", "[list[0].key]", "[single.key]", "all"}, "test_legacy": {"[value]", "[list]", "all"},
 			"test_nested": {"[single]", `[map["a"]]`, "[list[0].size]"}, "test_secret": {"[revision]"}, "terraform_data": {"[input]"},
 		}[y.block.kind]
-		if d.percent(50) {
+		if y.block.ignoresChanges() {
 			y.line("    ignore_changes = %s", choose(d, ignorable...))
 		}
 		y.trigger(d)

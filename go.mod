@@ -37,7 +37,7 @@ require (
 )
 
 require (
-	github.com/apparentlymart/go-cidr v1.1.0 // the version in Terraform 1.15.5: others evaluate differently
+	github.com/apparentlymart/go-cidr v1.1.0 // later ones evaluate differently from Terraform 1.15.5
 	github.com/apparentlymart/go-textseg/v15 v15.0.0 // indirect
 	github.com/aws/aws-sdk-go-v2 v1.51.1
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.1 // indirect

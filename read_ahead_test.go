@@ -61,7 +61,7 @@ func compareOnRandomGraph(t *testing.T, seed uint64) {
 		// Failures leave tainted and deposed objects for the next round.
 		if plan := r.planEveryWay(options); plan != nil && n < 2 {
 			r.inject(round.Failing)
-			r.apply(plan)
+			_ = r.apply(plan)
 		}
 		r.config.Edit()
 	}
@@ -123,7 +123,8 @@ func compareOnUntidyModules(t *testing.T, seed uint64) {
 		if plan == nil || round == "2/" {
 			continue
 		}
-		if w.apply(plan); len(w.store.data) == 0 {
+		_ = w.apply(plan) // A provisioner may fail.
+		if len(w.store.data) == 0 {
 			continue
 		}
 		// The provider finds no object of this name.

@@ -67,7 +67,8 @@ func (s *Session) call(ctx context.Context, use func(context.Context) error) err
 		} else if err != nil {
 			return err
 		}
-		defer s.options.Locking.release(ctx, s.options.Store)
+		// A lock that stays is the next run's to release, and the call has done its work all the same.
+		defer func() { _ = s.options.Locking.release(ctx, s.options.Store) }()
 		return use(ctx)
 	})
 }

@@ -60,7 +60,7 @@ func begin(ctx context.Context, t *testing.T, o backend.Options) *applying {
 	a.journal = session.BeginApply(ctx, a.final)
 	t.Cleanup(func() {
 		if !a.ended {
-			a.end()
+			_ = a.end()
 		}
 	})
 	return a

@@ -23,7 +23,8 @@ func collections() []cty.Value {
 	for _, usual := range []func(int) cty.Value{text, number} {
 		ty := usual(0).Type()
 		for _, odd := range []cty.Value{
-			usual(3), usual(3).Mark(marks.Sensitive), cty.UnknownVal(ty), cty.NullVal(ty), cty.DynamicVal, cty.NumberFloatVal(1.5), cty.EmptyTupleVal,
+			usual(3), usual(3).Mark(marks.Sensitive), cty.UnknownVal(ty),
+			cty.NullVal(ty), cty.DynamicVal, cty.NumberFloatVal(1.5), cty.EmptyTupleVal,
 		} {
 			elements, members := make([]cty.Value, largeCollection+2), map[string]cty.Value{}
 			for i := range elements {

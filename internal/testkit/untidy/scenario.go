@@ -65,7 +65,7 @@ func Scenario(seed uint64) string {
 
 // drift changes the stored objects, which is all that the test provider knows of them.
 func drift(d dice) string {
-	change := choose(d, `s/"value": "a/"value": "drifted/`, `s/"name": "b[A-Za-z0-9,-]*"/"name": "gone"/`, `s/"a": "1"/"a": "drifted"/`)
+	change := choose(d, `s/"value": "a/"value": "drifted/`, `s/"name": "b-[A-Za-z0-9,-]*"/"name": "gone"/`, `s/"a": "1"/"a": "drifted"/`)
 	return "sh [ ! -e terraform.tfstate ] || sed -i '" + change + "' terraform.tfstate\n"
 }
 

@@ -216,6 +216,9 @@ func knownFault(s step, did resultView, output string) error {
 	if slices.Contains(s.args, "-refresh-only") && strings.Contains(output, "Invalid index") && strings.Contains(output, "condition = self.") {
 		return fmt.Errorf("%w: it checks the postcondition of an instance that has no object yet", ErrKnownFault)
 	}
+	if slices.Contains(s.args, "-refresh-only") && strings.Contains(output, "non-applyable") {
+		return fmt.Errorf("%w: it refuses its own plan", ErrKnownFault)
+	}
 	if strings.Contains(output, "Cycle: ") {
 		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
 	}

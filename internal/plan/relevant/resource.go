@@ -46,7 +46,13 @@ func (f *finder) body(in addrs.AbsResource, source hcl.Body, schema *tfproto.Blo
 	}
 	name := path[0].Text
 	if nested := schema.Blocks[name]; nested != nil {
-		f.blocks(in, source, name, nested, path[1:])
+		// Of blocks that can repeat, Terraform follows no single one, and takes all of them for the whole body.
+		switch {
+		case nested.Nesting == tfproto.NestingSingle || nested.Nesting == tfproto.NestingGroup:
+			f.singleBlock(in, source, name, &nested.Block, path[1:])
+		case len(path) == 1:
+			f.body(in, source, schema, nil)
+		}
 		return
 	}
 	content, _, _ := source.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
@@ -55,25 +61,16 @@ func (f *finder) body(in addrs.AbsResource, source hcl.Body, schema *tfproto.Blo
 	}
 }
 
-// blocks looks into those of one type that the path's first step may select.
-func (f *finder) blocks(in addrs.AbsResource, source hcl.Body, name string, schema *tfproto.NestedBlock, path []tree.Value) {
-	header := hcl.BlockHeaderSchema{Type: name}
-	if schema.Nesting == tfproto.NestingMap {
-		header.LabelNames = []string{"key"}
-	}
-	var key *tree.Value
-	if len(path) > 0 && schema.Nesting != tfproto.NestingSingle && schema.Nesting != tfproto.NestingGroup {
-		key, path = &path[0], path[1:]
-	}
+func (f *finder) singleBlock(in addrs.AbsResource, source hcl.Body, name string, schema *tfproto.Block, path []tree.Value) {
 	content, _, _ := source.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		header, {Type: "dynamic", LabelNames: []string{"type"}},
+		{Type: name}, {Type: "dynamic", LabelNames: []string{"type"}},
 	}})
 	for _, block := range content.Blocks {
 		switch {
-		case block.Type != name && block.Labels[0] == name:
-			f.dynamicBlock(in, block, &schema.Block, path)
-		case block.Type == name && (key == nil || len(block.Labels) == 0 || block.Labels[0] == key.Text):
-			f.body(in, block.Body, &schema.Block, path)
+		case block.Type == name:
+			f.body(in, block.Body, schema, path)
+		case block.Labels[0] == name:
+			f.dynamicBlock(in, block, schema, path)
 		}
 	}
 }

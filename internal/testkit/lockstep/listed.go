@@ -4,7 +4,7 @@ import "slices"
 
 // excuseListed takes the deliberate differences out of a plan's JSON.
 func excuseListed(document map[string]any, s step) {
-	if slices.Contains(s.args, "-refresh-only") && document["resource_drift"] == nil {
+	if slices.Contains(s.args, "-refresh-only") && !hasDrift(document) {
 		delete(document, "applyable")
 	}
 	replaced := map[tree]bool{}
@@ -18,6 +18,17 @@ func excuseListed(document map[string]any, s step) {
 	}
 	planned, _ := document["planned_values"].(map[string]any)
 	dropSensitiveValues(planned["root_module"], replaced)
+}
+
+// hasDrift does not count an object that has only moved.
+func hasDrift(document map[string]any) bool {
+	drift, _ := document["resource_drift"].([]any)
+	return slices.ContainsFunc(drift, func(item any) bool {
+		resource, _ := item.(map[string]any)
+		change, _ := resource["change"].(map[string]any)
+		actions, _ := change["actions"].([]any)
+		return !slices.Contains(actions, "no-op")
+	})
 }
 
 // dropSensitiveValues leaves an object's flags to be compared in its change alone.

@@ -4,20 +4,20 @@ import "slices"
 
 // excuseListed takes the deliberate differences out of a plan's JSON.
 func excuseListed(document map[string]any, s step) {
-	if slices.Contains(s.args, "-refresh-only") && !hasDrift(document) {
+	if slices.Contains(s.args, "-refresh-only") && !hasDrift(document) && !changesKnownOutput(document) {
 		delete(document, "applyable")
 	}
-	replaced := map[tree]bool{}
+	replaced := map[tree]map[string]any{}
 	changes, _ := document["resource_changes"].([]any)
 	for _, item := range changes {
 		resource, _ := item.(map[string]any)
 		change, _ := resource["change"].(map[string]any)
 		if actions, _ := change["actions"].([]any); len(actions) > 1 {
-			replaced[resource["address"]] = true
+			replaced[resource["address"]], _ = change["after_sensitive"].(map[string]any)
 		}
 	}
 	planned, _ := document["planned_values"].(map[string]any)
-	dropSensitiveValues(planned["root_module"], replaced)
+	dropSensitiveFlags(planned["root_module"], replaced)
 }
 
 // hasDrift does not count an object that has only moved.
@@ -31,17 +31,34 @@ func hasDrift(document map[string]any) bool {
 	})
 }
 
-// dropSensitiveValues leaves an object's flags to be compared in its change alone.
-func dropSensitiveValues(module tree, addresses map[tree]bool) {
+func changesKnownOutput(document map[string]any) bool {
+	outputs, _ := document["output_changes"].(map[string]any)
+	for _, item := range outputs {
+		change, _ := item.(map[string]any)
+		actions, _ := change["actions"].([]any)
+		if !slices.Contains(actions, "no-op") && change["after_unknown"] == false {
+			return true
+		}
+	}
+	return false
+}
+
+// dropSensitiveFlags leaves the flag of a known, sensitive attribute of a replacement to be compared in its change alone.
+func dropSensitiveFlags(module tree, replaced map[tree]map[string]any) {
 	members, _ := module.(map[string]any)
 	resources, _ := members["resources"].([]any)
 	for _, item := range resources {
-		if resource, _ := item.(map[string]any); addresses[resource["address"]] {
-			delete(resource, "sensitive_values")
+		resource, _ := item.(map[string]any)
+		values, _ := resource["values"].(map[string]any)
+		flags, _ := resource["sensitive_values"].(map[string]any)
+		for name, flag := range replaced[resource["address"]] {
+			if flag == true && values[name] != nil {
+				delete(flags, name)
+			}
 		}
 	}
 	children, _ := members["child_modules"].([]any)
 	for _, child := range children {
-		dropSensitiveValues(child, addresses)
+		dropSensitiveFlags(child, replaced)
 	}
 }

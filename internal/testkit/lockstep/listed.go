@@ -43,16 +43,15 @@ func changesKnownOutput(document map[string]any) bool {
 	return false
 }
 
-// dropSensitiveFlags leaves the flag of a known, sensitive attribute of a replacement to be compared in its change alone.
+// dropSensitiveFlags leaves the flag of a sensitive attribute of a replacement to be compared in its change alone.
 func dropSensitiveFlags(module tree, replaced map[tree]map[string]any) {
 	members, _ := module.(map[string]any)
 	resources, _ := members["resources"].([]any)
 	for _, item := range resources {
 		resource, _ := item.(map[string]any)
-		values, _ := resource["values"].(map[string]any)
 		flags, _ := resource["sensitive_values"].(map[string]any)
 		for name, flag := range replaced[resource["address"]] {
-			if flag == true && values[name] != nil {
+			if flag == true {
 				delete(flags, name)
 			}
 		}

@@ -45,6 +45,9 @@ func collectorSettings(command tfproto.Command) []string {
 	switch {
 	case err != nil || env.Get("GOGC") != "" || env.Get("GOMEMLIMIT") != "":
 		return nil
+	case info.Size() > largeBinary && command.Schema == nil:
+		// Its schema is hundreds of megabytes of garbage, and the run waits for it.
+		return []string{"GOGC=400", "GOMEMLIMIT=2GiB"}
 	case info.Size() > largeBinary:
 		// It builds large tables at its start, and would collect a dozen times on the way.
 		return []string{"GOGC=200"}

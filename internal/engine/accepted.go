@@ -15,13 +15,15 @@ import (
 // configuration, so asking again about the same one is redundant. It is never saved, as it
 // may hold ephemeral values. A nil one remembers nothing.
 type Accepted struct {
+	// planOnly leaves out the instances, which only an apply or a second walk would ask about again.
+	planOnly  bool
 	instances verdicts[addrs.AbsResourceInstance]
 	blocks    verdicts[*config.Resource]
 	providers verdicts[addrs.AbsProviderConfig]
 }
 
 func (a *Accepted) add(i *instance, value cty.Value) {
-	if a != nil {
+	if a != nil && !a.planOnly {
 		a.instances.add(i.addr, value)
 	}
 }

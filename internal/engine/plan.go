@@ -53,7 +53,7 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest) (*plan.Plan, Sch
 		return nil, nil, tidy(append(diags, p.validateWhole(ctx, nil)...))
 	}
 	if request.Accepted == nil {
-		request.Accepted = &Accepted{}
+		request.Accepted = &Accepted{planOnly: !request.RefreshChanged}
 	}
 	result, more := p.plan(ctx, request)
 	diags = append(diags, more...)

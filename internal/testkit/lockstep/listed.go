@@ -7,13 +7,13 @@ func excuseListed(document map[string]any, s step) {
 	if slices.Contains(s.args, "-refresh-only") && !hasDrift(document) && !changesKnownOutput(document) {
 		delete(document, "applyable")
 	}
-	replaced := map[tree]map[string]any{}
+	replaced := map[tree]tree{}
 	changes, _ := document["resource_changes"].([]any)
 	for _, item := range changes {
 		resource, _ := item.(map[string]any)
 		change, _ := resource["change"].(map[string]any)
 		if actions, _ := change["actions"].([]any); len(actions) > 1 {
-			replaced[resource["address"]], _ = change["after_sensitive"].(map[string]any)
+			replaced[resource["address"]] = change["after_sensitive"]
 		}
 	}
 	planned, _ := document["planned_values"].(map[string]any)
@@ -44,20 +44,34 @@ func changesKnownOutput(document map[string]any) bool {
 }
 
 // dropSensitiveFlags leaves the flag of a sensitive attribute of a replacement to be compared in its change alone.
-func dropSensitiveFlags(module tree, replaced map[tree]map[string]any) {
+func dropSensitiveFlags(module tree, replaced map[tree]tree) {
 	members, _ := module.(map[string]any)
 	resources, _ := members["resources"].([]any)
 	for _, item := range resources {
 		resource, _ := item.(map[string]any)
-		flags, _ := resource["sensitive_values"].(map[string]any)
-		for name, flag := range replaced[resource["address"]] {
-			if flag == true {
-				delete(flags, name)
-			}
-		}
+		dropShared(resource["sensitive_values"], replaced[resource["address"]])
 	}
 	children, _ := members["child_modules"].([]any)
 	for _, child := range children {
 		dropSensitiveFlags(child, replaced)
+	}
+}
+
+// dropShared takes out of flags each attribute that the change flags too.
+func dropShared(flags, ofChange tree) {
+	switch flags := flags.(type) {
+	case map[string]any:
+		shared, _ := ofChange.(map[string]any)
+		for name, flag := range shared {
+			if flag == true {
+				delete(flags, name)
+			}
+			dropShared(flags[name], flag)
+		}
+	case []any:
+		shared, _ := ofChange.([]any)
+		for i := range min(len(flags), len(shared)) {
+			dropShared(flags[i], shared[i])
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/announce"
 	"github.com/tfhost/tfhost/internal/engine/walk"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/trace"
@@ -56,7 +57,7 @@ func (e *Engine) Apply(ctx context.Context, request ApplyRequest) (*Applied, hcl
 	e.Events.work(true, countOperations(planned))
 
 	endWalk := trace.Phase(ctx, "apply")
-	diags = a.walk(ctx, g, a)
+	diags = a.walkAnnouncing(ctx, g)
 	endWalk()
 
 	defer trace.Phase(ctx, "save state")()
@@ -85,6 +86,8 @@ type applier struct {
 	*run
 	plan    *plan.Plan
 	journal Recorder
+	// waiting takes the calls of the journal that wait for the store.
+	waiting announce.Journal
 	distant bool
 	changes map[*graph.Change]*plan.Change
 	current map[addrs.AbsResourceInstance]*plan.Change

@@ -6,8 +6,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/engine/announce"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -26,6 +28,32 @@ type Recorder interface {
 	Finish(ctx context.Context, final *statefile.State) (unsaved []byte, diags hcl.Diagnostics)
 }
 
+// walkAnnouncing is the apply's walk. With a distant store it sends intents ahead.
+func (a *applier) walkAnnouncing(ctx context.Context, g *graph.Graph) hcl.Diagnostics {
+	a.waiting = a.journal
+	if a.distant && a.Parallelism.slots() > 1 {
+		early := announce.New(a.journal, a.upcomingCalls)
+		defer early.Close()
+		a.waiting = early
+	}
+	return a.walk(ctx, g, a)
+}
+
+func (a *applier) upcomingCalls() []announce.Operation {
+	var calls []announce.Operation
+	for _, node := range a.walker.Upcoming() {
+		switch change := a.changes[node.Change]; node.Kind {
+		case graph.Create:
+			calls = append(calls, announce.Operation{Addr: change.Addr, Op: plan.Create})
+		case graph.Update:
+			calls = append(calls, announce.Operation{Addr: change.Addr, Op: plan.Update})
+		case graph.Delete:
+			calls = append(calls, announce.Operation{Addr: change.Addr, Deposed: a.keyOf(change), Op: plan.Delete})
+		}
+	}
+	return calls
+}
+
 // intend announces a provider call in the journal. After an error the call must not be made.
 func (a *applier) intend(
 	ctx context.Context, addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, op plan.Op,
@@ -36,7 +64,7 @@ func (a *applier) intend(
 	if ctx.Err() != nil {
 		return 0, interrupted()
 	}
-	intent, err := a.journal.Intend(ctx, addr, deposed, op)
+	intent, err := a.waiting.Intend(ctx, addr, deposed, op)
 	if err != nil {
 		return 0, diag.Errorf("Cannot record the change", "The change was not started, as it could not have been recorded: %s.", err)
 	}
@@ -60,7 +88,7 @@ func (a *applier) record(ctx context.Context, intent backend.Intent, edits ...ba
 // recordMidway changes the state, and returns once a crash cannot lose that. With no edits it says that a call changed nothing.
 func (a *applier) recordMidway(ctx context.Context, intent backend.Intent, edits ...backend.Edit) hcl.Diagnostics {
 	a.change(edits...)
-	return diag.FromError("Cannot record the result", a.journal.Record(ctx, intent, edits...))
+	return diag.FromError("Cannot record the result", a.waiting.Record(ctx, intent, edits...))
 }
 
 func (a *applier) change(edits ...backend.Edit) {

@@ -64,6 +64,24 @@ func (w *Walker) mayLend() bool {
 	return true
 }
 
+// Upcoming gives the nodes that are next in line for a slot, at most one for each slot.
+func (w *Walker) Upcoming() []*graph.Node {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var next []*job
+	for len(w.ready) > 0 && len(next) < w.options.Slots {
+		next = append(next, heap.Pop(&w.ready).(*job))
+	}
+	var nodes []*graph.Node
+	for _, j := range next {
+		heap.Push(&w.ready, j)
+		if j.node != noNode {
+			nodes = append(nodes, w.graph.Node(j.node))
+		}
+	}
+	return nodes
+}
+
 // Spare is for a job that has work to offer, on behalf of a node, to a slot that nothing else wants. It may never be run.
 func (w *Walker) Spare(node *graph.Node, work func()) {
 	w.mu.Lock()

@@ -41,6 +41,8 @@ type run struct {
 	walker  *walk.Walker
 	traffic *traffic
 	ahead   *readAhead
+	// finally, if set, gives tasks for the end of the walk.
+	finally func() []walk.Task
 
 	mu          sync.Mutex
 	modules     map[addrs.Module][]*eval.Module
@@ -89,7 +91,7 @@ func (r *run) walkWith(ctx context.Context, g *graph.Graph, visit walk.Visit) hc
 		defer close(stopped)
 		r.Pool.Stop(context.WithoutCancel(ctx))
 	})
-	options := walk.Options{Slots: r.Parallelism.slots(), KeepGoing: r.mode == inspecting}
+	options := walk.Options{Slots: r.Parallelism.slots(), KeepGoing: r.mode == inspecting, Finally: r.finally}
 	if r.ahead != nil {
 		options.Done, options.Finally = r.ahead.reached, r.ahead.finally
 		// The sooner -refresh=changed finds a change, the more of its reads overlap with the rest of the walk.

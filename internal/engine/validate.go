@@ -52,7 +52,17 @@ func (p *prepared) validateWhole(ctx context.Context, accepted *Accepted) hcl.Di
 // validate walks a graph that has the whole configuration, with every variable of every module unknown.
 func (p *prepared) validate(ctx context.Context, g *graph.Graph, accepted *Accepted) hcl.Diagnostics {
 	defer trace.Phase(ctx, "validate")()
-	v := &validator{run: p.newRun(ctx, settings{mode: validating, accepted: accepted})}
+	// A block's dependents need nothing of its provider's verdict, unless that is an error, which keeps them from being looked at.
+	diags := p.walkValidating(ctx, g, accepted, false)
+	if diags.HasErrors() && ctx.Err() == nil {
+		return p.walkValidating(ctx, g, accepted, true)
+	}
+	return diags
+}
+
+func (p *prepared) walkValidating(ctx context.Context, g *graph.Graph, accepted *Accepted, inOrder bool) hcl.Diagnostics {
+	v := &validator{run: p.newRun(ctx, settings{mode: validating, accepted: accepted}), inOrder: inOrder}
+	v.finally = func() []walk.Task { return v.postponed }
 	v.findRepeats()
 	return v.walkWith(ctx, g, func(node *graph.Node) ([]walk.Task, hcl.Diagnostics) { return v.visitOnce(ctx, node) })
 }
@@ -62,6 +72,9 @@ func (p *prepared) validate(ctx context.Context, g *graph.Graph, accepted *Accep
 type validator struct {
 	*run
 	repeatedModules, repeatedCalls map[addrs.Module]bool
+	// Unless inOrder is set, the questions to providers are postponed, and asked side by side. run.mu guards them.
+	inOrder   bool
+	postponed []walk.Task
 }
 
 func (v *validator) findRepeats() {
@@ -130,12 +143,21 @@ func (v *validator) validateBlock(ctx context.Context, i *instance) hcl.Diagnost
 	if more.HasErrors() {
 		return diags
 	}
-	provider, more := v.Pool.Unconfigured(ctx, i.block.Config.Provider)
-	diags = append(diags, more...)
-	if more.HasErrors() {
+	if v.inOrder {
+		return append(diags, v.askProvider(ctx, i, c)...)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.postponed = append(v.postponed, func() hcl.Diagnostics { return v.askProvider(ctx, i, c) })
+	return diags
+}
+
+func (v *validator) askProvider(ctx context.Context, i *instance, c configuration) hcl.Diagnostics {
+	provider, diags := v.Pool.Unconfigured(ctx, i.block.Config.Provider)
+	if diags.HasErrors() {
 		return diags
 	}
-	more = i.validate(ctx, provider, c)
+	more := i.validate(ctx, provider, c)
 	if len(more) == 0 {
 		v.accepted.addBlock(i.block, c.value)
 	}

@@ -96,6 +96,10 @@ func (r result) view(s step) (resultView, error) {
 	if err != nil {
 		return view, err
 	}
+	if s.tofu && r.plan.forgets() {
+		// OpenTofu words these diffs in its own way, and the tool as Terraform does.
+		view.Diffs = nil
+	}
 	for _, e := range r.events {
 		if e.kind != applyStart {
 			view.Operations = append(view.Operations, e.kind+" "+e.operation)

@@ -103,6 +103,9 @@ func (s *Scenario) Run(ctx context.Context, opts Options) error {
 	if err := errors.Join(os.Mkdir(r.work, 0o755), s.lay(r.work, "")); err != nil {
 		return err
 	}
+	if s.borrowed {
+		return r.runBorrowed(ctx)
+	}
 	for i, step := range s.steps {
 		if err := r.run(ctx, step); err != nil {
 			return errors.Join(append(r.turns.differences, fmt.Errorf("step %d `%s`: %w", i+1, step.line, err))...)
@@ -114,7 +117,7 @@ func (s *Scenario) Run(ctx context.Context, opts Options) error {
 func (r *runner) run(ctx context.Context, s step) error {
 	switch s.command {
 	case "peer":
-		return r.changePeer(ctx, s)
+		return errors.Join(r.changePeer(ctx, s), r.markOpenTofu())
 	case "turn":
 		return r.giveTurn(s.args[0])
 	case "use":

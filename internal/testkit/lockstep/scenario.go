@@ -21,6 +21,8 @@ import (
 type Scenario struct {
 	steps []step
 	files []txtar.File
+	// borrowed says that it was written for Terraform, and that OpenTofu judges it.
+	borrowed bool
 }
 
 type step struct {
@@ -33,17 +35,24 @@ type step struct {
 	places   bool // the "@" prefix
 	// excusing leaves out of a plan's JSON what differs on purpose.
 	excusing bool
+	// tofu says that OpenTofu is the judge.
+	tofu bool
 }
 
 func (s step) applies() bool { return s.command == "apply" || s.command == "destroy" }
+
+// expects reports whether the step only looks at what the last command said.
+func (s step) expects() bool {
+	return s.command == "says" || s.command == "hides" || s.command == "order"
+}
 
 // canPlace reports whether the command has a form that gives its diagnostics as JSON.
 func (s step) canPlace() bool { return s.command == "validate" || s.command == "plan" || s.applies() }
 
 // Peer is the name of the program that judges the scenario: "terraform", or "tofu" after the step "peer tofu".
 func (s *Scenario) Peer() string {
-	if first := s.steps[0]; first.command == "peer" {
-		return first.args[0]
+	if s.steps[0].tofu {
+		return "tofu"
 	}
 	return "terraform"
 }
@@ -64,6 +73,7 @@ func Parse(data []byte) (*Scenario, error) {
 		if step.command == "peer" && (len(scenario.steps) > 0 || !slices.Equal(step.args, []string{"tofu"})) {
 			return nil, fmt.Errorf("step `%s`: only the first step names a peer, as `peer tofu`", line)
 		}
+		step.tofu = step.command == "peer" || len(scenario.steps) > 0 && scenario.steps[0].tofu
 		scenario.steps = append(scenario.steps, step)
 	}
 	if len(scenario.steps) == 0 {

@@ -16,6 +16,9 @@ func planDocument(text string, s step) (tree, error) {
 		return nil, err
 	}
 	delete(document, "timestamp")
+	if s.tofu {
+		excuseOpenTofu(document, s)
+	}
 	if s.excusing {
 		excuseListed(document, s)
 	}

@@ -29,7 +29,7 @@ func (r *runner) giveTurn(name string) error {
 // takeTurn runs a plan, apply or destroy step.
 func (r *runner) takeTurn(ctx context.Context, s step) error {
 	r.turns.plans++
-	planning := step{command: "plan", args: s.args}
+	planning := step{command: "plan", args: s.args, tofu: s.tofu}
 	if s.command == "destroy" {
 		planning.args = append(slices.Clip(s.args), "-destroy")
 	}

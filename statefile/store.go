@@ -63,6 +63,9 @@ func (e *LockedError) Error() string {
 	if e.Holder.ID == "" {
 		return "the state is locked by another run"
 	}
+	if e.Holder.Who == "" && e.Holder.Created.IsZero() {
+		return fmt.Sprintf("the state is locked by another run (lock ID %q)", e.Holder.ID)
+	}
 	return fmt.Sprintf("the state is locked by %q since %s (operation %q, lock ID %q)",
 		e.Holder.Who, e.Holder.Created.UTC().Format(time.DateTime+" MST"), e.Holder.Operation, e.Holder.ID)
 }

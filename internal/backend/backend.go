@@ -13,7 +13,7 @@ import (
 	"github.com/tfhost/tfhost/statefile"
 )
 
-// DefaultWorkspace always exists, and cannot be deleted.
+// DefaultWorkspace cannot be deleted, and always exists unless the backend gives ErrNoDefaultWorkspace.
 const DefaultWorkspace = "default"
 
 // Store is the place of one state, with what it can do beyond keeping that.
@@ -28,13 +28,29 @@ type Store struct {
 	// KeepsSerials says that the server may keep a version for each serial and serve the highest, as GitLab does.
 	// A state then replaces another only under a higher serial.
 	KeepsSerials bool
+
+	// LockID, if it is set, gives the ID of the lock that the store holds, where that is the server's choice.
+	LockID func() string
+	// Name, if it is set, is the server's own for the workspace, which may differ from the local one.
+	Name string
+	// Admit, if it is set, is called before a run that may write, and says why there can be none. With adopt,
+	// the run is meant to make a new workspace, or to make one of the server's a workspace of this directory.
+	Admit func(ctx context.Context, adopt bool) error
+}
+
+// HeldID gives the ID by which others know the lock that the store holds, having taken it with info.
+func (s Store) HeldID(info statefile.LockInfo) string {
+	if s.LockID == nil {
+		return info.ID
+	}
+	return s.LockID()
 }
 
 // Backend is a place with one state for each workspace. The names that it is given are valid.
 type Backend interface {
 	// Store gives the store of a workspace, which need not exist yet. It contacts nothing.
 	Store(workspace string) (Store, error)
-	// Workspaces lists the default workspace and then, by name, the others that exist.
+	// Workspaces lists the default workspace, if the backend has one, and then by name the others that exist.
 	Workspaces(ctx context.Context) ([]string, error)
 	// DeleteWorkspace removes a workspace other than the default one, with its state.
 	DeleteWorkspace(ctx context.Context, workspace string) error

@@ -20,10 +20,13 @@ func explainLock(ctx context.Context, options Options, holder statefile.LockInfo
 		return wait + " If it has died and left its lock behind, \"tfhost force-unlock ID\" releases that."
 	}
 	// Scripts find the ID by these labels, which are Terraform's.
-	text := "Lock Info:\n"
+	text, created := "Lock Info:\n", ""
+	if !holder.Created.IsZero() {
+		created = holder.Created.UTC().Format(time.DateTime + " MST")
+	}
 	for _, field := range [][2]string{
 		{"ID", holder.ID}, {"Path", holder.Path}, {"Operation", holder.Operation}, {"Who", holder.Who}, {"Version", holder.Version},
-		{"Created", holder.Created.UTC().Format(time.DateTime + " MST")},
+		{"Created", created},
 	} {
 		text += strings.TrimRight(fmt.Sprintf("  %-10s %s", field[0]+":", printable(field[1])), " ") + "\n"
 	}

@@ -111,17 +111,18 @@ func (l *Locking) try(ctx context.Context, store statefile.Store) error {
 	return err
 }
 
-func (l *Locking) release(ctx context.Context, store statefile.Store) hcl.Diagnostics {
+func (l *Locking) release(ctx context.Context, store Store) hcl.Diagnostics {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
+	id := store.HeldID(l.Info)
 	err := store.Unlock(ctx)
 	if err == nil {
 		return nil
 	}
 	advice := "If later runs find it locked, release it with"
 	if l.ForceUnlock != nil && os.MkdirAll(filepath.Dir(l.LeftPath), 0o755) == nil &&
-		os.WriteFile(l.LeftPath, []byte(l.Info.ID), disk.Private) == nil {
+		os.WriteFile(l.LeftPath, []byte(id), disk.Private) == nil {
 		advice = "The next run in this directory releases it. From anywhere else, use"
 	}
-	return diag.Errorf("Error releasing the state lock", "%s: %s.\n\n%s \"tfhost force-unlock %s\".", store.Location(), err, advice, l.Info.ID)
+	return diag.Errorf("Error releasing the state lock", "%s: %s.\n\n%s \"tfhost force-unlock %s\".", store.Location(), err, advice, id)
 }

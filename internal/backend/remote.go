@@ -23,6 +23,13 @@ const (
 // ErrNoWorkspaces is from a backend that keeps only one state.
 var ErrNoWorkspaces = errors.New("this backend has no workspace but the default one")
 
+// ErrNoDefaultWorkspace is from a backend whose workspaces all have names of their own.
+var ErrNoDefaultWorkspace = errors.New(`this backend has no default workspace: ` +
+	`choose one with "tfhost workspace select", or create one with "tfhost workspace new"`)
+
+// ErrRemoteExecution is from Store.Admit, for a workspace whose server makes the plans itself.
+var ErrRemoteExecution = errors.New("tfhost does not support remote execution")
+
 // Known is the states that a remote store may find in its place without another having written:
 // the last one that it read or wrote, and those that it has tried to write since, for a write
 // can take effect and still fail.

@@ -26,9 +26,7 @@ func serve(t *testing.T, handler http.Handler) storetest.Place {
 		Arguments: map[string]cty.Value{"address": address, "lock_address": address, "unlock_address": address},
 		Env:       environ.Env{"TF_HTTP_RETRY_WAIT_MIN=0", "TF_HTTP_RETRY_WAIT_MAX=0"},
 	}
-	place.BreakLock = func(t *testing.T, id string) {
-		storetest.Check(t, place.Open(t).ForceUnlock(t.Context(), "default", id))
-	}
+	place.BreakLock = place.ForceUnlock
 	return place
 }
 

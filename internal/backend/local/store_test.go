@@ -69,7 +69,7 @@ func TestTornFileIsToldFromAnotherToolsWrite(t *testing.T) {
 			path := interruptedWrite(t, old, next)
 			check(t, os.WriteFile(path, test.file, 0o600))
 			store := local.NewStore(disk.OS{}, path, "")
-			storetest.Lock(t, store)
+			storetest.Lock(t, store.Declared())
 			defer func() { check(t, store.Unlock(t.Context())) }()
 			data, err := store.Read(t.Context())
 			_, gone := os.Stat(path + ".new")
@@ -117,7 +117,7 @@ func TestEmptyFileGoesUnlessAWaiterHasItOpen(t *testing.T) {
 	for _, waiter := range []bool{false, runtime.GOOS != "darwin"} {
 		path := filepath.Join(t.TempDir(), "terraform.tfstate")
 		store := local.NewStore(disk.OS{}, path, "")
-		storetest.Lock(t, store)
+		storetest.Lock(t, store.Declared())
 		if waiter {
 			file, err := os.OpenFile(path, os.O_RDWR, 0)
 			check(t, err)

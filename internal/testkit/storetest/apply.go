@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // testVanish looks from another machine at each moment at which a run has been told that it may go on.
@@ -111,8 +113,7 @@ func (p Place) applyWithFault(t *testing.T, fault func(request int64) servers.Fa
 	if next.Store.LockLapses {
 		next.Locking.Timeout = time.Minute
 	} else {
-		// It fails if the first run has left no lock.
-		_ = p.Open(t).ForceUnlock(t.Context(), backend.DefaultWorkspace, options.Locking.Info.ID)
+		p.releaseLeftLock(t)
 	}
 	Succeed(t, w.apply(t.Context(), next, names...))
 	if got := Look(t, p.Store(t)); got != "a b" || !slices.Equal(w.made, names) {
@@ -120,4 +121,16 @@ func (p Place) applyWithFault(t *testing.T, fault func(request int64) servers.Fa
 	}
 	p.expectTidy(t)
 	return requests
+}
+
+// releaseLeftLock releases the lock, if there is one, by the ID that a run which it keeps out is told.
+func (p Place) releaseLeftLock(t *testing.T) {
+	t.Helper()
+	store := p.Store(t)
+	err := store.Lock(t.Context(), backend.NewLockInfo("plan", nil))
+	if locked, ok := errors.AsType[*statefile.LockedError](err); ok {
+		p.ForceUnlock(t, locked.Holder.ID)
+		return
+	}
+	Check(t, errors.Join(err, store.Unlock(t.Context())))
 }

@@ -3,6 +3,7 @@
 package storetest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,6 +30,8 @@ type Place struct {
 	Env       environ.Env
 	Dir       string
 	Dialect   config.Dialect
+	// Workspace takes the default one's place, in a backend that has none.
+	Workspace string
 
 	// BreakLock takes the lock away from whoever has it.
 	BreakLock func(t *testing.T, lockID string)
@@ -61,7 +64,15 @@ func (p Place) Open(t *testing.T) backend.Backend {
 }
 
 // Store gives a new store of the default workspace.
-func (p Place) Store(t *testing.T) backend.Store { return p.storeOf(t, backend.DefaultWorkspace) }
+func (p Place) Store(t *testing.T) backend.Store { return p.storeOf(t, p.workspace()) }
+
+func (p Place) workspace() string { return cmp.Or(p.Workspace, backend.DefaultWorkspace) }
+
+// ForceUnlock releases the lock with that ID, as a BreakLock may.
+func (p Place) ForceUnlock(t *testing.T, lockID string) {
+	t.Helper()
+	Check(t, p.Open(t).ForceUnlock(t.Context(), p.workspace(), lockID))
+}
 
 func (p Place) storeOf(t *testing.T, workspace string) backend.Store {
 	t.Helper()
@@ -94,11 +105,11 @@ func Expect(t *testing.T, store statefile.Store, want []byte) {
 }
 
 // Lock takes the lock, and gives its ID.
-func Lock(t *testing.T, store statefile.Store) string {
+func Lock(t *testing.T, store backend.Store) string {
 	t.Helper()
 	info := backend.NewLockInfo("apply", nil)
 	Check(t, store.Lock(t.Context(), info))
-	return info.ID
+	return store.HeldID(info)
 }
 
 func (p Place) expectLocked(t *testing.T, id string) {
@@ -233,6 +244,9 @@ func (p Place) testWorkspaces(t *testing.T) {
 	b := p.Open(t)
 	expect := func(want ...string) {
 		t.Helper()
+		if p.Workspace != "" {
+			want = want[1:]
+		}
 		if got, err := b.Workspaces(t.Context()); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("the workspaces are %q, %v, want %q", got, err, want)
 		}
@@ -246,6 +260,12 @@ func (p Place) testWorkspaces(t *testing.T) {
 	}
 	// Each stays locked, which must not keep the others out.
 	for i, name := range []string{"red", "default", "blue"} {
+		if name == "default" && p.Workspace != "" {
+			if _, err := b.Store(name); !errors.Is(err, backend.ErrNoDefaultWorkspace) {
+				t.Errorf("got %v, want ErrNoDefaultWorkspace", err)
+			}
+			continue
+		}
 		store := p.storeOf(t, name)
 		Lock(t, store)
 		Expect(t, store, nil)
@@ -262,11 +282,11 @@ func (p Place) testWorkspaces(t *testing.T) {
 func (p Place) testForceUnlock(t *testing.T) {
 	store, b := p.Store(t), p.Open(t)
 	id := Lock(t, store)
-	if b.ForceUnlock(t.Context(), backend.DefaultWorkspace, "another-id") == nil {
+	if b.ForceUnlock(t.Context(), p.workspace(), "another-id") == nil {
 		t.Error("a wrong ID is accepted")
 	}
 	p.expectLocked(t, id)
-	if err := b.ForceUnlock(t.Context(), backend.DefaultWorkspace, id); (err != nil) != p.NoForceUnlock {
+	if err := b.ForceUnlock(t.Context(), p.workspace(), id); (err != nil) != p.NoForceUnlock {
 		t.Errorf("the right ID gave %v", err)
 	}
 	if !p.NoForceUnlock {

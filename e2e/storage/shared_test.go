@@ -29,7 +29,7 @@ output "x" { value = terraform_data.x.output }
 func takeTurns(t *testing.T, s store) {
 	// With some of the arguments given to init, Terraform depends on the hash in the record of the backend.
 	first, rest, _ := strings.Cut(strings.TrimSpace(s.block), "\n")
-	ours := store{kind: s.kind, block: rest}.project(t, changing)
+	ours := store{kind: s.kind, block: rest, env: s.env}.project(t, changing)
 	ours.write("backend.hcl", first)
 	theirs := ours.init("-backend-config=backend.hcl").terraform()
 
@@ -37,7 +37,7 @@ func takeTurns(t *testing.T, s store) {
 	theirs.run("plan -detailed-exitcode")
 	theirs.run("apply -auto-approve -var=value=two")
 	ours.run("plan -detailed-exitcode -var=value=two")
-	if s.kind != "http" {
+	if !s.oneState {
 		ours.run("workspace new blue")
 		theirs.run("apply -auto-approve")
 		ours.run("plan -detailed-exitcode")
@@ -154,7 +154,7 @@ func migrateThereAndBack(t *testing.T, s store) {
 	tf := s.project(t, changing)
 	must(t, os.Remove(tf.path("backend.tf")))
 	workspaces := []string{"default", "blue"}
-	if s.kind == "http" {
+	if s.oneState {
 		workspaces = workspaces[:1]
 	}
 	for _, name := range workspaces {

@@ -20,6 +20,10 @@ type store struct {
 	block string
 	// link is the way to a remote store.
 	link *servers.Link
+	// env is what both programs need in order to reach it.
+	env []string
+	// oneState says that it has no workspaces, and noLog that it has no room for a journal beside the state.
+	oneState, noLog bool
 }
 
 func (s store) configuration() string {
@@ -29,7 +33,7 @@ func (s store) configuration() string {
 // project gives tfhost in a new directory that is not initialized.
 func (s store) project(t *testing.T, configuration string) tool {
 	tf := newProject(t, configuration).with("AWS_ACCESS_KEY_ID="+servers.AccessKey, "AWS_SECRET_ACCESS_KEY="+servers.SecretKey,
-		"TF_HTTP_RETRY_WAIT_MIN=0", "TF_HTTP_RETRY_WAIT_MAX=0", "TFHOST_STORE_TIMEOUT=1s")
+		"TF_HTTP_RETRY_WAIT_MIN=0", "TF_HTTP_RETRY_WAIT_MAX=0", "TFHOST_STORE_TIMEOUT=1s").with(s.env...)
 	tf.write("backend.tf", s.configuration())
 	return tf
 }
@@ -47,7 +51,8 @@ func httpStore(t *testing.T) store {
 	server := httptest.NewServer(servers.NewStateHandler())
 	t.Cleanup(server.Close)
 	link := servers.LinkForTest(t, server.Listener.Addr().String())
-	return store{"http", fmt.Sprintf("address = %[1]q\nlock_address = %[1]q\nunlock_address = %[1]q", "http://"+link.Address+"/state"), link}
+	block := fmt.Sprintf("address = %[1]q\nlock_address = %[1]q\nunlock_address = %[1]q", "http://"+link.Address+"/state")
+	return store{kind: "http", block: block, link: link, oneState: true, noLog: true}
 }
 
 func pgStore(t *testing.T, server *servers.Postgres) store {
@@ -55,7 +60,7 @@ func pgStore(t *testing.T, server *servers.Postgres) store {
 	_, err := server.Query(t.Context(), "postgres", "CREATE DATABASE "+nameOf(t))
 	must(t, err)
 	link := servers.LinkForTest(t, server.Address)
-	return store{"pg", fmt.Sprintf("conn_str = %q", servers.PostgresURL(link.Address, nameOf(t))), link}
+	return store{kind: "pg", block: fmt.Sprintf("conn_str = %q", servers.PostgresURL(link.Address, nameOf(t))), link: link}
 }
 
 // s3Store locks with a lock file, or with the table if there is one.
@@ -65,7 +70,7 @@ func s3Store(t *testing.T, server *servers.S3, table *servers.DynamoDB) store {
 	if table != nil {
 		lock, tableAddress = fmt.Sprintf("dynamodb_table = %q", servers.LockTable), table.Address
 	}
-	return store{"s3", fmt.Sprintf(`
+	return store{kind: "s3", link: link, block: fmt.Sprintf(`
     bucket    = %q
     key       = %q
     region    = %q
@@ -76,7 +81,7 @@ func s3Store(t *testing.T, server *servers.S3, table *servers.DynamoDB) store {
     use_path_style              = true
     skip_credentials_validation = true
     skip_requesting_account_id  = true
-    skip_metadata_api_check     = true`, servers.Bucket, t.Name(), servers.Region, link.Address, tableAddress, lock), link}
+    skip_metadata_api_check     = true`, servers.Bucket, t.Name(), servers.Region, link.Address, tableAddress, lock)}
 }
 
 // eachBackend runs the tests on every backend. S3, which is slow to start, is left to .ci/full.

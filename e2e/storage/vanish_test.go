@@ -114,7 +114,7 @@ func peersMeetAJournal(t *testing.T, s store) {
 		if s.kind != "pg" {
 			peer.fails("plan", "tfhost state recover")
 		}
-		if s.kind != "http" && strings.Join(strings.Fields(peer.run("workspace list")), " ") != "* default" {
+		if !s.oneState && strings.Join(strings.Fields(peer.run("workspace list")), " ") != "* default" {
 			t.Errorf("%s takes the journal for a workspace", program)
 		}
 		if message := elsewhere.takeOver(s); message != "" && !strings.Contains(message, "create local_file.middle") {
@@ -123,7 +123,7 @@ func peersMeetAJournal(t *testing.T, s store) {
 		peer.expectWarning("apply -auto-approve -lock-timeout=1m -target=terraform_data.theirs", "tfhost", false)
 		theirs := peer.pull()
 
-		if s.kind == "http" {
+		if s.noLog {
 			// The peer has the results, and has dropped the intents. Only the machine itself still knows them.
 			tf.expectWarning("plan", middleInterrupted, true)
 			peer.expectObjects("terraform_data.first terraform_data.theirs")

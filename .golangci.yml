@@ -73,12 +73,13 @@ linters:
             - *layered
             - "!$test"
             - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project,engine,backend}/**"
-            - "!**/internal/{builtin,httpclient,install,statediff,stateops,upgrade}/**"
+            - "!**/internal/{builtin,httpclient,install,login,statediff,stateops,upgrade}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/backend
             - pkg: github.com/tfhost/tfhost/internal/builtin
             - pkg: github.com/tfhost/tfhost/internal/httpclient
             - pkg: github.com/tfhost/tfhost/internal/install
+            - pkg: github.com/tfhost/tfhost/internal/login
             - pkg: github.com/tfhost/tfhost/internal/statediff
             - pkg: github.com/tfhost/tfhost/internal/stateops
             - pkg: github.com/tfhost/tfhost/internal/upgrade
@@ -87,7 +88,7 @@ linters:
             - *layered
             - "!$test"
             - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project,engine,backend}/**"
-            - "!**/internal/{builtin,httpclient,install,statediff,stateops,upgrade,plan,policy}/**"
+            - "!**/internal/{builtin,httpclient,install,login,statediff,stateops,upgrade,plan,policy}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/plan
             - pkg: github.com/tfhost/tfhost/internal/policy
@@ -96,7 +97,7 @@ linters:
             - *layered
             - "!$test"
             - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project,engine,backend}/**"
-            - "!**/internal/{builtin,httpclient,install,statediff,stateops,upgrade,plan,policy,config,eval,format,providers,rules}/**"
+            - "!**/internal/{builtin,httpclient,install,login,statediff,stateops,upgrade,plan,policy,config,eval,format,providers,rules}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/config
             - pkg: github.com/tfhost/tfhost/internal/eval

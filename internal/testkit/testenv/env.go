@@ -27,6 +27,8 @@ func Env(t testing.TB) environ.Env {
 		"TF_CLI_CONFIG_FILE=" + cliConfig,
 		"CHECKPOINT_DISABLE=1",
 		"AWS_EC2_METADATA_DISABLED=true",
+		"GCE_METADATA_HOST=127.0.0.1:1",
+		"ARM_MSI_ENDPOINT=http://127.0.0.1:1",
 	}
 	for _, name := range []string{"PATH", "TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "COMSPEC", "PATHEXT", "GOCOVERDIR"} {
 		if value, ok := os.LookupEnv(name); ok {

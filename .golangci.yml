@@ -39,11 +39,18 @@ linters:
             - "!**/internal/{testkit,cli,ui,migrate}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/migrate
+        suite:
+          files:
+            - *layered
+            - "!$test"
+            - "!**/internal/{testkit,cli,ui,suite}/**"
+          deny:
+            - pkg: github.com/tfhost/tfhost/internal/suite
         operations:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,operation,statetool}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/operation
             - pkg: github.com/tfhost/tfhost/internal/statetool
@@ -51,28 +58,28 @@ linters:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/states
         project:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/project
         engine:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project,engine}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/engine
         services:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project,engine,backend}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
             - "!**/internal/{builtin,httpclient,install,login,statediff,stateops,upgrade}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/backend
@@ -87,7 +94,7 @@ linters:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project,engine,backend}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
             - "!**/internal/{builtin,httpclient,install,login,statediff,stateops,upgrade,plan,policy}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/plan
@@ -96,12 +103,13 @@ linters:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,operation,statetool,states,project,engine,backend}/**"
-            - "!**/internal/{builtin,httpclient,install,login,statediff,stateops,upgrade,plan,policy,config,eval,format,providers,rules}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
+            - "!**/internal/{builtin,httpclient,install,login,statediff,stateops,upgrade,plan,policy,config,eval,format,providers,rules,mock}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/config
             - pkg: github.com/tfhost/tfhost/internal/eval
             - pkg: github.com/tfhost/tfhost/internal/format
+            - pkg: github.com/tfhost/tfhost/internal/mock
             - pkg: github.com/tfhost/tfhost/internal/providers
             - pkg: github.com/tfhost/tfhost/internal/rules
         graph:

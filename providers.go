@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/project"
 )
@@ -16,9 +17,19 @@ type RequiredProviders struct {
 	Root Module
 	// State has, in order, the providers of the objects in the state.
 	State []addrs.Provider
+	// Tests has every test file, in order.
+	Tests []TestModules
 }
 
-// Providers gives the providers that the configuration and the state need. They need not be installed.
+// TestModules are the modules that the runs of one test file name.
+type TestModules struct {
+	// Path is the file's, from the workspace's directory.
+	Path string
+	// Runs are by the runs' names. Each is described as a root module.
+	Runs map[string]Module
+}
+
+// Providers gives the providers that the configuration, its tests and the state need. They need not be installed.
 func (w *Workspace) Providers(ctx context.Context, variables ...Variable) (RequiredProviders, hcl.Diagnostics) {
 	manager := w.states()
 	cfg, diags := manager.Project.LoadConfig(ctx, settingsOf(variables)...)
@@ -29,7 +40,19 @@ func (w *Workspace) Providers(ctx context.Context, variables ...Variable) (Requi
 		return RequiredProviders{}, diag.Errorf("No configuration files", "%s has no .tf files.", w.directory.Dir)
 	}
 	inState, more := manager.Providers(ctx, cfg)
-	return RequiredProviders{Root: describeModule(cfg), State: inState}, diags.Extend(more)
+	tests, problems := manager.Project.LoadTests(ctx, cfg, settingsOf(variables))
+	required := RequiredProviders{Root: describeModule(cfg), State: inState, Tests: convertEach(tests.Files, describeTestModules)}
+	return required, diags.Extend(more).Extend(problems)
+}
+
+func describeTestModules(file *config.TestFile) TestModules {
+	described := TestModules{Path: file.Path, Runs: map[string]Module{}}
+	for _, run := range file.Runs {
+		if run.Call != nil && run.Config != nil {
+			described.Runs[run.Name] = describeModule(run.Config)
+		}
+	}
+	return described
 }
 
 // ProviderSelections gives the version of each provider that the lock file selects.

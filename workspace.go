@@ -43,6 +43,8 @@ type Options struct {
 	Policies []Policy
 	// State says where the state is and how it is locked.
 	State StateOptions
+	// TestDirectory is where test files are, besides the directory itself. If it is empty, that is "tests".
+	TestDirectory string
 }
 
 // StateOptions say where the state is and how it is locked. The zero value uses the
@@ -122,6 +124,7 @@ func Open(dir string, options Options) (*Workspace, error) {
 	}
 	w := &Workspace{options: options}
 	w.directory = project.Options{Dir: abs, Env: options.Env, FS: options.FS, Log: options.Log, Events: w.projectEvents(), Sources: &w.sources}
+	w.directory.TestDirectory = options.TestDirectory
 	if err := options.declareIn(&w.directory); err != nil {
 		return nil, fmt.Errorf("open workspace: %w", err)
 	}

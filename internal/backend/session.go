@@ -142,6 +142,9 @@ func (s *Session) Warnings() hcl.Diagnostics {
 	return append(s.strayWarning(), s.interrupted.Warnings()...)
 }
 
+// Interrupted lists the operations that were under way when a run ended, and have no result.
+func (s *Session) Interrupted() []journal.Operation { return s.interrupted.Sorted() }
+
 // Share gives the session to one more user, who must close it too.
 func (s *Session) Share() *Session {
 	s.users++

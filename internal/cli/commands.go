@@ -45,6 +45,7 @@ func commands() []command {
 		consoleCommand(),
 		outputCommand(),
 		fmtCommand(),
+		testCommand(),
 		migrateCommand(),
 		configCommand(),
 		configUpgradeCommand(),
@@ -56,6 +57,5 @@ func commands() []command {
 		unsupportedCommand("logout", useToken),
 		unsupportedCommand("query", useTerraform),
 		unsupportedCommand("stacks", useTerraform),
-		unsupportedCommand("test", useTerraform),
 	}
 }

@@ -35,7 +35,7 @@ func initCommand() command {
 			f.jsonStream()
 			f.compactWarnings()
 			f.ignored("ignore-remote-version")
-			f.ignoredValue("test-directory")
+			f.testDirectory()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				options.Variables, options.SkipModules, options.SkipBackend = f.vars, !*get, !*backend
 				options.PluginDirs = slices.DeleteFunc(*pluginDirs, func(dir string) bool { return dir == "" })

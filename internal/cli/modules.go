@@ -14,7 +14,7 @@ func getCommand() command {
 		setup: func(f *flags) action {
 			update := f.Bool("update", false, "Download every module again, at its newest allowed version.")
 			f.variables()
-			f.ignoredValue("test-directory")
+			f.testDirectory()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				in.onEvent = in.out.Installation().ModuleEvent
 				return in.report(in.workspace.InstallModules(ctx, tfhost.InstallModulesOptions{Variables: f.vars, Upgrade: *update}))

@@ -14,7 +14,7 @@ func providersCommand() command {
 		summary: "Show which providers the modules and the state need",
 		setup: func(f *flags) action {
 			f.variables()
-			f.ignoredValue("test-directory")
+			f.testDirectory()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				required, diags := in.workspace.Providers(ctx, f.vars...)
 				if !diags.HasErrors() {
@@ -38,7 +38,7 @@ func providersLockCommand() command {
 			f.StringVar(&options.NetworkMirror, "net-mirror", "", "Ask the network mirror at this `URL`, and not the registries.")
 			f.BoolVar(&options.UsePluginCache, "enable-plugin-cache", false, "Do not download a locked package that the plugin cache has.")
 			f.variables()
-			f.ignoredValue("test-directory")
+			f.testDirectory()
 			return func(ctx context.Context, in *invocation, args []string) int {
 				options.Variables, options.Providers, options.Platforms = f.vars, args, *platforms
 				view := in.out.Fetching()

@@ -15,11 +15,13 @@ func validateCommand() command {
 			asJSON := f.jsonDocument()
 			f.compactWarnings()
 			f.variables()
-			// These choose among test files, which tfhost never reads.
-			f.ignored("no-tests")
-			f.ignoredValue("test-directory")
+			noTests := f.Bool("no-tests", false, "Leave the test files out.")
+			f.testDirectory()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				diags := in.workspace.Validate(ctx, f.vars...)
+				if !*noTests {
+					diags = diags.Extend(in.workspace.ValidateTests(ctx, f.vars...))
+				}
 				if *asJSON {
 					if err := in.out.Validation(diags, in.sources()); err != nil {
 						return in.fail("Cannot write the result", err)

@@ -230,8 +230,13 @@ func (d *decoder) list(attr *hcl.Attribute) []hcl.Expression {
 }
 
 func (d *decoder) dependsOn(content *hcl.BodyContent) []hcl.Traversal {
+	return d.traversals(content.Attributes["depends_on"])
+}
+
+// traversals reads a list of references, or none if the argument is absent.
+func (d *decoder) traversals(attr *hcl.Attribute) []hcl.Traversal {
 	var traversals []hcl.Traversal
-	for _, expr := range d.list(content.Attributes["depends_on"]) {
+	for _, expr := range d.list(attr) {
 		if traversal, diags := hcl.AbsTraversalForExpr(d.unquoted(expr)); d.add(diags) {
 			traversals = append(traversals, traversal)
 		}

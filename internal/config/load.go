@@ -93,7 +93,10 @@ func newLoader(options LoadOptions, files fileSystem) *loader {
 }
 
 func (l *loader) load(ctx context.Context) (*Config, hcl.Diagnostics) {
-	dir := l.directory(".")
+	return l.loadFrom(ctx, l.directory("."))
+}
+
+func (l *loader) loadFrom(ctx context.Context, dir *directory) (*Config, hcl.Diagnostics) {
 	root := &Config{Module: dir.module, Children: map[string]*Config{}, Sources: l.sources}
 	if dir.err != nil {
 		return root, diag.Errorf("Cannot read the configuration", "The directory cannot be listed: %s.", dir.err)

@@ -20,7 +20,7 @@ func (p *planner) advise(planned *plan.Plan, errored bool) hcl.Diagnostics {
 	if planned.Mode == plan.Normal {
 		diags = warnOfForgetting(planned.Changes)
 	}
-	if errored || p.request.stateOnly {
+	if errored || p.request.stateOnly || p.Testing != nil {
 		return diags
 	}
 	diags = append(diags, p.warnOfSkippedProvisioners(planned.Changes)...)

@@ -59,6 +59,7 @@ func (e *Engine) Apply(ctx context.Context, request ApplyRequest) (*Applied, hcl
 	endWalk := trace.Phase(ctx, "apply")
 	diags = a.walkAnnouncing(ctx, g)
 	endWalk()
+	a.showValues(a.State, selection{planned.Targets, planned.Excludes})
 
 	defer trace.Phase(ctx, "save state")()
 	a.State.Checks = a.checks.List()

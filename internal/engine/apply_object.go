@@ -27,6 +27,7 @@ func (a *applier) operate(ctx context.Context, node *graph.Node, change *plan.Ch
 	if diags.HasErrors() {
 		return diags
 	}
+	k = a.Testing.kindFor(k, change.Addr)
 	if node.Kind == graph.Delete {
 		return a.delete(ctx, k, change)
 	}

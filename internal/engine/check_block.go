@@ -26,7 +26,7 @@ func (r *run) evaluateCheck(node *graph.Node) hcl.Diagnostics {
 		default:
 			outcome, more := checks.Assert(asserts, scope, r.mode.plans())
 			r.checks.Report(check, checks.After, outcome)
-			diags = append(diags, more...)
+			diags = append(diags, checks.Attribute(more, check)...)
 		}
 	}
 	return diags

@@ -126,5 +126,5 @@ func (r *run) excuseInCheck(i *instance, diags hcl.Diagnostics) hcl.Diagnostics 
 	check := checks.Named(i.addr.Module, statefile.CheckBlock, name)
 	r.register(check.Block, func() []string { return []string{check.Instance} })
 	r.checks.Report(check, checks.Before, outcome)
-	return diags
+	return checks.Attribute(diags, check)
 }

@@ -37,6 +37,8 @@ type Engine struct {
 	Parallelism    Parallelism
 	Events         Events
 	Policies       policy.List
+	// Testing is nil unless the engine runs a test.
+	Testing *Testing
 }
 
 // Events are told of progress, from many goroutines. Either may be nil.

@@ -38,6 +38,7 @@ func (r *run) openEphemerals(ctx context.Context, node *graph.Node) ([]walk.Task
 	r.registerInstances(node, instances)
 	tasks := make([]walk.Task, len(instances))
 	for n, i := range instances {
+		k := r.Testing.kindFor(k, i.addr)
 		tasks[n] = task(ctx, i.addr, func(ctx context.Context) hcl.Diagnostics { return r.openEphemeral(ctx, i, k) })
 	}
 	return tasks, diags

@@ -59,6 +59,7 @@ func (r *run) expandModule(path addrs.Module) hcl.Diagnostics {
 			return append(diags, tooManyInstances(block.Range, path.String())...)
 		}
 	}
+	instances = r.withoutOverridden(instances)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.modules[path] = instances
@@ -151,5 +152,5 @@ func (r *run) evaluateConditions(
 	}
 	outcome, diags := checks.Evaluate(shared, scope, failure)
 	r.checks.Report(of, stage, outcome)
-	return diags
+	return checks.Attribute(diags, of)
 }

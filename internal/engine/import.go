@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/mock"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/generate"
 	"github.com/tfhost/tfhost/statefile"
@@ -68,6 +69,9 @@ func (p *planner) hideAbsent(instances []*instance) []*instance {
 
 // importObject has the provider find an object, and reads it.
 func (p *planner) importObject(ctx context.Context, i *instance, k *kind, request *importRequest) (*object, hcl.Diagnostics) {
+	if double, ok := k.provider.(*mock.Double); ok {
+		return importDouble(i, k, double)
+	}
 	event := Event{Addr: i.addr, Action: Importing}
 	if request.ID != "" {
 		event.IDKey, event.IDValue = "id", request.ID

@@ -80,6 +80,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	if request.Mode != plan.Destroy || !request.SkipRefresh && (request.State.Len() > 0 || len(request.State.Outputs) > 0) {
 		planner, walked = planner.walkUntilSettled(ctx, g)
 	}
+	planner.showValues(planner.prior, planner.selection)
 	result := planner.result()
 	if request.Mode == plan.Destroy {
 		result.Changes, result.Drift, result.Outputs, result.Expansions = nil, nil, nil, nil

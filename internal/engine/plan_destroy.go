@@ -86,6 +86,7 @@ func (d *destroyPlanner) resource(ctx context.Context, node *graph.Node) ([]walk
 		if diags.HasErrors() {
 			return diags
 		}
+		k = d.Testing.kindFor(k, change.Addr)
 		entry := statefile.Entry{Addr: change.Addr, Deposed: change.Deposed, Object: d.planner.prior.Object(change.Addr, change.Deposed)}
 		load := k.upgrade
 		if entry.Object == d.planner.previous.Object(change.Addr, change.Deposed) {
@@ -100,6 +101,10 @@ func (d *destroyPlanner) resource(ctx context.Context, node *graph.Node) ([]walk
 		}
 		change.Provider = k.config
 		diags = append(diags, k.planDelete(ctx, prior, change)...)
+		if d.Testing != nil {
+			// What a test has made is the test's to take away.
+			return diags
+		}
 		return append(diags, d.planner.checkPreventDestroy(d.Config.Resource(node.Addr()), change)...)
 	})()
 }

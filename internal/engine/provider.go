@@ -20,6 +20,9 @@ func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hc
 	if r.mode == inspecting || len(modules) == 0 || r.mode == validating && (block == nil || block.Broken || block.Config.Empty) {
 		return nil
 	}
+	if r.Testing.configures(addr) {
+		return r.configureForTest(ctx, addr)
+	}
 	settings, scope := hcl.EmptyBody(), modules[0].Scope(nil)
 	if block != nil {
 		settings, scope = block.Config.Body, modules[0].Scope(block.References)

@@ -87,7 +87,7 @@ func (p *planner) objectTask(ctx context.Context, k *kind, key objectKey, work f
 // forObject gives a kind whose provider is not asked again what an earlier walk has asked about the object.
 func (p *planner) forObject(k *kind, key objectKey) *kind {
 	if p.partial == nil || k.lane == nil {
-		return k
+		return p.Testing.kindFor(k, key.addr)
 	}
 	own := *k
 	own.provider = k.lane.session.recalling(k.provider, key)

@@ -177,6 +177,7 @@ func (r *run) evaluateOutput(node *graph.Node, v visitor) hcl.Diagnostics {
 		}
 		switch {
 		case module.Parent == nil:
+			module.SetOutput(node.Name, value)
 			v.rootOutput(node.Name, value)
 		case r.mode == validating:
 			// A validation sees of a module no more than the types that its outputs declare.

@@ -27,7 +27,12 @@ func (m *Module) path(name string) cty.Value {
 	case "module":
 		return cty.StringVal(m.Config.Module.Dir)
 	case "root":
-		return cty.StringVal(".")
+		// It is "." unless a test runs another module as the root.
+		root := m.Config
+		for root.Parent != nil {
+			root = root.Parent
+		}
+		return cty.StringVal(root.Module.Dir)
 	default:
 		return cty.StringVal(filepath.ToSlash(m.world.Dir))
 	}

@@ -221,6 +221,11 @@ func uniform(instances cty.Value, module *config.Module, outputs []string) cty.V
 	return instances
 }
 
+// Outputs gives the module's outputs as an object.
+func (m *Module) Outputs() cty.Value {
+	return m.outputObject(slices.Collect(maps.Keys(m.Config.Module.Outputs)))
+}
+
 func (m *Module) outputObject(names []string) cty.Value {
 	m.mu.Lock()
 	defer m.mu.Unlock()

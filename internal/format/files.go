@@ -9,7 +9,7 @@ import (
 )
 
 func suffixes() []string {
-	return []string{".tf", ".tfvars", ".tftest.hcl", ".tfmock.hcl", ".tfquery.hcl"}
+	return []string{".tf", ".tfvars", ".tftest.hcl", ".tofutest.hcl", ".tfmock.hcl", ".tfquery.hcl"}
 }
 
 func formattable(name string) bool {

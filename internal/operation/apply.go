@@ -67,10 +67,13 @@ func (r *Runner) Apply(ctx context.Context, p *Plan, options ApplyOptions) (appl
 
 // Apply hands a plan to the engine, unless it was made from another state than the session's.
 func (run *Run) Apply(ctx context.Context, p *Plan, parallelism engine.Parallelism) (*engine.Applied, hcl.Diagnostics) {
+	run.Engine.Parallelism = parallelism
+	if run.Session == nil {
+		return run.applyInMemory(ctx, p)
+	}
 	if diags := p.checkCurrent(run.Session.State()); diags.HasErrors() {
 		return nil, diags
 	}
-	run.Engine.Parallelism = parallelism
 	begin := func(ctx context.Context, prior *statefile.State) engine.Recorder {
 		return run.Session.BeginApply(ctx, prior)
 	}

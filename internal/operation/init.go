@@ -25,7 +25,7 @@ type InitOptions struct {
 }
 
 // Init prepares the directory for the other operations: it installs the modules, sets up the backend, and installs the
-// providers that the configuration and the state need.
+// providers that the configuration, its tests and the state need.
 func (r *Runner) Init(ctx context.Context, options InitOptions) (project.InitResult, hcl.Diagnostics) {
 	if options.Upgrade && options.ReadOnlyLockFile {
 		return project.InitResult{}, diag.Errorf("Conflicting options", "An upgrade must write the lock file, so that cannot be read-only.")
@@ -42,10 +42,15 @@ func (r *Runner) Init(ctx context.Context, options InitOptions) (project.InitRes
 	defer session.Close()
 
 	cfg, diags := r.initModules(ctx, session, options)
-	if diags.HasErrors() || len(cfg.Module.Files) == 0 {
+	if diags.HasErrors() {
+		return project.InitResult{}, diags
+	}
+	tests, more := r.initTests(ctx, session, cfg, options)
+	diags = diags.Extend(more)
+	if diags.HasErrors() || len(cfg.Module.Files)+len(tests.Files) == 0 {
 		return project.InitResult{Empty: !diags.HasErrors()}, diags
 	}
-	required, more := install.RequirementsOf(cfg)
+	required, more := install.ParseRequirements(tests.Requirements())
 	diags = diags.Extend(more)
 	if diags.HasErrors() {
 		return project.InitResult{}, diags
@@ -67,6 +72,15 @@ func (r *Runner) initModules(ctx context.Context, session *install.Session, opti
 		return r.Project.LoadConfig(ctx, options.Variables...)
 	}
 	return r.Project.InstallAndLoad(ctx, session, options.Variables, options.Upgrade)
+}
+
+func (r *Runner) initTests(
+	ctx context.Context, session *install.Session, cfg *config.Config, options InitOptions,
+) (*config.Tests, hcl.Diagnostics) {
+	if options.SkipModules {
+		return r.Project.LoadTests(ctx, cfg, options.Variables)
+	}
+	return r.Project.InstallTests(ctx, session, cfg, options.Variables, options.Upgrade)
 }
 
 // initState sets up the backend, and gives the providers of its state.

@@ -14,6 +14,7 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine"
+	"github.com/tfhost/tfhost/internal/engine/checks"
 	"github.com/tfhost/tfhost/internal/project"
 	"github.com/tfhost/tfhost/internal/providers"
 	"github.com/tfhost/tfhost/internal/states"
@@ -130,7 +131,9 @@ func (r *Runner) newEngine(cfg *config.Config, pool *providers.Pool, workspace s
 // date: a schema can vary with the environment.
 func withFreshSchemas(ctx context.Context, pool *providers.Pool, attempt func() hcl.Diagnostics) hcl.Diagnostics {
 	diags := attempt()
-	if diags.HasErrors() && ctx.Err() == nil && pool.RefreshSchemas(ctx) {
+	// No schema makes a condition false, and asking for one may take seconds.
+	inDoubt := slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity == hcl.DiagError && !checks.IsFailure(d) })
+	if inDoubt && ctx.Err() == nil && pool.RefreshSchemas(ctx) {
 		return attempt()
 	}
 	return diags

@@ -42,14 +42,19 @@ func (p *Project) CopyModule(ctx context.Context, address string) hcl.Diagnostic
 	return diags
 }
 
-// InstallModules installs the modules that the configuration calls.
+// InstallModules installs the modules that the configuration and its tests call.
 func (p *Project) InstallModules(ctx context.Context, variables []Variable, upgrade bool) hcl.Diagnostics {
 	session, diags := p.Connect()
 	if diags.HasErrors() {
 		return diags
 	}
 	defer session.Close()
-	_, more := p.InstallAndLoad(ctx, session, variables, upgrade)
+	cfg, more := p.InstallAndLoad(ctx, session, variables, upgrade)
+	diags = diags.Extend(more)
+	if diags.HasErrors() {
+		return diags
+	}
+	_, more = p.InstallTests(ctx, session, cfg, variables, upgrade)
 	return diags.Extend(more)
 }
 

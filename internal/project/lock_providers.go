@@ -108,9 +108,10 @@ func (p *Project) newFetchJob(ctx context.Context, variables []Variable, platfor
 	if diags.HasErrors() {
 		return job, diags
 	}
-	required, badConstraints := install.RequirementsOf(cfg)
+	tests, badTests := p.LoadTests(ctx, cfg, variables)
+	required, badConstraints := install.ParseRequirements(tests.Requirements())
 	locks, badLocks := p.InstallDir().Locks()
-	diags = slices.Concat(diags, badConstraints, badLocks)
+	diags = slices.Concat(diags, badTests, badConstraints, badLocks)
 	if diags.HasErrors() {
 		return job, diags
 	}

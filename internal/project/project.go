@@ -29,6 +29,8 @@ type Options struct {
 	// Overlay has files of the root module that are never written, and Secrets the values that go with them.
 	Overlay map[string][]byte
 	Secrets []Variable
+	// TestDirectory is empty for the default one.
+	TestDirectory string
 	// Policies add to those in tfhost.hcl.
 	Policies  []policy.Declaration
 	InProcess []InProcess

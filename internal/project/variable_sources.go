@@ -3,6 +3,7 @@ package project
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func (p *Project) givenValues(root *config.Module, variables []Variable) (Values
 		}
 	}
 	var diags hcl.Diagnostics
-	for _, variable := range slices.Concat(p.automaticVarFiles(), p.Secrets, variables) {
+	for _, variable := range slices.Concat(p.automaticVarFiles("."), p.Secrets, variables) {
 		switch {
 		case variable.File != "":
 			diags = append(diags, p.readVarFile(root, variable.File, last)...)
@@ -74,17 +75,17 @@ func (p *Project) CheckVariables(root *config.Module, variables []Variable, repo
 	})
 }
 
-func (p *Project) automaticVarFiles() []Variable {
-	// The configuration has been read from this directory, so it can be listed.
-	entries, _ := p.Files().ReadDir(".")
+func (p *Project) automaticVarFiles(dir string) []Variable {
+	// The configuration has been read from this directory, so it can be listed if it is there.
+	entries, _ := p.Files().ReadDir(dir)
 	var first, auto []Variable
 	for _, entry := range entries {
 		switch name := strings.TrimSuffix(entry.Name(), ".json"); {
 		case entry.IsDir():
 		case name == "terraform.tfvars":
-			first = append(first, Variable{File: entry.Name()})
+			first = append(first, Variable{File: path.Join(dir, entry.Name())})
 		case strings.HasSuffix(name, ".auto.tfvars"):
-			auto = append(auto, Variable{File: entry.Name()})
+			auto = append(auto, Variable{File: path.Join(dir, entry.Name())})
 		}
 	}
 	return append(first, auto...)

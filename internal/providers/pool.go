@@ -38,6 +38,8 @@ type Options struct {
 type Pool struct {
 	options Options
 	schemas map[addrs.Provider]*knownSchema
+	// lender, if set, has the processes that serve schemas, validation and functions.
+	lender *Pool
 
 	// ctx ends the starts under way when the pool is closed.
 	ctx        context.Context
@@ -79,6 +81,14 @@ func newPool(options Options, schemas map[addrs.Provider]*knownSchema) *Pool {
 // An apply needs one, because providers cache what they read while planning.
 func (p *Pool) Fresh() *Pool { return newPool(p.options, p.schemas) }
 
+// Borrower is Fresh for one of many walks: the new pool starts only the processes that are to be configured,
+// and has all else done by those of p, which must outlive it.
+func (p *Pool) Borrower() *Pool {
+	borrower := p.Fresh()
+	borrower.lender = p
+	return borrower
+}
+
 // Has reports whether the pool can start the provider.
 func (p *Pool) Has(provider addrs.Provider) bool { return p.schemas[provider] != nil }
 
@@ -99,6 +109,9 @@ func (p *Pool) Prestart(ctx context.Context, providers ...addrs.Provider) {
 // Unconfigured gives the provider's shared process, for validation and functions.
 // It then runs as long as the pool, and closing it does nothing.
 func (p *Pool) Unconfigured(ctx context.Context, provider addrs.Provider) (tfproto.Provider, hcl.Diagnostics) {
+	if p.lender != nil {
+		return p.lender.Unconfigured(ctx, provider)
+	}
 	running, diags := p.sharedInstance(provider, func(i *instance) { i.lent = true }).wait(ctx)
 	if diags.HasErrors() {
 		return nil, diags

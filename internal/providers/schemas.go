@@ -54,6 +54,9 @@ func (p *Pool) cachedSchema(provider addrs.Provider) *tfproto.ProviderSchema {
 
 // Schema gives a provider's schema. It starts no process if the schema is cached.
 func (p *Pool) Schema(ctx context.Context, provider addrs.Provider) (*tfproto.ProviderSchema, hcl.Diagnostics) {
+	if p.lender != nil {
+		return p.lender.Schema(ctx, provider)
+	}
 	if schema := p.cachedSchema(provider); schema != nil {
 		return schema, nil
 	}
@@ -83,6 +86,13 @@ func sameSchema(a, b *tfproto.ProviderSchema) bool {
 // RefreshSchemas asks afresh for each schema that came from the disk, since a schema can vary with the
 // environment. If one has changed, what failed under the old one is worth another try with this pool.
 func (p *Pool) RefreshSchemas(ctx context.Context) (changed bool) {
+	if p.lender != nil {
+		// Those that were started with the old schema serve nothing more.
+		p.mu.Lock()
+		clear(p.shared)
+		p.mu.Unlock()
+		return p.lender.RefreshSchemas(ctx)
+	}
 	before := map[*instance]*tfproto.ProviderSchema{}
 	p.mu.Lock()
 	for provider, known := range p.schemas {

@@ -36,7 +36,7 @@ func callName(module tfhost.Module) string {
 // RequiredProviders shows the tree of modules with the providers of each, and then those of the state.
 func (p *Printer) RequiredProviders(required tfhost.RequiredProviders) {
 	p.Printf("\nProviders required by configuration:\n.\n")
-	p.printBranches(providerBranches(required.Root), "")
+	p.printBranches(append(providerBranches(required.Root), testBranches(required.Tests)...), "")
 	p.Println("")
 	if len(required.State) > 0 {
 		p.Printf("Providers required by state:\n\n")
@@ -53,6 +53,18 @@ func providerBranches(module tfhost.Module) []branch {
 	}
 	for _, child := range module.Children {
 		branches = append(branches, branch{"module." + callName(child), providerBranches(child)})
+	}
+	return branches
+}
+
+func testBranches(files []tfhost.TestModules) []branch {
+	var branches []branch
+	for _, file := range files {
+		b := branch{label: "test." + strings.ReplaceAll(strings.TrimSuffix(file.Path, ".tftest.hcl"), "/", ".")}
+		for _, run := range slices.Sorted(maps.Keys(file.Runs)) {
+			b.children = append(b.children, branch{"run." + run, providerBranches(file.Runs[run])})
+		}
+		branches = append(branches, b)
 	}
 	return branches
 }

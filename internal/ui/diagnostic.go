@@ -26,6 +26,7 @@ type diagnostic struct {
 type snippet struct {
 	tfjson.DiagnosticSnippet
 	FunctionCall *functionCall `json:"function_call,omitempty"`
+	Comparison   *comparison   `json:"test_assertion_expr,omitempty"`
 }
 
 // describeAll never gives nil, which a document would have as null.
@@ -57,7 +58,7 @@ func describe(d *hcl.Diagnostic, sources Sources) diagnostic {
 	}
 	described.Range = &tfjson.Range{Filename: subject.Filename, Start: tfjson.Pos(subject.Start), End: tfjson.Pos(subject.End)}
 	if file := sources[subject.Filename]; file != nil && subject.Start.Byte <= len(file.Bytes) {
-		described.Snippet = &snippet{quote(file, subject, d.Context), calledFunction(d)}
+		described.Snippet = &snippet{quote(file, subject, d.Context), calledFunction(d), comparisonOf(d)}
 		described.Snippet.Values = involvedValues(d)
 	}
 	return described
@@ -94,6 +95,10 @@ func (p *Printer) Diagnostics(diags hcl.Diagnostics, sources Sources) {
 		p.printDiagnostics(diags, sources, false)
 		return
 	}
+	p.emitDiagnostics(diags, sources, testPlace{})
+}
+
+func (p *Printer) emitDiagnostics(diags hcl.Diagnostics, sources Sources, place testPlace) {
 	for _, d := range arrange(diags) {
 		header := newHeader("diagnostic", "Error: "+d.Summary)
 		header.Level = "error"
@@ -102,8 +107,9 @@ func (p *Printer) Diagnostics(diags hcl.Diagnostics, sources Sources) {
 		}
 		p.emit(struct {
 			Header
+			testPlace
 			Diagnostic diagnostic `json:"diagnostic"`
-		}{header, describe(d, sources)})
+		}{header, place, describe(d, sources)})
 	}
 }
 

@@ -136,7 +136,7 @@ func shorten(text string) string {
 }
 
 func (s *snippet) writeValues(b *strings.Builder, colors style.Palette) {
-	if len(s.Values) == 0 && s.FunctionCall == nil {
+	if len(s.Values) == 0 && s.FunctionCall == nil && s.Comparison == nil {
 		return
 	}
 	bar := "    " + colors.Paint(style.Gray, "│") + " "
@@ -145,6 +145,10 @@ func (s *snippet) writeValues(b *strings.Builder, colors style.Palette) {
 		b.WriteString(bar + "while calling " + colors.Paint(style.Bold, style.Clean(s.FunctionCall.String())) + "\n")
 	}
 	for _, value := range s.Values {
-		b.WriteString(bar + colors.Paint(style.Bold, style.Clean(value.Traversal)) + " " + style.Clean(value.Statement) + "\n")
+		statement := strings.ReplaceAll(style.Clean(value.Statement), "\n", "\n"+bar)
+		b.WriteString(bar + colors.Paint(style.Bold, style.Clean(value.Traversal)) + " " + statement + "\n")
+	}
+	if s.Comparison != nil {
+		s.Comparison.write(b, bar, colors)
 	}
 }

@@ -28,7 +28,7 @@ func involvedValues(d *hcl.Diagnostic) []tfjson.DiagnosticExpressionValue {
 			if diags.HasErrors() {
 				continue
 			}
-			if statement := statementOf(value); statement != "" && !mayBeUnmarkedSecret(traversal.RootName(), d.EvalContext) {
+			if statement := statementIn(d, value); statement != "" && !mayBeUnmarkedSecret(traversal.RootName(), d.EvalContext) {
 				name := string(hclwrite.TokensForTraversal(traversal[:length]).Bytes())
 				values = append(values, tfjson.DiagnosticExpressionValue{Traversal: name, Statement: statement})
 			}

@@ -27,6 +27,8 @@ type Failure struct {
 	Severity hcl.DiagnosticSeverity
 	// LaxMessage accepts a message that is no string for as long as it is not shown.
 	LaxMessage bool
+	// Of is the object whose condition it is, once Attribute has said so.
+	Of Object
 
 	ofCheckBlock bool
 }
@@ -34,6 +36,17 @@ type Failure struct {
 // Excuse makes a diagnostic the warning of a check that has not passed, for a cause other than a false condition.
 func Excuse(d *hcl.Diagnostic) {
 	d.Severity, d.Extra = hcl.DiagWarning, Failure{Summary: d.Summary, Severity: hcl.DiagWarning, ofCheckBlock: true}
+}
+
+// Attribute notes, on each failure among the diagnostics, whose condition it is. A test may expect that object to fail.
+func Attribute(diags hcl.Diagnostics, of Object) hcl.Diagnostics {
+	for _, d := range diags {
+		if failure, ok := d.Extra.(Failure); ok {
+			failure.Of = of
+			d.Extra = failure
+		}
+	}
+	return diags
 }
 
 // IsFailure tells a condition that does not hold from one that cannot be evaluated.

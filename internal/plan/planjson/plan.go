@@ -59,11 +59,17 @@ type relevantAttribute struct {
 
 // WritePlan writes what `show -json` prints for a plan.
 func WritePlan(out io.Writer, in Input) error {
+	document := in.document()
+	document.Variables, document.Configuration = in.variables(), in.configuration()
+	return write(out, document)
+}
+
+// document lacks the variables and the configuration.
+func (in Input) document() *planDocument {
 	p := in.Plan
 	document := &planDocument{
-		FormatVersion: planFormat, TerraformVersion: compat.TerraformVersion,
-		Variables: in.variables(), PlannedValues: in.plannedValues(),
-		OutputChanges: map[string]change{}, Configuration: in.configuration(), Checks: newChecks(p.Checks),
+		FormatVersion: planFormat, TerraformVersion: compat.TerraformVersion, PlannedValues: in.plannedValues(),
+		OutputChanges: map[string]change{}, Checks: newChecks(p.Checks),
 		Timestamp: p.Timestamp.UTC().Format(time.RFC3339),
 		Applyable: p.Applyable(), Complete: p.Complete(), Errored: p.Errored,
 	}
@@ -92,7 +98,7 @@ func WritePlan(out io.Writer, in Input) error {
 		document.RelevantAttributes = append(document.RelevantAttributes,
 			relevantAttribute{attribute.Resource.String(), attribute.Path.JSON()})
 	}
-	return write(out, document)
+	return document
 }
 
 // variables has the default in place of an ephemeral value, which no plan holds.

@@ -98,11 +98,15 @@ type parameterSchema struct {
 
 // WriteSchemas writes what `providers schema -json` prints.
 func WriteSchemas(out io.Writer, schemas plan.Schemas) error {
-	document := schemasDocument{FormatVersion: schemaFormat, ProviderSchemas: map[string]providerSchema{}}
+	return write(out, schemasDocument{FormatVersion: schemaFormat, ProviderSchemas: newProviderSchemas(schemas)})
+}
+
+func newProviderSchemas(schemas plan.Schemas) map[string]providerSchema {
+	described := map[string]providerSchema{}
 	for provider, schema := range schemas {
-		document.ProviderSchemas[provider.String()] = newProviderSchema(schema)
+		described[provider.String()] = newProviderSchema(schema)
 	}
-	return write(out, document)
+	return described
 }
 
 func newProviderSchema(s *tfproto.ProviderSchema) providerSchema {

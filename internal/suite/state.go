@@ -1,0 +1,100 @@
+package suite
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/engine"
+	"github.com/tfhost/tfhost/internal/operation"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/statefile"
+)
+
+// state is that of the runs with one state key, which take turns at it.
+type state struct {
+	current *statefile.State
+	runs    []*run
+	// created counts the objects that each instance has had.
+	created map[addrs.AbsResourceInstance]int
+	// setup is that of the last apply, and also that of the destroy.
+	setup *setup
+	// kept is nil for as long as nothing real has been made: a crash can then lose nothing.
+	kept *kept
+}
+
+// use gives the state of a run.
+func (f *file) use(r *run) *state {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	st := f.states[r.StateKey]
+	if st == nil {
+		st = &state{current: statefile.New(), created: map[addrs.AbsResourceInstance]int{}}
+		f.states[r.StateKey] = st
+	}
+	st.runs = append(st.runs, r)
+	f.byUse = append(slices.DeleteFunc(f.byUse, func(other *state) bool { return other == st }), st)
+	return st
+}
+
+// applyTo applies a run's plan to its state. Before anything real changes, the disk says how to destroy it.
+func (f *file) applyTo(
+	ctx context.Context, st *state, s *setup, run *operation.Run, planned *operation.Plan,
+) (*engine.Applied, hcl.Diagnostics) {
+	if st.kept == nil && slices.ContainsFunc(planned.Data.Changes, s.isReal) {
+		var diags hcl.Diagnostics
+		st.kept, diags = keepNew(ctx, f.runner)
+		if diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	if st.kept != nil {
+		if diags := st.kept.write(f.newRecord(s)); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	st.setup = s
+	applied, diags := st.apply(ctx, run, planned, f.parallelism())
+	for _, change := range planned.Data.Changes {
+		if change.Has(plan.Create) {
+			st.created[change.Addr]++
+		}
+	}
+	return applied, diags
+}
+
+func (st *state) apply(
+	ctx context.Context, run *operation.Run, planned *operation.Plan, parallelism engine.Parallelism,
+) (*engine.Applied, hcl.Diagnostics) {
+	if st.kept != nil {
+		run.Session = st.kept.session
+	}
+	applied, diags := run.Apply(ctx, planned, parallelism)
+	if applied != nil {
+		st.current = applied.State
+	}
+	return applied, diags
+}
+
+// isReal reports whether a change is to an object that is more than an entry in the state. Provisioners run for a mock too.
+func (s *setup) isReal(change *plan.Change) bool {
+	if change.Addr.Resource.Mode != addrs.Managed {
+		return false
+	}
+	_, isDouble := s.mocks.Object(change.Addr, change.Provider)
+	block := s.config.Resource(change.Addr.Config())
+	return !isDouble || block != nil && len(block.Provisioners) > 0
+}
+
+// managed lists the instances that have an object.
+func managed(st *statefile.State) []addrs.AbsResourceInstance {
+	var instances []addrs.AbsResourceInstance
+	for entry := range st.Entries() {
+		if entry.Addr.Resource.Mode == addrs.Managed {
+			instances = append(instances, entry.Addr)
+		}
+	}
+	return slices.Compact(instances)
+}

@@ -116,13 +116,17 @@ func (p *planner) decisiveChange(resource addrs.AbsResource, keys []addrs.Instan
 
 func triggers(change *plan.Change) bool { return change.Has(plan.Update) || change.IsReplace() }
 
+// changesAt counts a value that only becomes sensitive, or stops being so, as Terraform does.
 func changesAt(change *plan.Change, path cty.Path) bool {
-	at := func(object cty.Value) cty.Value {
-		object, _ = object.UnmarkDeep()
-		value, err := path.Apply(object)
-		if err != nil {
-			// A part that the object lacks counts as unknown.
-			return cty.DynamicVal
+	at := func(value cty.Value) cty.Value {
+		for _, step := range path {
+			whole, inherited := value.Unmark()
+			part, err := step.Apply(whole)
+			if err != nil {
+				// A part that the object lacks counts as unknown.
+				return cty.DynamicVal
+			}
+			value = part.WithMarks(inherited)
 		}
 		return value
 	}

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/render"
+	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/internal/style"
 )
 
@@ -30,6 +32,8 @@ type Change struct {
 	Deposed        addrs.DeposedKey
 	Actions        tfjson.Actions
 	Reason         tfjson.ActionReason
+	// ForcedBy names the arguments that force a replacement, with commas between them.
+	ForcedBy string
 	// Importing is set if the object is adopted: by ImportID, or if that is empty by its identity.
 	// A sensitive id reads "(sensitive value)".
 	Importing bool
@@ -82,6 +86,7 @@ func notableChanges(all []*plan.Change) []Change {
 		change := Change{
 			Addr: c.Addr, PrevAddr: c.PrevAddr, Deposed: c.Deposed,
 			Actions: actionsOf(c.Action()), Reason: tfjson.ActionReason(c.Reason), GeneratedConfig: c.GeneratedConfig,
+			ForcedBy: forcedBy(c),
 		}
 		if c.Import != nil {
 			change.Importing, change.ImportID = true, c.ImportID()
@@ -89,6 +94,17 @@ func notableChanges(all []*plan.Change) []Change {
 		changes = append(changes, change)
 	}
 	return changes
+}
+
+// forcedBy leaves out what lies within an argument, as a key may be a secret.
+func forcedBy(c *plan.Change) string {
+	var names []string
+	for _, path := range c.ReplacePaths {
+		if len(path) > 0 {
+			names = append(names, strings.TrimPrefix(rules.FormatPath(path[:1]), "."))
+		}
+	}
+	return strings.Join(slices.Compact(names), ", ")
 }
 
 func actionsOf(action plan.Action) (actions tfjson.Actions) {

@@ -147,8 +147,10 @@ func (i *Installer) selectVersion(
 	}
 	switch {
 	case errors.Is(err, errNotFound), err == nil && len(listing.Versions) == 0:
-		return entry, diags.Extend(diag.Errorf(summary, "The provider %s was not found in %s.\n\n"+
-			"Check its source in required_providers. \"tfhost providers\" shows which modules need it.", provider, i.Source.Describe(provider)))
+		missing := diag.Errorf(summary, "The provider %s was not found in %s.\n\n"+
+			"Check its source in required_providers. \"tfhost providers\" shows which modules need it.", provider, i.Source.Describe(provider))
+		missing[0].Extra = Missing{provider}
+		return entry, diags.Extend(missing)
 	case err != nil:
 		return entry, diags.Extend(diag.Errorf(summary, "Cannot list the versions of %s: %s.", provider.ForDisplay(), err))
 	}
@@ -290,3 +292,6 @@ func link(path, dir string) error {
 	}
 	return os.CopyFS(path, os.DirFS(dir))
 }
+
+// Missing is the Extra of the error which says that a source has no release of a provider at all.
+type Missing struct{ Provider addrs.Provider }

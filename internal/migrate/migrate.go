@@ -82,6 +82,7 @@ type migration struct {
 	result     Result
 
 	tree    *configup.Tree
+	overlay map[string][]byte
 	config  *config.Config
 	backend migrationBackend
 	states  []*migratingState
@@ -141,7 +142,7 @@ func (m *migration) upgradeFiles(ctx context.Context) hcl.Diagnostics {
 		namesDirectory := bytes.Contains(state.session.Stored(), []byte(strings.Trim(strconv.Quote(m.project.Dir), `"`)))
 		m.tree.NoteState(state.result.TerraformVersion, namesDirectory)
 	}
-	diags := m.getProviders(ctx, m.tree.Requirements())
+	diags := excuseGone(m.getProviders(ctx, m.tree.Requirements()))
 	if diags.HasErrors() {
 		return diags
 	}
@@ -149,17 +150,14 @@ func (m *migration) upgradeFiles(ctx context.Context) hcl.Diagnostics {
 	if upgraded == nil {
 		return append(diags, more...)
 	}
-	m.result.Files, m.result.Todos = upgraded.Files, upgraded.Todos
+	m.result.Files, m.result.Todos, m.overlay = upgraded.Files, upgraded.Todos, upgraded.Overlay
 	return append(diags, more...)
 }
 
 // loadUpgraded checks the result before it is written. What is marked for a person may keep it from loading.
 func (m *migration) loadUpgraded(ctx context.Context) hcl.Diagnostics {
 	options := m.project.LoadOptions(m.options.Variables)
-	options.Overlay = map[string][]byte{}
-	for _, f := range m.result.Files {
-		options.Overlay[f.Name] = f.After
-	}
+	options.Overlay = m.overlay
 	// Other modules are installed afterwards, if need be, and are checked by the plan.
 	var diags hcl.Diagnostics
 	options.Locate = func(_ context.Context, request config.Request) (config.Location, hcl.Diagnostics) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tfhost/tfhost/internal/install"
 	"github.com/tfhost/tfhost/internal/install/versions"
 	"github.com/tfhost/tfhost/internal/providers"
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/configup"
 )
 
@@ -89,8 +90,21 @@ func (m *migration) findPackage(ctx context.Context, required install.Requiremen
 		return m.download(ctx, required)
 	}
 	provider := required.Providers()[0]
-	return nil, diag.Errorf("Provider not found", "The upgrade needs the schema of %s, which is in no -plugin-dir. "+
+	diags = diag.Errorf("Provider not found", "The upgrade needs the schema of %s, which is in no -plugin-dir. "+
 		"If the configuration means another provider by that name, say which with -provider=%s=SOURCE.", provider, provider.Type)
+	diags[0].Extra = install.Missing{Provider: provider}
+	return nil, diags
+}
+
+// excuseGone lets the configuration be upgraded without a provider that no source has. One that is known
+// to be published is more likely to have been left out of a mirror.
+func excuseGone(diags hcl.Diagnostics) hcl.Diagnostics {
+	for _, d := range diags {
+		if missing, ok := hcl.DiagnosticExtra[install.Missing](d); ok && !changes.IsMaintained(missing.Provider) {
+			d.Severity, d.Detail = hcl.DiagWarning, d.Detail+"\n\nIts blocks are converted without a schema, and marked."
+		}
+	}
+	return diags
 }
 
 // download installs a provider as init would, but leaves the directory's lock file alone.

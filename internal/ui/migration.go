@@ -117,6 +117,8 @@ func (p *Printer) proof(plan *tfhost.Plan) {
 			address += " (deposed object " + string(c.Deposed) + ")"
 		} else if c.Reason == tfjson.ActionReasonReplaceBecauseTainted {
 			address += " (tainted)"
+		} else if c.ForcedBy != "" {
+			address += " (because of " + c.ForcedBy + ")"
 		}
 		p.Styledf(look, "  %-7s %s\n", verb, address)
 	}

@@ -27,6 +27,8 @@ func TestCatalogIsWellFormed(t *testing.T) {
 		complete := map[Action]bool{
 			Default: rule.Attribute != "" && rule.Value != nil, Empty: true, Unhash: rule.Attribute != "", RaiseVersion: rule.Value != nil,
 			Removed: rule.Attribute != "", Renamed: rule.Attribute != "" && rule.To != "", ReadOnly: rule.Attribute != "",
+			Replaced: rule.Attribute != "" && rule.To != "" && rule.Value != nil, Redefined: rule.Attribute != "" && rule.To != "",
+			BoolWord: rule.Attribute != "", NullIfEmpty: rule.Attribute != "", Advice: true,
 		}
 		if _, err := version.NewConstraint(rule.Versions); err != nil || !complete[rule.Action] || rule.Reason == "" || len(rule.Types) == 0 {
 			t.Errorf("%+v is not complete: %v", rule, err)

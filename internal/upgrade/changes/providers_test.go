@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfhost/tfhost/addrs"
@@ -28,6 +29,9 @@ func realSchema(t *testing.T, name string) *tfproto.ProviderSchema {
 func TestRulesFitTheRealProviders(t *testing.T) {
 	schemas := map[string]*tfproto.ProviderSchema{}
 	for _, rule := range loadCatalog().Rules {
+		if rule.Provider == "hashicorp/aws" && !testenv.IsFull() {
+			continue
+		}
 		if schemas[rule.Provider] == nil {
 			schemas[rule.Provider] = realSchema(t, path.Base(rule.Provider))
 		}
@@ -37,7 +41,11 @@ func TestRulesFitTheRealProviders(t *testing.T) {
 			if isData {
 				mode = addrs.Data
 			}
-			if schema := schemas[rule.Provider].Resource(mode, typeName); schema == nil || !fits(rule, schema) {
+			schema := schemas[rule.Provider].Resource(mode, typeName)
+			if name == ProviderBlock {
+				schema = schemas[rule.Provider].Config
+			}
+			if isAboutType := rule.Action == Advice && rule.Attribute == ""; isAboutType != (schema == nil) || schema != nil && !fits(rule, schema) {
 				t.Errorf("the rule %s %q does not fit the schema of %s", rule.Action, rule.Attribute, name)
 			}
 		}
@@ -55,15 +63,32 @@ func fits(rule Rule, schema *tfproto.Schema) bool {
 		return attribute == nil && (rule.To == "" || schema.Type.HasAttribute(rule.To))
 	case Renamed:
 		return schema.Type.HasAttribute(rule.To)
+	case Replaced:
+		return attribute == nil && schema.Type.HasAttribute(rule.To)
+	case Redefined:
+		return attribute != nil && schema.Type.HasAttribute(rule.To)
+	case BoolWord:
+		return hasString(schema.Block, rule.Attribute)
+	case Advice:
+		return attribute == nil || !attribute.Optional && !attribute.Required
 	case ReadOnly:
 		return attribute != nil && !attribute.Optional && !attribute.Required
 	case Default:
-		if attribute == nil || !attribute.Computed {
-			return false // Only a computed attribute can have a default.
+		if attribute == nil || attribute.Required {
+			return false
 		}
 		_, err := ctyjson.Unmarshal(rule.Value, attribute.Type)
 		return err == nil
 	default:
 		return attribute != nil
 	}
+}
+
+func hasString(block *tfproto.Block, name string) bool {
+	for _, nested := range block.Blocks {
+		if hasString(&nested.Block, name) {
+			return true
+		}
+	}
+	return block.Attributes[name] != nil && block.Attributes[name].Type == cty.String
 }

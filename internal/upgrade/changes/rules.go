@@ -15,7 +15,7 @@ import (
 // Action is what a rule does to an attribute.
 type Action string
 
-// The actions. Those that a configuration must follow are Removed, Renamed and ReadOnly.
+// The actions. From Removed on, a configuration follows them.
 const (
 	// Default stores Value where the attribute is null.
 	Default Action = "default"
@@ -32,7 +32,20 @@ const (
 	Renamed Action = "renamed"
 	// ReadOnly says that the attribute still exists, but can no longer be set.
 	ReadOnly Action = "read_only"
+	// Replaced says that a bool has given way to To, which is Value where the bool was true.
+	Replaced Action = "replaced"
+	// Redefined says that the attribute has another value today, and To has the old one.
+	Redefined Action = "redefined"
+	// BoolWord says that an argument of that name, at any depth, is a string that takes only "true" and "false".
+	BoolWord Action = "bool_word"
+	// NullIfEmpty says that an empty or false value no longer counts as not set.
+	NullIfEmpty Action = "null_if_empty"
+	// Advice has in its Reason what to write for an attribute that is gone or, with no Attribute, for a type.
+	Advice Action = "advice"
 )
+
+// ProviderBlock stands for the provider's own block among a rule's types.
+const ProviderBlock = "provider"
 
 // Rule is one change that a provider made to one attribute.
 type Rule struct {
@@ -52,7 +65,9 @@ type Rule struct {
 type catalog struct {
 	Format int               `json:"format"`
 	Moved  map[string]string `json:"moved_providers"`
-	Rules  []Rule            `json:"rules"`
+	// Maintained are further providers of the hashicorp namespace that can still be had.
+	Maintained []string `json:"maintained_providers"`
+	Rules      []Rule   `json:"rules"`
 }
 
 //go:embed changes.json
@@ -69,6 +84,13 @@ var loadCatalog = sync.OnceValue(func() (c catalog) {
 func MovedProvider(registry, name string) (addrs.Provider, bool) {
 	namespace, providerType, found := strings.Cut(loadCatalog().Moved[name], "/")
 	return addrs.Provider{Hostname: registry, Namespace: namespace, Type: providerType}, found
+}
+
+// IsMaintained reports whether a provider is known to be on the public registries.
+func IsMaintained(provider addrs.Provider) bool {
+	c, source := loadCatalog(), provider.Namespace+"/"+provider.Type
+	return c.Moved[provider.Type] == source || provider.Namespace == "hashicorp" && slices.Contains(c.Maintained, provider.Type) ||
+		slices.ContainsFunc(c.Rules, func(rule Rule) bool { return rule.Provider == source })
 }
 
 // Rules gives the rules for one type, in the order in which they apply.

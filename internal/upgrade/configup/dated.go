@@ -64,7 +64,7 @@ func (t *Tree) tidyBlock(b block, wasOld bool) {
 		t.checkResource(b)
 	case "provider":
 		if schema := t.schemaOf(b); schema != nil {
-			b.file.checkArguments(b.Body, schema.Block, "alias", "version")
+			t.checkArguments(b, b.Body, schema.Block, "alias", "version")
 		}
 	}
 	for _, item := range evaluatedItems(b) {

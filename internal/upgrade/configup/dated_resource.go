@@ -3,6 +3,7 @@ package configup
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -30,10 +31,37 @@ func (t *Tree) fixResource(b block) {
 		case rule.Action == changes.Renamed:
 			b.file.setKey(item, rule.To)
 			b.file.did("%s.%s is now %s: %s", b.Labels[0].Text, item.Name(), rule.To, rule.Reason)
+		case rule.Action == changes.Replaced:
+			b.file.replaceArgument(item, rule)
+			b.file.did("%s.%s is now %s: %s", b.Labels[0].Text, item.Name(), rule.To, rule.Reason)
 		default:
 			b.file.Remove(item)
 			b.file.did("%s.%s is no longer set: %s", b.Labels[0].Text, item.Name(), rule.Reason)
 		}
+	}
+}
+
+// replaceArgument writes a bool as the argument that took its place, which has the rule's value where the bool was true.
+func (f *file) replaceArgument(item *syntax.Item, rule changes.Rule) {
+	set, err := strconv.ParseBool(item.Value.Text)
+	if err == nil && !set {
+		f.Remove(item)
+		return
+	}
+	f.setKey(item, rule.To)
+	switch {
+	case err == nil:
+		f.Replace(item.Value.Span, string(rule.Value))
+	case f.JSON:
+		text := f.Inside(item.Value)
+		text.Insert(0, `${"`)
+		text.Insert(len(text.Text), `" ? `+string(rule.Value)+" : null}")
+	default:
+		if _, isName := item.Value.Expr.(*hclsyntax.ScopeTraversalExpr); !isName {
+			f.Insert(item.Value.Start, "(")
+			f.Insert(item.Value.End, ")")
+		}
+		f.Insert(item.Value.End, " ? "+string(rule.Value)+" : null")
 	}
 }
 
@@ -49,11 +77,15 @@ func settable(schema *tfproto.Block, name string) bool {
 }
 
 func (t *Tree) checkResource(b block) {
-	schema := t.schemaOf(b)
+	schema, provider := t.schemaOf(b), t.providerFor(b.file.module, providerName(b))
 	switch {
-	case t.providerFor(b.file.module, providerName(b)).IsBuiltin():
+	case provider.IsBuiltin():
+	case t.providers[provider].Schema == nil:
+		b.file.note(b.Item, "The provider %s cannot be had, so this block is converted without a schema. "+
+			"Give required_providers its source, or remove the block.", provider.ForDisplay())
 	case schema == nil:
-		b.file.note(b.Item, "The provider no longer has the type %s. Its arguments are converted without a schema.", b.Labels[0].Text)
+		b.file.note(b.Item, "The provider no longer has the type %s. %s", b.Labels[0].Text,
+			t.advice(b, "", "Its arguments are converted without a schema."))
 	default:
 		known := []string{"count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"}
 		for _, item := range b.Body.Items {
@@ -61,20 +93,20 @@ func (t *Tree) checkResource(b block) {
 				known = append(known, item.Name())
 			}
 		}
-		b.file.checkArguments(b.Body, schema.Block, known...)
+		t.checkArguments(b, b.Body, schema.Block, known...)
 	}
 }
 
 // checkArguments marks what a provider no longer takes, where no rule says what became of it.
-func (f *file) checkArguments(body *syntax.Node, schema *tfproto.Block, known ...string) {
+func (t *Tree) checkArguments(b block, body *syntax.Node, schema *tfproto.Block, known ...string) {
 	for _, item := range body.Items {
 		switch name := item.Name(); {
 		case name == "//" || name == "dynamic" || slices.Contains(known, name):
 		case !settable(schema, name):
-			f.note(item, "The provider no longer takes %s here. Its upgrade guide says what replaces it.", name)
+			b.file.note(item, "The provider no longer takes %s here. %s", name, t.advice(b, name, "Its upgrade guide says what replaces it."))
 		case schema.Blocks[name] != nil:
 			for _, nested := range item.Blocks(0) {
-				f.checkArguments(nested.Body, &schema.Blocks[name].Block)
+				t.checkArguments(b, nested.Body, &schema.Blocks[name].Block)
 			}
 		}
 	}
@@ -108,22 +140,34 @@ func (t *Tree) fixReferences(b block, e expression) {
 		if !ok || r.attribute == nil || !t.lacks(resource, r.attribute.Name) {
 			continue
 		}
-		if rule, _ := t.ruleFor(resource, r.attribute.Name); rule.To != "" {
-			end := r.attribute.SrcRange.End.Byte
-			e.Replace(syntax.Span{Start: end - len(r.attribute.Name), End: end}, rule.To)
-			e.file.did("%s.%s is now %s: %s", resource.Labels[0].Text, r.attribute.Name, rule.To, rule.Reason)
+		if rule, known := t.findRule(resource, r.attribute.Name, changes.Removed, changes.Renamed); known && rule.To != "" {
+			e.follow(r, resource, rule)
 		}
 	}
+}
+
+func (e expression) follow(r reference, resource block, rule changes.Rule) {
+	end := r.attribute.SrcRange.End.Byte
+	e.Replace(syntax.Span{Start: end - len(r.attribute.Name), End: end}, rule.To)
+	e.file.did("%s.%s is now %s: %s", resource.Labels[0].Text, r.attribute.Name, rule.To, rule.Reason)
 }
 
 func (t *Tree) checkReferences(b block, e expression) {
 	for _, r := range e.references() {
 		resource, ok := target(b, r)
-		if !ok || r.attribute == nil || !t.lacks(resource, r.attribute.Name) {
+		if !ok || r.attribute == nil {
 			continue
 		}
-		if rule, _ := t.ruleFor(resource, r.attribute.Name); rule.To == "" {
-			e.file.note(e.item, "%s no longer has the attribute %s.", resource.Labels[0].Text, r.attribute.Name)
+		typeName, name := resource.Labels[0].Text, r.attribute.Name
+		successor, _ := t.findRule(resource, name, changes.Removed, changes.Renamed)
+		switch rule, redefined := t.findRule(resource, name, changes.Redefined); {
+		case redefined && e.file.wasOld:
+			e.follow(r, resource, rule)
+		case redefined:
+			// Only 0.11 is sure to have run a provider from before the change.
+			e.file.note(e.item, "%s.%s has changed its meaning: %s. For the old value, write %s.", typeName, name, rule.Reason, rule.To)
+		case t.lacks(resource, name) && successor.To == "":
+			e.file.note(e.item, "%s no longer has the attribute %s. %s", typeName, name, t.advice(resource, name, ""))
 		}
 	}
 }
@@ -161,7 +205,7 @@ func (t *Tree) ignoredPaths(b block, item *syntax.Item, key string) []string {
 		return []string{key}
 	}
 	if rule, changed := t.ruleFor(b, parts[0]); changed && !t.stillTakes(b, parts[0]) {
-		if rule.Action != changes.Renamed {
+		if rule.Action != changes.Renamed && rule.Action != changes.Replaced {
 			return nil
 		}
 		parts[0] = rule.To

@@ -61,7 +61,7 @@ func (t *Tree) chooseDialects() (diags hcl.Diagnostics) {
 		}
 	}
 	for _, m := range t.modules {
-		isOld, guessed := t.isOld(ofModule[m], ofTree)
+		isOld, guessed := t.isOld(ofModule[m], withCallers(m, ofModule, map[*module]bool{}), ofTree)
 		if guessed && diags == nil {
 			diags = diag.Warningf("Read as Terraform 0.11", "The files are valid in 0.11 and in 0.12, and no state tells which "+
 				"they were used with. They have 0.11's style, so they get its meaning. If that is wrong, say -from=0.12.")
@@ -80,13 +80,25 @@ func (t *Tree) chooseDialects() (diags hcl.Diagnostics) {
 }
 
 func (f *file) setOld(isOld bool) {
-	f.isOld = isOld
+	f.isOld, f.wasOld = isOld, isOld
 	if isOld {
 		f.File = f.asOld
 	}
 }
 
-func (t *Tree) isOld(module, tree evidence) (isOld, guessed bool) {
+// withCallers gives the evidence of a module and of all that lead to it.
+func withCallers(m *module, ofModule map[*module]evidence, seen map[*module]bool) evidence {
+	seen[m] = true
+	e := ofModule[m]
+	for _, call := range m.callers {
+		if !seen[call.file.module] {
+			e = e.and(withCallers(call.file.module, ofModule, seen))
+		}
+	}
+	return e
+}
+
+func (t *Tree) isOld(module, callers, tree evidence) (isOld, guessed bool) {
 	from := t.From
 	switch {
 	case from != Unknown:
@@ -104,7 +116,8 @@ func (t *Tree) isOld(module, tree evidence) (isOld, guessed bool) {
 		// An upgraded module has no old style left, so a second run leaves it alone.
 		return module.oldStyle || tree.old || !tree.modern, false
 	}
-	guessed = tree.oldStyle && !tree.modern
+	// A called module says nothing of its caller: it may have been upgraded together with another one.
+	guessed = tree.oldStyle && !tree.modern || callers.oldStyle && !callers.modern && t.stateRelease == nil
 	return guessed, guessed
 }
 
@@ -128,7 +141,8 @@ func (t *Tree) examineBlock(b block) (e evidence) {
 	e.modern = !slices.Contains([]string{
 		"resource", "data", "module", "variable", "output", "locals", "provider", "terraform", "atlas", "//",
 	}, kind)
-	e.old = slices.ContainsFunc(b.Labels, func(label syntax.Key) bool { return changes.ValidName(label.Text) != label.Text })
+	e.old = slices.ContainsFunc(b.Labels, func(label syntax.Key) bool { return changes.ValidName(label.Text) != label.Text }) ||
+		kind == "atlas" || kind == "variable" && variableName(b.name()) != b.name()
 	for _, item := range b.Body.Items {
 		switch name := item.Name(); {
 		case kind == "variable" && name == "type":

@@ -32,8 +32,8 @@ type file struct {
 	// asOld is the outline in 0.11's syntax, if the file is valid in that; onlyOld says that it is in no other.
 	asOld   *syntax.File
 	onlyOld bool
-	// isOld is the verdict on its language.
-	isOld bool
+	// isOld is the verdict on its language, until it has been translated. wasOld keeps it.
+	isOld, wasOld bool
 
 	changed bool
 	changes []string
@@ -127,6 +127,17 @@ func (f *file) note(item *syntax.Item, format string, args ...any) {
 	f.notes[note{item, text}] = true
 	f.Comment(item, text)
 	f.did("comments for a person")
+}
+
+// setAside turns an item that today's language has no place for into a comment, and marks it.
+func (f *file) setAside(item *syntax.Item, why string) {
+	source := f.Source(item.Span)
+	if f.JSON {
+		f.Replace(item.Span, `"//": `+syntax.QuoteJSON(Marker+why+" It was: "+strings.Join(strings.Fields(source), " ")))
+	} else {
+		f.Replace(item.Span, "# "+Marker+why+"\n# "+strings.ReplaceAll(source, "\n", "\n# "))
+	}
+	f.did("%s is commented out", item.Name())
 }
 
 // commit ends a stage: the edits become the text, which must be valid today.

@@ -22,6 +22,8 @@ type argument struct {
 	// literal is set where 0.11 interpolated nothing: in defaults, settings and variables files.
 	literal       bool
 	inProvisioner bool
+	// boolAsWord is set where an unquoted true stayed "true".
+	boolAsWord bool
 	// inherits are the maps that this one was merged into.
 	inherits []*argument
 }

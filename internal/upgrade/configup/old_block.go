@@ -29,6 +29,10 @@ func (p *pass) configurationFile(f *file) {
 	p.layOut(f, f.Root)
 	for _, item := range f.Root.Items {
 		kind := item.Name()
+		if kind == "atlas" {
+			f.setAside(item, "The atlas block is gone with the push command. To keep the state in HCP Terraform, write a cloud block.")
+			continue
+		}
 		p.eachBlock(f, item, labelCount(kind), func(b *syntax.Block) {
 			p.topLevel(block{*b, f})
 			if len(b.Labels) == 0 {
@@ -168,6 +172,7 @@ func (p *pass) outputBlock(b block) {
 
 func (p *pass) moduleBlock(b block) {
 	child := b.file.module.children[b.name()]
+	var flagged []string
 	for _, items := range groups(b.Body) {
 		switch a, name := p.argument(b, items...), items[0].Name(); {
 		case name == "source" && child != nil && !strings.HasPrefix(items[0].Value.Text, "."):
@@ -182,8 +187,16 @@ func (p *pass) moduleBlock(b block) {
 			if name != variableName(name) {
 				a.Note("A module's variable cannot be named %s today. Use the name that the upgraded module gives it.", name)
 			}
-			a.assign(variableName(name), a.translate(cty.DynamicPseudoType))
+			v := a.translate(cty.DynamicPseudoType)
+			a.assign(variableName(name), v)
+			if v.HasFlag() {
+				flagged = append(flagged, name)
+			}
 		}
+	}
+	if flagged != nil {
+		b.file.note(b.Body.Item(flagged[0]), `In 0.11 module %s got "1" or "0" for each true or false in %s. `+
+			"Where its upgraded form still compares with those, pass them so.", b.name(), strings.Join(flagged, ", "))
 	}
 }
 

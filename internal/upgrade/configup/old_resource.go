@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/interp"
 	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 	"github.com/tfhost/tfhost/tfproto"
@@ -53,12 +54,13 @@ func (p *pass) resourceBlock(b block) {
 	}
 }
 
-// builtinSchema has the arguments of Terraform's own blocks that are not strings or lists of them.
+// builtinSchema has the arguments of Terraform's own blocks that are not strings.
 func builtinSchema(name string) *tfproto.Block {
 	schema := schemaOfTypes(map[string]cty.Type{
 		"create_before_destroy": cty.Bool, "prevent_destroy": cty.Bool,
 		"environment": cty.Map(cty.String),
-		"port":        cty.Number, "bastion_port": cty.Number,
+		"inline":      cty.List(cty.String), "scripts": cty.List(cty.String), "interpreter": cty.List(cty.String),
+		"port": cty.Number, "bastion_port": cty.Number,
 		"agent": cty.Bool, "https": cty.Bool, "insecure": cty.Bool, "use_ntlm": cty.Bool,
 	})
 	schema.Attributes[anyOther] = &tfproto.Attribute{Type: cty.String}
@@ -89,13 +91,41 @@ func (p *pass) bySchema(a *argument, schema *tfproto.Block) {
 	}
 	switch {
 	case attribute != nil:
-		a.convert(attribute.Type)
+		a.assign(name, a.forAttribute(attribute.Type))
 	case first.Assigned:
 		// The second stage says that the provider no longer has it.
-		a.convert(cty.String)
+		a.assign(name, a.forGoneAttribute(schema))
 	default:
 		p.blocksBySchema(a, 0, &tfproto.Block{})
 	}
+}
+
+// forAttribute is the argument's value for an attribute of today's schema.
+func (a *argument) forAttribute(ty cty.Type) interp.Value {
+	name := a.items[0].Name()
+	if _, isWord := a.pass.findRule(a.block, name, changes.BoolWord); isWord && ty == cty.String {
+		return a.AsBoolWord(a.translate(cty.DynamicPseudoType))
+	}
+	v := a.translate(ty)
+	if (ty.IsListType() || ty.IsSetType()) && v.Forms != 0 && !v.IsCollection() && !v.Opaque && v.Code != "null" {
+		v = interp.Code("["+v.Code+"]", interp.ListOf(v.Type)).Filled()
+	}
+	if _, conflicts := a.pass.findRule(a.block, name, changes.NullIfEmpty); conflicts && a.block.Body.Item(name) == a.items[len(a.items)-1] {
+		return interp.NullIfEmpty(v)
+	}
+	return v
+}
+
+// forGoneAttribute leaves a bool as it is written, unless a rule says where the value goes.
+func (a *argument) forGoneAttribute(schema *tfproto.Block) interp.Value {
+	rule, renamed := a.pass.findRule(a.block, a.items[0].Name(), changes.Renamed)
+	switch {
+	case renamed && schema.Attributes[rule.To] != nil:
+		return a.translate(schema.Attributes[rule.To].Type)
+	case a.items[0].Value.Kind == syntax.List:
+		return a.translate(cty.String)
+	}
+	return a.translate(cty.DynamicPseudoType)
 }
 
 func (p *pass) blocksBySchema(a *argument, labels int, schema *tfproto.Block) {

@@ -30,6 +30,9 @@ func (a *argument) value(node *syntax.Node, want cty.Type) interp.Value {
 	case syntax.Null:
 		return a.Convert(interp.StringLiteral(""), want)
 	case syntax.Bool:
+		if a.boolAsWord {
+			return interp.StringLiteral(node.Text)
+		}
 		return a.Convert(interp.FlagLiteral(node.Text == "true"), want)
 	case syntax.Number:
 		return a.Convert(interp.NumberLiteral(node.Text), want)
@@ -43,9 +46,10 @@ func (a *argument) text(node *syntax.Node) interp.Value {
 		return template.Value()
 	}
 	closing := source[strings.LastIndexByte(source, '\n')+1:]
-	marker, indentation := strings.TrimSpace(closing), ""
-	if strings.HasPrefix(source, "<<-") {
-		indentation, _, _ = strings.Cut(closing, marker)
+	marker := syntax.HeredocMarker(source)
+	indentation := strings.TrimSuffix(closing, marker)
+	if !strings.HasPrefix(source, "<<-") || strings.TrimSpace(indentation) != "" {
+		indentation = ""
 	}
 	return template.Heredoc(marker, indentation)
 }
@@ -62,17 +66,22 @@ type piece struct {
 
 func (a *argument) object(node *syntax.Node, want cty.Type) interp.Value {
 	var pieces []piece
-	var element interp.Type
+	elements, keysAreKnown := map[string]interp.Type{}, true
 	for _, entry := range node.Items {
 		v := a.element(entry, elementType(want, entry.Name()))
-		element = element.Join(v.Type)
+		elements[entry.Name()] = elements[entry.Name()].Join(v.Type)
+		keysAreKnown = keysAreKnown && !strings.Contains(entry.Name(), "$")
 		between := " = "
 		if text := a.file.Text[entry.Keys[0].End:entry.Value.Start]; strings.Trim(text, " \t") == "=" {
 			between = text
 		}
 		pieces = append(pieces, piece{entry.Span, a.key(entry.Keys[0]) + between + v.Code})
 	}
-	return interp.Code(a.splice(node, pieces), interp.MapOf(element))
+	t := interp.MapWith(elements)
+	if !keysAreKnown {
+		t = interp.MapOf(t.Element())
+	}
+	return interp.Code(a.splice(node, pieces), t)
 }
 
 func (a *argument) key(key syntax.Key) string {
@@ -147,7 +156,11 @@ func (a *argument) list(node *syntax.Node, want cty.Type) interp.Value {
 	default:
 		code = a.concatenation(values, comments)
 	}
-	return interp.Code(code, interp.ListOf(element))
+	v := interp.Code(code, interp.ListOf(element))
+	if slices.ContainsFunc(values, func(v interp.Value) bool { return !a.isSpliced(v) }) {
+		return v.Filled()
+	}
+	return v
 }
 
 func (a *argument) isSpliced(v interp.Value) bool { return !a.literal && (v.List != nil || v.Opaque) }

@@ -59,7 +59,10 @@ func (v variable) want() cty.Type {
 func (p *pass) sources(m *module, name string) (sources []*argument) {
 	for _, b := range m.index["var."+name] {
 		if items := itemsNamed(b.Body, "default"); items != nil {
-			sources = append(sources, p.literalArgument(b.file, items))
+			source := p.literalArgument(b.file, items)
+			// 0.11 made a bool "1" or "0" where it met the type in its own block, or inferred one.
+			source.boolAsWord = m.variable(name).declared && b.Body.Item("type") == nil && items[0].Value.Kind == syntax.Bool
+			sources = append(sources, source)
 		}
 	}
 	if m == p.root() {
@@ -122,7 +125,7 @@ func (p *pass) variableType(m *module, name string) interp.Type {
 		case v.kind == "list":
 			t = interp.ListOf(t.Element())
 		case v.kind == "map":
-			t = interp.MapOf(t.Element())
+			t = t.AsMap()
 		case t.IsZero():
 			t = interp.Type{Forms: interp.Text, Quirks: interp.AnySign}
 		default:
@@ -161,7 +164,7 @@ func (p *pass) variableBlock(b block) {
 			a.convert(cty.String)
 		}
 	}
-	if !v.declared && b.Body == v.blocks[0].Body && p.pins.NeedsType(v.place()) {
+	if !v.declared && b.Body == v.blocks[0].Body && p.pins.NeedsType(v.place()) && t.Forms&interp.Text == 0 {
 		constraint := "bool"
 		if t.Forms == interp.Number {
 			constraint = "number"
@@ -174,6 +177,13 @@ func (p *pass) varFile(f *file) {
 	p.layOut(f, f.Root)
 	for _, items := range groups(f.Root) {
 		name := items[0].Name()
+		if name == "terragrunt" && p.root().index["var."+name] == nil {
+			for _, item := range items {
+				f.setAside(item, "Terragrunt no longer reads its settings here. Move the blocks within to terragrunt.hcl, "+
+					"where get_tfvars_dir is get_terragrunt_dir and the variables are in inputs.")
+			}
+			continue
+		}
 		key := name
 		if p.root().index["var."+name] != nil {
 			key = variableName(name)

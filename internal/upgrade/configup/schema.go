@@ -1,6 +1,7 @@
 package configup
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -45,15 +46,31 @@ func (t *Tree) schemaOf(b block) *tfproto.Schema {
 	return schema.Resource(resourceMode(b), b.Labels[0].Text)
 }
 
-// ruleFor gives the rule by which an attribute of a resource was removed, renamed or made read-only.
+// ruleFor gives the rule by which an attribute of a resource was removed, renamed, replaced or made read-only.
 func (t *Tree) ruleFor(b block, attribute string) (changes.Rule, bool) {
-	provider := t.providerFor(b.file.module, providerName(b))
-	for _, rule := range changes.Rules(provider, t.providers[provider].Version, resourceMode(b), b.Labels[0].Text) {
-		if rule.Attribute == attribute && (rule.Action == changes.Removed || rule.Action == changes.Renamed || rule.Action == changes.ReadOnly) {
+	return t.findRule(b, attribute, changes.Removed, changes.Renamed, changes.ReadOnly, changes.Replaced)
+}
+
+// findRule gives the first rule with one of the actions for an attribute of a resource or provider block.
+func (t *Tree) findRule(b block, attribute string, actions ...changes.Action) (changes.Rule, bool) {
+	provider, typeName := t.providerFor(b.file.module, providerName(b)), b.Labels[0].Text
+	if b.Item.Name() == "provider" {
+		typeName = changes.ProviderBlock
+	}
+	for _, rule := range changes.Rules(provider, t.providers[provider].Version, resourceMode(b), typeName) {
+		if rule.Attribute == attribute && slices.Contains(actions, rule.Action) {
 			return rule, true
 		}
 	}
 	return changes.Rule{}, false
+}
+
+// advice gives what a rule knows of an attribute that is gone, or with no attribute of a type, as a sentence.
+func (t *Tree) advice(b block, attribute, otherwise string) string {
+	if rule, known := t.findRule(b, attribute, changes.Advice); known {
+		return rule.Reason
+	}
+	return otherwise
 }
 
 // takesBlocks reports whether an attribute may still be written as blocks.

@@ -26,6 +26,8 @@ type Result struct {
 	Files []File
 	// Todos are the marked comments in all files, changed or not.
 	Todos []Todo
+	// Overlay has the new text under each name by which it is read, those of symbolic links included.
+	Overlay map[string][]byte
 }
 
 // File is a file that changes.
@@ -80,11 +82,14 @@ func (t *Tree) commit() (diags hcl.Diagnostics) {
 }
 
 func (t *Tree) result() (*Result, hcl.Diagnostics) {
-	result := &Result{}
+	result := &Result{Overlay: map[string][]byte{}}
 	// Through symbolic links, modules can share a file.
 	seen := map[string]*file{}
 	for _, f := range t.files() {
 		name, after := t.Dir.Resolve(f.Name), f.result()
+		if !bytes.Equal(after, f.original) {
+			result.Overlay[f.Name], result.Overlay[name] = after, after
+		}
 		if other := seen[name]; other != nil {
 			if !bytes.Equal(other.result(), after) {
 				return nil, diag.Errorf("Cannot upgrade a shared file",

@@ -34,11 +34,30 @@ func cloud() map[addrs.Provider]Provider {
 	schema := func(block *tfproto.Block) *tfproto.Schema {
 		return &tfproto.Schema{Block: block, Type: block.ImpliedType()}
 	}
-	return map[addrs.Provider]Provider{addrs.ImpliedProvider(addrs.TerraformRegistry, "cloud"): {
+	named := func(name string) addrs.Provider { return addrs.ImpliedProvider(addrs.TerraformRegistry, name) }
+	return map[addrs.Provider]Provider{named("aws"): aws(), named("cloud"): {
 		Version: "4.2.0",
 		Schema: tfproto.NewProviderSchema(schema(schemaOfTypes(map[string]cty.Type{"region": cty.String})),
 			map[addrs.ResourceMode]map[string]*tfproto.Schema{addrs.Managed: {"cloud_server": schema(server)}}),
 	}}
+}
+
+// aws has those attributes of the real provider's that rules are tested on.
+func aws() Provider {
+	schema := func(types map[string]cty.Type) *tfproto.Schema {
+		block := schemaOfTypes(types)
+		return &tfproto.Schema{Block: block, Type: block.ImpliedType()}
+	}
+	return Provider{Version: "6.0.0", Schema: tfproto.NewProviderSchema(schema(map[string]cty.Type{"skip_metadata_api_check": cty.String}),
+		map[addrs.ResourceMode]map[string]*tfproto.Schema{addrs.Managed: {
+			"aws_db_instance": schema(map[string]cty.Type{
+				"id": cty.String, "identifier": cty.String, "db_name": cty.String, "replicate_source_db": cty.String,
+			}),
+			"aws_eip":                 schema(map[string]cty.Type{"domain": cty.String}),
+			"aws_launch_template":     schema(map[string]cty.Type{"ebs_optimized": cty.String}),
+			"aws_route":               schema(map[string]cty.Type{}),
+			"aws_security_group_rule": schema(map[string]cty.Type{"self": cty.Bool, "cidr_blocks": cty.List(cty.String)}),
+		}})}
 }
 
 func upgrade(files fstest.MapFS, from Dialect) (*Result, hcl.Diagnostics) {

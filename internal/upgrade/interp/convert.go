@@ -47,11 +47,45 @@ func (t *Translator) Convert(v Value, want cty.Type) Value {
 	case want == cty.Number && (v.Forms != Text || v.Quirks&Octal != 0):
 		converted = t.asInteger(v)
 	}
-	if v.Quirks&Empty != 0 && v.Forms&Text != 0 {
-		// An empty string was how an argument was left unset.
-		return v.derive(v.operand(ordering)+` == "" ? null : `+converted.operand(disjunction), choice, v.Forms)
+	return unsetIfEmpty(v, converted)
+}
+
+// unsetIfEmpty is a converted scalar, or null where the original is "", which was how an argument was left unset.
+func unsetIfEmpty(v, converted Value) Value {
+	const shortEnoughToRepeat = 40
+	switch {
+	case v.Quirks&Empty == 0 || v.Forms&Text == 0:
+		return converted
+	case v.literal:
+		return Code("null", v.Type)
+	case converted.Code == v.Code && len(v.Code) > shortEnoughToRepeat:
+		return v.derive("one(compact(["+v.Code+"]))", atom, v.Forms)
 	}
-	return converted
+	return v.derive(v.operand(ordering)+` == "" ? null : `+converted.operand(disjunction), choice, v.Forms)
+}
+
+// NullIfEmpty is a string, a list or a bool for an argument that conflicts with others as soon as it is not null.
+func NullIfEmpty(v Value) Value {
+	switch {
+	case v.Code == "[]" || v.Code == "false":
+		return Code("null", v.Type)
+	case v.Code == "null" || v.Code == "true" || v.filled:
+		return v
+	case v.List != nil:
+		return Value{Code: "length(" + v.Code + ") == 0 ? null : " + v.operand(disjunction), Type: v.Type, binding: choice}
+	case v.Forms&(Boolean|Flag) != 0 && v.Forms&Text == 0:
+		return v.derive(conditional(v, "true", "null"), choice, Boolean)
+	}
+	return unsetIfEmpty(v, v)
+}
+
+// AsBoolWord is a value for an argument that is a string, but takes only "true" and "false".
+func (t *Translator) AsBoolWord(v Value) Value {
+	converted := t.asBool(v)
+	if converted.Forms&Text != 0 {
+		converted = converted.wrap("tobool", Boolean)
+	}
+	return unsetIfEmpty(v, converted)
 }
 
 // AsCount is a value for count, where a flag was valid too.
@@ -60,7 +94,8 @@ func (t *Translator) AsCount(v Value) Value { return t.asNumber(v) }
 // AsText is a value whose every scalar, once made a string, is the old string.
 func (t *Translator) AsText(v Value) Value {
 	switch {
-	case v.IsCollection() || v.Forms != Flag:
+	// A root variable may be given any text, so it is its default that becomes text.
+	case v.IsCollection() || v.Forms != Flag || v.inputs != nil && v.sites != nil:
 		t.Pins.pin(v.leaves().sites, flagsAsText)
 		return v
 	case v.literal:

@@ -141,7 +141,7 @@ func (t *Translator) object(c call) Value {
 }
 
 func (t *Translator) lookup(c call) Value {
-	member := c.args[0].member().Scalar()
+	member := c.args[0].memberAt(c.args[min(1, len(c.args)-1)]).Scalar()
 	switch len(c.args) {
 	case 2:
 		return Code(c.args[0].operand(atom)+"["+c.args[1].Code+"]", member)
@@ -162,9 +162,11 @@ func (t *Translator) element(c call) Value {
 
 // coalesce guards against all arguments being empty, which gave an empty result and is now an error.
 func (t *Translator) coalesce(c call) Value {
-	v, empty := c.collection(ListOf, c.joined().Element()), "[]"
+	// try would also hide an error in an argument.
+	all := c.enclose("[", codes(c.args), "]")
+	v, total := c.collection(ListOf, c.joined().Element()), "concat([for l in "+all+" : l if length(l) > 0], [[]])[0]"
 	if c.node.Func == "coalesce" {
-		v, empty = Code(c.code(), c.joined().Scalar().Stringified()), `""`
+		v, total = Code(c.code(), c.joined().Scalar().Stringified()), "concat(compact("+all+`), [""])[0]`
 	}
 	v.filled = slices.ContainsFunc(c.args, func(arg Value) bool { return arg.filled })
 	if v.filled {
@@ -175,7 +177,7 @@ func (t *Translator) coalesce(c call) Value {
 		t.Note("`%s` in the template is now an error if every argument is empty.", v.Code)
 		return v
 	}
-	guarded := Code("try("+v.Code+", "+empty+")", v.Type)
+	guarded := Code(total, v.Type)
 	guarded.unguarded = &v
 	return guarded
 }

@@ -157,6 +157,7 @@ func (t *Translator) equalStrings(left Value, operator string, right Value) Valu
 	case left.Forms == Flag && right.literal || right.Forms == Flag && left.literal:
 		t.Note("In 0.11 an unquoted true or false was \"1\" or \"0\", so `%s` and `%s` were never equal. That is kept; was it meant?",
 			left.Code, right.Code)
+		left.inputs, right.inputs = nil, nil
 	}
 	switch {
 	case left.Forms != right.Forms:

@@ -72,8 +72,12 @@ func (t Template) Heredoc(marker, indentation string) Value {
 	}
 	opening, body := "<<", t.Bare()
 	if tail := strings.LastIndexByte(body, '\n') + 1; tail < len(body) {
-		// Without the dash, 0.11 took the indentation of the closing marker for part of the value.
-		v.Code = "chomp(<<" + marker + "\n" + body[:tail] + `${"` + escapeQuoted(body[tail:]) + "\"}\n" + marker + "\n)"
+		// 0.11 took what stands before the closing marker for part of the value.
+		last := body[tail:]
+		if trimmed := strings.TrimSpace(last); trimmed == "" || trimmed == marker {
+			last = `${"` + escapeQuoted(last) + `"}`
+		}
+		v.Code = "chomp(<<" + marker + "\n" + body[:tail] + last + "\n" + marker + "\n)"
 		v.literal = false
 		return v
 	}

@@ -137,7 +137,7 @@ func (t *Translator) index(collection, key Value) Value {
 	if collection.index != nil {
 		return Code(collection.index(key.Code), collection.member())
 	}
-	return Code(collection.operand(atom)+"["+key.Code+"]", collection.member())
+	return Code(collection.operand(atom)+"["+key.Code+"]", collection.memberAt(key))
 }
 
 func (t *Translator) checkOrder(list Value) {

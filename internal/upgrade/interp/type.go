@@ -10,7 +10,9 @@
 package interp
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -68,6 +70,8 @@ type Type struct {
 	// Constant is set if the value is always the same string.
 	Constant *Constant
 
+	// emptyAt, if it is known, has the keys of a map under which an element may be "".
+	emptyAt   *[]string
 	magnitude float64 // of the largest number seen
 	sites     *origin // where the scalar was stored
 	inputs    *origin // the root variables whose type it has
@@ -88,6 +92,25 @@ func ListOf(element Type) Type { return Type{List: &element} }
 // MapOf is the type of a map.
 func MapOf(element Type) Type { return Type{Map: &element} }
 
+// MapWith is the type of a map whose keys are known.
+func MapWith(elements map[string]Type) Type {
+	var element Type
+	emptyAt := []string{}
+	for _, key := range slices.Sorted(maps.Keys(elements)) {
+		element = element.Join(elements[key])
+		if elements[key].Quirks&Empty != 0 {
+			emptyAt = append(emptyAt, key)
+		}
+	}
+	return Type{Map: &element, emptyAt: &emptyAt}
+}
+
+// AsMap is t, where 0.11 allowed only a map.
+func (t Type) AsMap() Type { return Type{Map: new(t.Element()), emptyAt: t.emptyAt} }
+
+// HasFlag reports whether the value is or holds a bool that was "1" or "0".
+func (t Type) HasFlag() bool { return t.leaves().Forms&Flag != 0 }
+
 // IsZero reports whether t is the type of no value.
 func (t Type) IsZero() bool { return t.Forms == 0 && !t.IsCollection() }
 
@@ -103,6 +126,15 @@ func (t Type) Join(o Type) Type {
 		return t
 	case t.Constant == nil || o.Constant == nil || *t.Constant != *o.Constant:
 		t.Constant = nil
+	}
+	switch {
+	case t.Map == nil:
+		t.emptyAt = o.emptyAt
+	case o.Map == nil:
+	case t.emptyAt == nil || o.emptyAt == nil:
+		t.emptyAt = nil
+	default:
+		t.emptyAt = new(slices.Compact(slices.Sorted(slices.Values(slices.Concat(*t.emptyAt, *o.emptyAt)))))
 	}
 	t.Forms, t.Quirks, t.Opaque = t.Forms|o.Forms, t.Quirks|o.Quirks, t.Opaque || o.Opaque
 	t.List, t.Map = joinElements(t.List, o.List), joinElements(t.Map, o.Map)
@@ -139,6 +171,15 @@ func (t Type) member() Type {
 		return element
 	}
 	return Type{Forms: Text, Quirks: AnySign}
+}
+
+// memberAt is the type of the element under a key.
+func (t Type) memberAt(key Value) Type {
+	member := t.member()
+	if key.literal && t.List == nil && t.emptyAt != nil && !slices.Contains(*t.emptyAt, key.Constant.Text) {
+		member.Quirks &^= Empty
+	}
+	return member
 }
 
 // Scalar is t, where 0.11 allowed no collection.

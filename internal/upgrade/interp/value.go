@@ -41,6 +41,12 @@ type Value struct {
 // Code is a value of a type, written as a term that needs no parentheses.
 func Code(code string, t Type) Value { return Value{Code: code, Type: t} }
 
+// Filled is the same list, known to have an element.
+func (v Value) Filled() Value {
+	v.filled = true
+	return v
+}
+
 // Integer is a whole number that is not negative, such as count.index.
 func Integer(code string) Value {
 	return Value{Code: code, Type: Type{Forms: Number}, old: ast.TypeInt, filled: true}

@@ -20,9 +20,9 @@ func ParseOld(name, text string) (*File, hcl.Diagnostics) {
 		return parseJSON(name, text)
 	}
 	file := &File{Editor: Editor{Text: text}, Name: name}
-	parsed, err := parser.Parse([]byte(text))
+	parsed, err := parser.Parse(endHeredocsEarly(text))
 	if err == nil {
-		var r oldReader
+		r := oldReader{text: text}
 		file.Root = r.object(Span{0, len(text)}, parsed.Node.(*ast.ObjectList))
 		err = r.err
 	}
@@ -37,7 +37,10 @@ func ParseOld(name, text string) (*File, hcl.Diagnostics) {
 }
 
 // oldReader keeps the first error in a literal, which HCL 1's parser does not look into.
-type oldReader struct{ err error }
+type oldReader struct {
+	text string
+	err  error
+}
 
 func (r *oldReader) object(span Span, list *ast.ObjectList) *Node {
 	node := &Node{Kind: Object, Span: span}
@@ -84,6 +87,7 @@ func (r *oldReader) literal(t token.Token) *Node {
 	case token.STRING:
 		node.Text, err = hclstrconv.Unquote(t.Text)
 	case token.HEREDOC:
+		t.Text = r.text[node.Start:min(node.End, len(r.text))]
 		node.Text = t.Value().(string)
 		node.End = node.Start + len(strings.TrimSuffix(t.Text, "\n"))
 	}

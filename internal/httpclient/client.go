@@ -47,7 +47,7 @@ type Client struct {
 func NewClient(env environ.Env, config *cliconfig.Config) *Client {
 	c := &Client{
 		config: config, env: env, timeout: defaultTimeout, retries: defaultRetries, hosts: map[svchost.Hostname]*host{},
-		http: &http.Client{Transport: newTransport(env), CheckRedirect: checkRedirect},
+		http: &http.Client{Transport: NewTransport(env), CheckRedirect: checkRedirect},
 	}
 	if seconds, err := strconv.Atoi(env.Get("TF_REGISTRY_CLIENT_TIMEOUT")); err == nil && seconds > 0 {
 		c.timeout = time.Duration(seconds) * time.Second
@@ -61,7 +61,8 @@ func NewClient(env environ.Env, config *cliconfig.Config) *Client {
 // Close ends idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-func newTransport(env environ.Env) *http.Transport {
+// NewTransport goes by the proxies and the SSL_CERT_FILE of an environment.
+func NewTransport(env environ.Env) *http.Transport {
 	transport := &http.Transport{
 		Proxy:              backend.ProxyFunc(backend.Values{Env: env}.Proxies()),
 		ForceAttemptHTTP2:  true,

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -40,14 +39,20 @@ func (s *Session) readyCipher(ctx context.Context) hcl.Diagnostics {
 	return nil
 }
 
-// seal does not stop when ctx is cancelled: an interrupt must not lose a result.
-func (s *Session) seal(ctx context.Context, plain []byte) ([]byte, error) {
+// Seal gives data as the session would store it. It does not stop when ctx is cancelled: an interrupt must not lose a result.
+func (s *Session) Seal(ctx context.Context, plain []byte) ([]byte, error) {
 	if !s.Encrypts() {
 		return plain, nil
 	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	return s.options.Cipher.Seal(ctx, plain)
+}
+
+// Unseal undoes Seal, or Backup.
+func (s *Session) Unseal(ctx context.Context, stored []byte) ([]byte, error) {
+	plain, _, err := s.unseal(ctx, stored)
+	return plain, err
 }
 
 func (s *Session) unseal(ctx context.Context, stored []byte) (plain []byte, current bool, err error) {
@@ -62,20 +67,11 @@ func (s *Session) unseal(ctx context.Context, stored []byte) (plain []byte, curr
 func (s *Session) Backup(ctx context.Context) ([]byte, error) {
 	switch {
 	case s.byFallback && s.Encrypts():
-		return s.seal(ctx, s.stored)
+		return s.Seal(ctx, s.stored)
 	case s.Encrypted():
 		return s.sealed, nil
 	}
 	return s.stored, nil
-}
-
-// OpenBackup gives what Stored did when Backup was called.
-func (s *Session) OpenBackup(ctx context.Context, backup []byte) ([]byte, error) {
-	plain, _, err := s.unseal(ctx, backup)
-	if err != nil {
-		return nil, fmt.Errorf("the backup of %s: %w", s.Location(), err)
-	}
-	return plain, nil
 }
 
 // keepBackup puts the store's state in a file that is never overwritten, and gives the file's path.
@@ -90,13 +86,10 @@ func (s *Session) keepBackup(ctx context.Context, path string) (string, error) {
 // codec gives the journals' lines the state's encryption.
 func (s *Session) codec(ctx context.Context) (c journal.Codec) {
 	if s.options.Cipher != nil {
-		c.Open = func(line []byte) ([]byte, error) {
-			plain, _, err := s.unseal(ctx, line)
-			return plain, err
-		}
+		c.Open = func(line []byte) ([]byte, error) { return s.Unseal(ctx, line) }
 	}
 	if s.Encrypts() {
-		c.Seal = func(line []byte) ([]byte, error) { return s.seal(ctx, line) }
+		c.Seal = func(line []byte) ([]byte, error) { return s.Seal(ctx, line) }
 	}
 	return c
 }
@@ -105,7 +98,7 @@ func (s *Session) codec(ctx context.Context) (c journal.Codec) {
 func (s *Session) writeToStore(ctx context.Context, plain []byte, inClear bool) (err error) {
 	data, sealed := plain, []byte(nil)
 	if s.Encrypts() && !inClear {
-		sealed, err = s.seal(ctx, plain)
+		sealed, err = s.Seal(ctx, plain)
 		if err != nil {
 			return err
 		}

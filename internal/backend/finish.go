@@ -96,7 +96,7 @@ func (j *Journal) rescue(ctx context.Context, final *statefile.State, cause erro
 	problem := fmt.Sprintf("%s: %s.\n\n", s.Location(), cause)
 	data, err := statefile.Encode(final)
 	if err == nil {
-		data, err = s.seal(ctx, data)
+		data, err = s.Seal(ctx, data)
 	}
 	if err != nil && j.file != nil && j.file.Broken() {
 		return nil, diag.Errorf(summary, "%sThe journal %s has the results up to this fault, and names the operations that were under way.",

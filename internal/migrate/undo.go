@@ -3,6 +3,7 @@ package migrate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -60,7 +61,11 @@ func originalState(ctx context.Context, run *originals.Run, entry *originals.Ent
 	if err != nil {
 		return nil, err
 	}
-	return session.OpenBackup(ctx, kept)
+	original, err := session.Unseal(ctx, kept)
+	if err != nil {
+		return nil, fmt.Errorf("the original of %s: %w", session.Location(), err)
+	}
+	return original, nil
 }
 
 // restore puts a run's originals back, and then forgets the run. The sessions are by workspace.

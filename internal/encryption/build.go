@@ -56,6 +56,7 @@ func (b *builder) newMethod(address string, declared *config.EncryptionPart) *me
 	if !ok {
 		return nil
 	}
+	b.checkMetaNames(m.uses, map[string]*keyProvider{})
 	return m
 }
 

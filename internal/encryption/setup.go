@@ -106,13 +106,10 @@ func (b *builder) cipher(target *config.EncryptionTarget) *Cipher {
 			}
 		}
 	}
-	named := map[string]*keyProvider{}
-	for _, m := range c.readers {
-		b.checkMetaNames(m.uses, named)
-	}
 	return c
 }
 
+// checkMetaNames refuses two key providers of one method that would overwrite each other's metadata.
 func (b *builder) checkMetaNames(providers []*keyProvider, named map[string]*keyProvider) {
 	for _, p := range providers {
 		if first := named[p.metaName]; first != nil && first != p {

@@ -43,10 +43,12 @@ type Kind struct {
 // Kinds gives the types of key provider by name.
 func Kinds() map[string]Kind {
 	return map[string]Kind{
-		"pbkdf2":   {pbkdf2Schema(), openPBKDF2},
-		"external": {externalSchema(), openExternal},
-		"openbao":  {openBaoSchema(), openOpenBao},
-		"aws_kms":  {awsSchema(), openAWS},
+		"pbkdf2":      {pbkdf2Schema(), openPBKDF2},
+		"external":    {externalSchema(), openExternal},
+		"openbao":     {openBaoSchema(), openOpenBao},
+		"aws_kms":     {awsSchema(), openAWS},
+		"gcp_kms":     {gcpSchema(), openGCP},
+		"azure_vault": {azureSchema(), openAzure},
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/hashicorp/go-retryablehttp"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/internal/backend"
@@ -99,6 +99,7 @@ func (s openBaoSource) ask(ctx context.Context, operation string, request openBa
 	if err := s.secure(transport); err != nil {
 		return openBaoAnswer{}, err
 	}
+	defer transport.CloseIdleConnections()
 	header := http.Header{"X-Vault-Request": {"true"}}
 	if token := cmp.Or(s.values.Text("token"), s.setting("TOKEN")); token != "" {
 		header.Set("X-Vault-Token", token)
@@ -107,13 +108,29 @@ func (s openBaoSource) ask(ctx context.Context, operation string, request openBa
 		header.Set("X-Vault-Namespace", namespace)
 	}
 	address := s.engine.JoinPath(operation, url.PathEscape(s.values.Text("key_name")))
-	return call[openBaoAnswer](ctx, service{transport, header, openBaoReason}, http.MethodPut, address.String(), request)
+	return post[openBaoAnswer](ctx, openBaoClient(transport), address, header, request)
 }
 
-func openBaoReason(body []byte) string {
-	var refusal struct{ Errors []string }
-	_ = json.Unmarshal(body, &refusal) // A proxy's page has no reason to give.
-	return strings.Join(strings.Fields(strings.Join(refusal.Errors, "; ")), " ")
+// openBaoClient lets a standby server name the active one, but sends no token and no key in the clear for that.
+func openBaoClient(transport *http.Transport) *http.Client {
+	const retries, mostRedirects = 2, 3
+	retrying := retryablehttp.NewClient()
+	retrying.RetryMax, retrying.Logger, retrying.ErrorHandler = retries, nil, retryablehttp.PassthroughErrorHandler
+	retrying.HTTPClient = &http.Client{
+		Transport: transport, Timeout: backend.AnswerTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	client := retrying.StandardClient()
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		switch {
+		case len(via) > mostRedirects:
+			return errors.New("too many redirects")
+		case via[0].URL.Scheme == "https" && next.URL.Scheme != "https":
+			return errors.New("the server redirects from https to an insecure address")
+		}
+		return nil
+	}
+	return client
 }
 
 // secure applies the environment's settings for TLS.

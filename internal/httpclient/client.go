@@ -47,7 +47,7 @@ type Client struct {
 func NewClient(env environ.Env, config *cliconfig.Config) *Client {
 	c := &Client{
 		config: config, env: env, timeout: defaultTimeout, retries: defaultRetries, hosts: map[svchost.Hostname]*host{},
-		http: &http.Client{Transport: NewTransport(env), CheckRedirect: checkRedirect},
+		http: &http.Client{Transport: NewTransport(env), CheckRedirect: CheckRedirect},
 	}
 	if seconds, err := strconv.Atoi(env.Get("TF_REGISTRY_CLIENT_TIMEOUT")); err == nil && seconds > 0 {
 		c.timeout = time.Duration(seconds) * time.Second
@@ -61,7 +61,7 @@ func NewClient(env environ.Env, config *cliconfig.Config) *Client {
 // Close ends idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// NewTransport goes by the proxies and the SSL_CERT_FILE of an environment.
+// NewTransport has the proxies and the certificate authorities that the environment names.
 func NewTransport(env environ.Env) *http.Transport {
 	transport := &http.Transport{
 		Proxy:              backend.ProxyFunc(backend.Values{Env: env}.Proxies()),
@@ -76,8 +76,8 @@ func NewTransport(env environ.Env) *http.Transport {
 	return transport
 }
 
-// checkRedirect is stricter than net/http, which would hand a token to a subdomain or another port.
-func checkRedirect(next *http.Request, via []*http.Request) error {
+// CheckRedirect is stricter than net/http, which would hand a token to a subdomain or another port.
+func CheckRedirect(next *http.Request, via []*http.Request) error {
 	switch {
 	case len(via) >= maxRedirects:
 		return permanent{errors.New("too many redirects")}

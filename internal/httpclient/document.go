@@ -8,10 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 
 	svchost "github.com/hashicorp/terraform-svchost"
+
+	"github.com/tfhost/tfhost/internal/install/cliconfig"
 )
 
 const maxDocumentSize = 64 << 20
@@ -72,7 +73,7 @@ func (d Document) Resolve(reference string) (*url.URL, error) {
 // host is what is asked only once about a registry or a mirror.
 type host struct {
 	token    func() (string, error)
-	services func() (map[string]*url.URL, error)
+	services func() (Offer, error)
 }
 
 func (c *Client) host(ctx context.Context, name svchost.Hostname) *host {
@@ -81,7 +82,7 @@ func (c *Client) host(ctx context.Context, name svchost.Hostname) *host {
 	if c.hosts[name] == nil {
 		c.hosts[name] = &host{
 			token:    sync.OnceValues(func() (string, error) { return c.config.Token(ctx, name) }),
-			services: sync.OnceValues(func() (map[string]*url.URL, error) { return c.discover(ctx, name) }),
+			services: sync.OnceValues(func() (Offer, error) { return c.discover(ctx, name) }),
 		}
 	}
 	return c.hosts[name]
@@ -107,7 +108,7 @@ func (c *Client) GetAs(ctx context.Context, name svchost.Hostname, location *url
 		if token != "" {
 			return doc, fmt.Errorf("%w: check that the token for %s is valid and has access", err, name.ForDisplay())
 		}
-		variable := "TF_TOKEN_" + strings.NewReplacer(".", "_", "-", "__").Replace(name.String())
+		variable := cliconfig.TokenVariable(name)
 		return doc, fmt.Errorf("%w: give a token in a credentials block of the CLI configuration, or in %s", err, variable)
 	}
 	return doc, err
@@ -119,41 +120,13 @@ func (c *Client) Call(ctx context.Context, hostname, service string, path ...str
 	if err != nil {
 		return Document{}, err
 	}
-	services, err := c.host(ctx, name).services()
+	offer, err := c.Discover(ctx, name)
 	if err != nil {
 		return Document{}, err
 	}
-	if services[service] == nil {
+	base := offer.First(service)
+	if base == nil {
 		return Document{}, fmt.Errorf("%s is not a registry of this kind: it does not offer %s", hostname, service)
 	}
-	return c.GetAs(ctx, name, services[service].JoinPath(path...))
-}
-
-func (c *Client) discover(ctx context.Context, name svchost.Hostname) (map[string]*url.URL, error) {
-	doc := Document{URL: &url.URL{Scheme: "https", Host: name.String(), Path: "/.well-known/terraform.json"}}
-	references, overridden := c.config.Services[name]
-	if !overridden {
-		var err error
-		doc, err = c.GetAs(ctx, name, doc.URL)
-		if IsNotFound(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		var offered struct {
-			Providers string `json:"providers.v1"`
-			Modules   string `json:"modules.v1"`
-		}
-		if err := doc.Decode(&offered); err != nil {
-			return nil, err
-		}
-		references = map[string]string{"providers.v1": offered.Providers, "modules.v1": offered.Modules}
-	}
-	services := map[string]*url.URL{}
-	for service, reference := range references {
-		if base, err := doc.Resolve(reference); err == nil {
-			services[service] = base
-		}
-	}
-	return services, nil
+	return c.GetAs(ctx, name, base.JoinPath(path...))
 }

@@ -4,6 +4,7 @@ package cliconfig
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -30,14 +31,17 @@ type Config struct {
 	DevOverrides map[addrs.Provider]string
 	// Services stand in for the discovery documents of hosts.
 	Services map[svchost.Hostname]map[string]string
+	// Logins has, as JSON, the LoginService of each of those hosts that names one.
+	Logins map[svchost.Hostname]json.RawMessage
 	// MissingFile is the file that the environment names, if it does not exist.
 	MissingFile string
 
-	tokens map[svchost.Hostname]string
+	tokens map[svchost.Hostname]storedToken
 	helper *credentialsHelper
 
 	env      environ.Env
 	dir      string
+	reading  string // The file that is being read.
 	registry string
 }
 
@@ -46,7 +50,8 @@ func Load(env environ.Env, dir, registry string) (*Config, hcl.Diagnostics) {
 	c := &Config{
 		DevOverrides: map[addrs.Provider]string{},
 		Services:     map[svchost.Hostname]map[string]string{},
-		tokens:       map[svchost.Hostname]string{},
+		Logins:       map[svchost.Hostname]json.RawMessage{},
+		tokens:       map[svchost.Hostname]storedToken{},
 		env:          env, dir: dir, registry: registry,
 	}
 	files := []string{c.abs(cmp.Or(env.Get("TF_CLI_CONFIG_FILE"), env.Get("TERRAFORM_CONFIG")))}

@@ -19,6 +19,9 @@ import (
 	svchost "github.com/hashicorp/terraform-svchost"
 )
 
+// storedToken is the token of a credentials block, and the file that has it.
+type storedToken struct{ token, file string }
+
 // credentialsHelper is a program that gives the tokens that nothing else does.
 type credentialsHelper struct {
 	name string
@@ -38,7 +41,7 @@ func (c *Config) decodeCredentials(item *ast.ObjectItem) error {
 		if !ok {
 			return fmt.Errorf("the token for %s must be a string", key(item))
 		}
-		c.tokens[host] = token
+		c.tokens[host] = storedToken{token, c.reading}
 		return nil
 	})
 }
@@ -53,19 +56,31 @@ func (c *Config) decodeHelper(item *ast.ObjectItem) error {
 	return err
 }
 
-// Token gives the token for a host, or nothing: from TF_TOKEN_host, a credentials block or the helper, in that order.
-func (c *Config) Token(ctx context.Context, host svchost.Hostname) (string, error) {
+// TokenVariable is the name of the environment variable for a host's token.
+func TokenVariable(host svchost.Hostname) string {
+	return "TF_TOKEN_" + strings.NewReplacer(".", "_", "-", "__").Replace(host.String())
+}
+
+func (c *Config) tokenInEnvironment(host svchost.Hostname) (string, bool) {
 	for _, entry := range slices.Backward(c.env) {
 		name, token, _ := strings.Cut(entry, "=")
 		if encoded, ok := strings.CutPrefix(name, "TF_TOKEN_"); ok {
 			decoded := strings.NewReplacer("__", "-", "_", ".").Replace(encoded)
 			if named, err := svchost.ForComparison(svchost.ForDisplay(decoded)); err == nil && named == host {
-				return token, nil
+				return token, true
 			}
 		}
 	}
-	if token, ok := c.tokens[host]; ok || c.helper == nil {
+	return "", false
+}
+
+// Token gives the token for a host, or nothing: from TF_TOKEN_host, a credentials block or the helper, in that order.
+func (c *Config) Token(ctx context.Context, host svchost.Hostname) (string, error) {
+	if token, ok := c.tokenInEnvironment(host); ok {
 		return token, nil
+	}
+	if stored, ok := c.tokens[host]; ok || c.helper == nil {
+		return stored.token, nil
 	}
 	token, err := c.askHelper(ctx, host)
 	if err != nil {
@@ -74,18 +89,27 @@ func (c *Config) Token(ctx context.Context, host svchost.Hostname) (string, erro
 	return token, nil
 }
 
-func (c *Config) askHelper(ctx context.Context, host svchost.Hostname) (string, error) {
+// runHelper has the helper get, store or forget a host's token.
+func (c *Config) runHelper(ctx context.Context, verb string, host svchost.Hostname, input []byte) ([]byte, error) {
 	program, err := c.findHelper()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, slices.Concat(c.helper.args, []string{"get", host.String()})...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = c.dir, c.env, &complaint, time.Second
+	cmd := exec.CommandContext(ctx, program, slices.Concat(c.helper.args, []string{verb, host.String()})...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = c.dir, c.env, bytes.NewReader(input), &complaint, time.Second
 	output, err := cmd.Output()
 	// A helper may leave an agent running, which holds its output open.
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", fmt.Errorf("%w: %s", err, bytes.TrimSpace(complaint.Bytes()))
+		return nil, fmt.Errorf("%w: %s", err, bytes.TrimSpace(complaint.Bytes()))
+	}
+	return output, nil
+}
+
+func (c *Config) askHelper(ctx context.Context, host svchost.Hostname) (string, error) {
+	output, err := c.runHelper(ctx, "get", host, nil)
+	if err != nil {
+		return "", err
 	}
 	var answer struct{ Token string }
 	if json.Unmarshal(output, &answer) != nil {

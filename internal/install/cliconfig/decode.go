@@ -14,6 +14,7 @@ import (
 
 // read adds one file, which is in HCL 1 or JSON.
 func (c *Config) read(name string) (err error) {
+	c.reading = name
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return err
@@ -84,9 +85,10 @@ func (c *Config) decodeHost(item *ast.ObjectItem) error {
 			return nil
 		}
 		return eachChild(setting, func(service *ast.ObjectItem) error {
-			// The others, such as login.v1, are objects.
 			if location, ok := stringValue(service); ok {
 				services[key(service)] = location
+			} else if key(service) == LoginServiceName {
+				return c.decodeLogin(host, service)
 			}
 			return nil
 		})

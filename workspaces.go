@@ -14,7 +14,7 @@ func (w *Workspace) WorkspaceName() (string, hcl.Diagnostics) {
 	return w.states().WorkspaceName()
 }
 
-// Workspaces lists the backend's workspaces: "default", then the others by name.
+// Workspaces lists the backend's workspaces: "default" if it has that, then the others by name.
 func (w *Workspace) Workspaces(ctx context.Context) ([]string, hcl.Diagnostics) {
 	return w.states().Workspaces(ctx)
 }

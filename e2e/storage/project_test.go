@@ -136,7 +136,12 @@ func (tf tool) start(command string) *process { return tf.startArgs(strings.Fiel
 
 func (tf tool) startArgs(args ...string) *process {
 	tf.t.Helper()
-	p := &process{t: tf.t, cmd: exec.CommandContext(tf.t.Context(), tf.program, args...), exited: make(chan struct{})}
+	return tf.startCommand(exec.CommandContext(tf.t.Context(), tf.program, args...))
+}
+
+func (tf tool) startCommand(cmd *exec.Cmd) *process {
+	tf.t.Helper()
+	p := &process{t: tf.t, cmd: cmd, exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = tf.dir, tf.env, &p.stdout, &p.stderr
 	must(tf.t, p.cmd.Start())
 	go func() {

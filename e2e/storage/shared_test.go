@@ -16,7 +16,7 @@ func TestBackends(t *testing.T) {
 	eachBackend(t, map[string]func(*testing.T, store){
 		"turns": takeTurns, "locks": keepEachOtherOut, "race": race,
 		"outage": outage, "vanish": machineVanishes, "migrate": migrateThereAndBack,
-		"peer": peersMeetAJournal, "sigterm": terminated, "return": storeComesBack,
+		"peer": peersMeetAJournal, "sigterm": terminated, "return": storeComesBack, "large": largeStates,
 	})
 }
 
@@ -27,6 +27,10 @@ output "x" { value = terraform_data.x.output }
 `
 
 func takeTurns(t *testing.T, s store) {
+	if s.kind == "cloud" {
+		// It takes no -backend-config, and has no default workspace. cloud_test.go has its turns and its migrations.
+		return
+	}
 	// With some of the arguments given to init, Terraform depends on the hash in the record of the backend.
 	first, rest, _ := strings.Cut(strings.TrimSpace(s.block), "\n")
 	ours := store{kind: s.kind, block: rest, env: s.env}.project(t, changing)
@@ -53,14 +57,7 @@ func takeTurns(t *testing.T, s store) {
 	}
 
 	reader := s.project(t, "")
-	reader.write("backend.tf", fmt.Sprintf(`
-data "terraform_remote_state" "other" {
-  backend = %q
-  config = {
-    %s
-  }
-}
-output "x" { value = data.terraform_remote_state.other.outputs.x }`, s.kind, s.block))
+	reader.write("backend.tf", s.asDataSource()+`output "x" { value = data.terraform_remote_state.other.outputs.x }`)
 	if got := reader.run("apply -auto-approve"); !strings.Contains(got, "two in default") {
 		t.Errorf("terraform_remote_state does not give the output:\n%s", got)
 	}
@@ -151,6 +148,9 @@ func outage(t *testing.T, s store) {
 }
 
 func migrateThereAndBack(t *testing.T, s store) {
+	if s.kind == "cloud" {
+		return
+	}
 	tf := s.project(t, changing)
 	must(t, os.Remove(tf.path("backend.tf")))
 	workspaces := []string{"default", "blue"}

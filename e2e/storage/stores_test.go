@@ -27,7 +27,16 @@ type store struct {
 }
 
 func (s store) configuration() string {
+	if s.kind == "cloud" {
+		return fmt.Sprintf("terraform {\n  cloud {\n%s\n  }\n}\n", s.block)
+	}
 	return fmt.Sprintf("terraform {\n  backend %q {\n%s\n  }\n}\n", s.kind, s.block)
+}
+
+// asDataSource gives a terraform_remote_state with the name "other".
+func (s store) asDataSource() string {
+	return fmt.Sprintf("data \"terraform_remote_state\" \"other\" {\nbackend = %q\nconfig = {\n%s\n}\n}\n",
+		s.kind, strings.Replace(s.block, "workspaces {", "workspaces = {", 1))
 }
 
 // project gives tfhost in a new directory that is not initialized.
@@ -103,6 +112,7 @@ func eachBackend(t *testing.T, tests map[string]func(*testing.T, store)) {
 			server, table := servers.ForTest(t, servers.StartS3, "seaweedfs"), servers.ForTest(t, servers.StartDynamoDB, "dynalite")
 			return func(t *testing.T) store { return s3Store(t, server, table) }
 		},
+		"consul": consulStores, "kubernetes": kubernetesStores, "remote": tfeStores("remote"), "cloud": tfeStores("cloud"),
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()

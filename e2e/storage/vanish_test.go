@@ -111,7 +111,12 @@ func peersMeetAJournal(t *testing.T, s store) {
 		peer := s.project(t, `resource "terraform_data" "theirs" {}`)
 		peer.program = testenv.Program(t, program)
 		peer.init("")
-		if s.kind != "pg" {
+		switch s.kind {
+		case "pg":
+		case "remote", "cloud":
+			// The peers do not show a lock's reason.
+			peer.fails("plan", "Error acquiring the state lock")
+		default:
 			peer.fails("plan", "tfhost state recover")
 		}
 		if !s.oneState && strings.Join(strings.Fields(peer.run("workspace list")), " ") != "* default" {

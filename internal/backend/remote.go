@@ -1,10 +1,8 @@
 package backend
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +35,7 @@ var ErrRemoteExecution = errors.New("tfhost does not support remote execution")
 // can take effect and still fail.
 type Known struct {
 	sums [][sha256.Size]byte
-	// identities has the identity of each try.
+	// identities has the journal.Identity of each try.
 	identities []string
 }
 
@@ -47,7 +45,7 @@ func (k *Known) Is(data []byte) { *k = Known{sums: [][sha256.Size]byte{sha256.Su
 // Trying notes that the place may come to have data, and gives its hash.
 func (k *Known) Trying(data []byte) [sha256.Size]byte {
 	k.sums = append(k.sums, sha256.Sum256(data))
-	k.identities = append(k.identities, identityOf(data))
+	k.identities = append(k.identities, journal.Identity(data))
 	return k.sums[len(k.sums)-1]
 }
 
@@ -64,7 +62,7 @@ func (k *Known) Has(data []byte) bool {
 	if slices.Contains(k.sums, sha256.Sum256(data)) {
 		return true
 	}
-	if identity := identityOf(data); identity != "" {
+	if identity := journal.Identity(data); identity != "" {
 		return slices.Contains(k.identities, identity)
 	}
 	state, err := statefile.Decode(data)
@@ -73,17 +71,6 @@ func (k *Known) Has(data []byte) bool {
 	}
 	again, err := statefile.Encode(state)
 	return err == nil && slices.Contains(k.sums, sha256.Sum256(again))
-}
-
-// identityOf tells one write of a marked or encrypted state from all others. It is empty for any other state.
-func identityOf(data []byte) string {
-	var sealed struct {
-		Data []byte `json:"encrypted_data"`
-	}
-	if bytes.Contains(data, []byte(`"encryption_version"`)) && json.Unmarshal(data, &sealed) == nil && len(sealed.Data) > 0 {
-		return fmt.Sprintf("%x", sha256.Sum256(sealed.Data))
-	}
-	return journal.Identity(data)
 }
 
 // ReadBody reads a state from an answer.

@@ -31,10 +31,6 @@ type Module struct {
 	Providers         map[addrs.LocalProviderConfig]*Provider
 	ProviderMetas     map[addrs.Provider]*ProviderMeta
 	Backend           *Backend
-	// Encryption counts only in the root module, and lacks what TF_ENCRYPTION adds.
-	Encryption *Encryption
-	// cloud is where the cloud block is. Like a backend, it counts only in the root module.
-	cloud *hcl.Range
 }
 
 // ProviderFor gives the provider that a local name stands for in this module.

@@ -18,8 +18,6 @@ type Backend struct {
 	Range hcl.Range
 	// Dialect is the directory's.
 	Dialect Dialect
-	// Early evaluates the arguments. Only LoadBackend sets it.
-	Early *Early
 }
 
 // settings decodes the terraform blocks. It comes first, because it says what local provider names mean.
@@ -35,24 +33,26 @@ func (d *decoder) settings(blocks, overrides hcl.Blocks) {
 	for _, block := range base.Blocks.OfType("provider_meta") {
 		d.providerMeta(block)
 	}
-	d.module.Encryption = d.mergedEncryption(base, override)
 
-	switch storage := d.storage(base, override); {
-	case storage == nil:
-	case storage.Type == "cloud":
-		d.module.cloud = &storage.DefRange
-	default:
-		d.module.Backend = &Backend{Type: storage.Labels[0], Body: storage.Body, Range: storage.DefRange, Dialect: d.module.Dialect}
+	if storage := d.storage(base, override); storage != nil {
+		d.module.Backend = &Backend{Type: backendType(storage), Body: storage.Body, Range: storage.DefRange, Dialect: d.module.Dialect}
 	}
 }
 
 // storage gives the backend or cloud block that counts, or nil.
 func (d *decoder) storage(base, override *hcl.BodyContent) *hcl.Block {
-	storage := cmp.Or(d.single(base, "cloud"), d.single(base, "backend"))
+	cloud, backend := d.single(base, Cloud), d.single(base, "backend")
+	if cloud != nil && backend != nil {
+		d.errorf(cloud.DefRange, "Both a backend and a cloud block", "The state can be in only one place. Remove one of the two.")
+	}
+	storage := cmp.Or(cloud, backend)
 	for _, block := range override.Blocks {
 		if block.Type == "backend" || block.Type == "cloud" {
 			storage = block
 		}
+	}
+	if storage != nil && storage.Type != Cloud && backendType(storage) == Cloud {
+		d.errorf(storage.DefRange, "Unsupported backend", "There is no backend of that name. Write a cloud block in its place.")
 	}
 	return storage
 }
@@ -68,6 +68,9 @@ func (d *decoder) settingsContent(blocks hcl.Blocks) *hcl.BodyContent {
 		for _, experiment := range d.list(content.Attributes["experiments"]) {
 			d.unsupported(experiment.Range(), "language experiments", "Remove the experiments argument: no release of Terraform 1.15 accepts it.")
 		}
+	}
+	for _, block := range all.Blocks.OfType("encryption") {
+		d.unsupported(block.DefRange, "OpenTofu's state encryption", "Decrypt the state with OpenTofu, then remove the encryption block.")
 	}
 	return all
 }

@@ -9,7 +9,7 @@ import (
 
 // prove initializes the migrated directory, and plans.
 func (m *migration) prove(ctx context.Context) {
-	if !m.ok(m.recordBackend(ctx)) {
+	if !m.ok(m.recordBackend()) {
 		return
 	}
 	setUp := operation.InitOptions{Variables: m.options.Variables, PluginDirs: m.options.PluginDirs}

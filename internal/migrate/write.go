@@ -81,10 +81,8 @@ func (m *migration) writeStates(ctx context.Context) (diags hcl.Diagnostics) {
 		if !result.Due {
 			continue
 		}
-		original, err := state.session.Backup(ctx)
-		if err == nil {
-			state.kept, err = m.record.KeepState(state.workspace, original)
-		}
+		var err error
+		state.kept, err = m.record.KeepState(state.workspace, state.session.Stored())
 		if err != nil {
 			return diag.FromError("Cannot keep a backup", err)
 		}

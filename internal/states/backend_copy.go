@@ -2,7 +2,6 @@ package states
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -21,11 +20,16 @@ type stateCopy struct {
 	// seen is what the destination held when the user was asked.
 	seen        []byte
 	description string
+	// stays says that both backends are ways to one workspace of a server.
+	stays bool
 }
 
 // migrateStates copies every workspace that has a state. It changes nothing in the source.
 func (m *Manager) migrateStates(ctx context.Context, from, to backend.Backend, options BackendOptions) hcl.Diagnostics {
 	pairs, leftOut, diags := m.pairWorkspaces(ctx, from, to)
+	if diags.HasErrors() {
+		return diags
+	}
 	var copies []stateCopy
 	var lines []string
 	for _, pair := range pairs {
@@ -55,10 +59,10 @@ func (m *Manager) migrateStates(ctx context.Context, from, to backend.Backend, o
 			return diags
 		}
 	}
-	if len(leftOut) > 0 && !diags.HasErrors() && m.forcedWorkspace() == "" {
-		diags = append(diags, m.writeSelection(backend.DefaultWorkspace)...)
+	if diags.HasErrors() {
+		return diags
 	}
-	return diags
+	return append(diags, m.followRenames(ctx, to, pairs)...)
 }
 
 func askToCopy(ctx context.Context, options BackendOptions, detail string) (bool, hcl.Diagnostics) {
@@ -71,38 +75,6 @@ func askToCopy(ctx context.Context, options BackendOptions, detail string) (bool
 	return agreed && err == nil, diag.FromError(migrationFailed, err)
 }
 
-// pairWorkspaces gives each workspace its own name in the new backend. If that keeps only one
-// state, the current workspace becomes the default one and the others are left out.
-func (m *Manager) pairWorkspaces(
-	ctx context.Context, from, to backend.Backend,
-) (pairs []stateCopy, leftOut []string, diags hcl.Diagnostics) {
-	names, diags := ListWorkspaces(ctx, from)
-	current, more := m.WorkspaceName()
-	diags = append(diags, more...)
-	if diags.HasErrors() {
-		return nil, nil, diags
-	}
-	for _, name := range names {
-		diags = CheckWorkspaceName(name)
-		if diags.HasErrors() {
-			return nil, nil, diags
-		}
-	}
-	// The last name is not the default one, unless that is the only one.
-	_, err := to.Store(names[len(names)-1])
-	for _, name := range names {
-		switch {
-		case !errors.Is(err, backend.ErrNoWorkspaces):
-			pairs = append(pairs, stateCopy{from: name, to: name})
-		case name == current:
-			pairs = append(pairs, stateCopy{from: name, to: backend.DefaultWorkspace})
-		default:
-			leftOut = append(leftOut, name)
-		}
-	}
-	return pairs, leftOut, nil
-}
-
 // inspectCopy reports whether there is something to copy, and describes it.
 func (m *Manager) inspectCopy(ctx context.Context, from, to backend.Backend, pair *stateCopy) (bool, hcl.Diagnostics) {
 	source, diags := m.openIn(ctx, from, Request{Workspace: pair.from})
@@ -111,8 +83,12 @@ func (m *Manager) inspectCopy(ctx context.Context, from, to backend.Backend, pai
 	}
 	defer source.Close(ctx)
 	old := source.State()
-	if isBlank(old) && pair.to == backend.DefaultWorkspace {
+	switch {
+	case isBlank(old) && (pair.to == backend.DefaultWorkspace || pair.to != pair.from):
 		return false, nil
+	case pair.to == "":
+		return false, diag.Errorf(migrationFailed, "The new backend has no default workspace, so the state in %s needs a name. "+
+			"Run init again with TF_WORKSPACE set to a new name for it.", source.Location())
 	}
 	target, diags := m.openIn(ctx, to, Request{Workspace: pair.to})
 	if diags.HasErrors() {
@@ -142,12 +118,12 @@ func isBlank(state *statefile.State) bool { return state.Len() == 0 && len(state
 
 // copyState copies under both locks.
 func (m *Manager) copyState(ctx context.Context, from, to backend.Backend, pair stateCopy) (diags hcl.Diagnostics) {
-	source, diags := m.openIn(ctx, from, Request{Operation: "migration source state", Workspace: pair.from})
+	source, diags := m.openIn(ctx, from, Request{Operation: "migration source state", Workspace: pair.from, Leaving: true})
 	if diags.HasErrors() {
 		return diags
 	}
 	defer func() { diags = append(diags, source.Close(ctx)...) }()
-	target, diags := m.openIn(ctx, to, Request{Operation: "migration destination state", Workspace: pair.to})
+	target, diags := m.openIn(ctx, to, Request{Operation: "migration destination state", Workspace: pair.to, Adopting: true})
 	if diags.HasErrors() {
 		return diags
 	}

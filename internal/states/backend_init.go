@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/disk"
 	"github.com/tfhost/tfhost/internal/backend/settings"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 )
 
@@ -34,7 +34,7 @@ func (m *Manager) InitBackend(ctx context.Context, options BackendOptions) hcl.D
 		return diag.Errorf("Conflicting options",
 			"-reconfigure leaves the state where it is, so it cannot go with -migrate-state or -force-copy.")
 	}
-	declared, diags := m.DeclaredBackend(ctx)
+	declared, diags := m.DeclaredBackend()
 	var pointer *settings.Pointer
 	if !options.Reconfigure && !diags.HasErrors() {
 		pointer, diags = m.ReadPointer()
@@ -56,6 +56,10 @@ func (m *Manager) InitBackend(ctx context.Context, options BackendOptions) hcl.D
 	}
 	defer place.Close()
 	diags = append(diags, m.moveStates(ctx, pointer, next, place, options)...)
+	if diags.HasErrors() {
+		return diags
+	}
+	diags = append(diags, m.selectSoleWorkspace(ctx, place)...)
 	if diags.HasErrors() {
 		return diags
 	}
@@ -93,10 +97,13 @@ func (m *Manager) moveStates(
 	ctx context.Context, pointer *settings.Pointer, next settings.Settings, to backend.Backend, options BackendOptions,
 ) hcl.Diagnostics {
 	previous, err := pointer.Settings()
-	switch {
+	switch unasked := pointer != nil && !options.MigrateState && !options.ForceCopy; {
 	case err == nil && previous.Equal(next):
 		return nil
-	case pointer != nil && !options.MigrateState && !options.ForceCopy:
+	// Terraform takes no flag for a cloud block: a changed one names other workspaces, and a new one asks about the old state.
+	case unasked && next.Type == config.Cloud && pointer.Type == config.Cloud:
+		return nil
+	case unasked && next.Type != config.Cloud:
 		return diag.Errorf("Backend configuration changed", "This directory is set up for a %s backend with other settings. "+
 			"Run \"tfhost init -migrate-state\" to copy the state, or \"tfhost init -reconfigure\" to leave it where it is.", pointer.Type)
 	case err != nil:
@@ -118,26 +125,16 @@ func (m *Manager) probe(ctx context.Context, place backend.Backend) hcl.Diagnost
 		return diags
 	}
 	store, err := place.Store(name)
-	if err != nil {
+	if errors.Is(err, backend.ErrNoDefaultWorkspace) {
+		// The backend must be recorded before a workspace can be chosen.
+		return nil
+	} else if err != nil {
 		return diag.Errorf("Cannot use the backend", "The workspace is %q, and %s.", name, err)
 	}
 	if _, err := store.Read(ctx); err != nil {
 		return diag.Errorf("Cannot read the state", "%s: %s.", store.Location(), err)
 	}
 	return nil
-}
-
-func (m *Manager) checkSelection(ctx context.Context, place backend.Backend) hcl.Diagnostics {
-	name, diags := m.WorkspaceName()
-	if diags.HasErrors() || name == backend.DefaultWorkspace {
-		return diags
-	}
-	names, diags := ListWorkspaces(ctx, place)
-	if diags.HasErrors() || slices.Contains(names, name) {
-		return diags
-	}
-	return diag.Errorf("The selected workspace does not exist", "The backend has no workspace %q. Create it with "+
-		"\"tfhost workspace new\", or choose another with \"tfhost workspace select\", and run init again.", name)
 }
 
 // WritePointer records the settings, or that there is no backend if none is declared.

@@ -48,7 +48,7 @@ func CheckWorkspaceName(name string) hcl.Diagnostics {
 	return nil
 }
 
-// Workspaces lists the backend's workspaces: "default", then the others by name.
+// Workspaces lists the backend's workspaces: "default" if it has that, then the others by name.
 func (m *Manager) Workspaces(ctx context.Context) ([]string, hcl.Diagnostics) {
 	if m.Options.Store != nil {
 		name, diags := m.WorkspaceName()
@@ -122,7 +122,7 @@ func (m *Manager) NewWorkspace(ctx context.Context, name string, initial *statef
 			}
 			return m.writeSelection(name)
 		}
-		session, diags := m.openIn(ctx, place, Request{Operation: "workspace-new", Workspace: name})
+		session, diags := m.openIn(ctx, place, Request{Operation: "workspace-new", Workspace: name, Adopting: true})
 		switch {
 		case diags.HasErrors():
 			return diags
@@ -156,7 +156,7 @@ func (m *Manager) DeleteWorkspace(ctx context.Context, name string, force bool) 
 		if !exists {
 			return diag.Errorf(fmt.Sprintf("Workspace %q doesn't exist.", name), "\"tfhost workspace list\" shows those that do.")
 		}
-		session, diags := m.openIn(ctx, place, Request{Operation: "workspace-delete", Workspace: name})
+		session, diags := m.openIn(ctx, place, Request{Operation: "workspace-delete", Workspace: name, Leaving: true})
 		if diags.HasErrors() {
 			return diags
 		}

@@ -2,11 +2,13 @@ package statetool
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/project"
 	"github.com/tfhost/tfhost/internal/providers"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
@@ -53,11 +55,16 @@ func openToolbox(
 	return tools, diags
 }
 
-// homeOf gives the project whose configuration and providers go with a state file.
+// homeOf gives the project whose configuration and providers go with a state file: that of the
+// file's directory if it has a configuration, and otherwise this one.
 func (t *Tool) homeOf(file string, given Providers) (*project.Project, Providers) {
-	home, _ := t.states.HomeOf(file)
-	if home == t.project {
-		return home, given
+	dir := filepath.Dir(t.project.Path(file))
+	if filepath.Base(filepath.Dir(dir)) == local.WorkspacesDir {
+		dir = filepath.Dir(filepath.Dir(dir))
+	}
+	home := t.project.At(dir)
+	if file == "" || dir == t.project.Dir || !home.HasConfiguration() {
+		return t.project, given
 	}
 	given.PluginDirs = slices.Clone(given.PluginDirs)
 	for i, pluginDir := range given.PluginDirs {

@@ -127,12 +127,7 @@ func (t *Tool) upgradeOne(
 	case options.DryRun || options.Out == "" && !report.Changed:
 		return diags
 	case options.Out != "":
-		var written states.Written
-		written, upgradeDiags = t.writeUpgraded(ctx, options.Out, state, report.Changed)
-		result.Backup = written.Backup
-		if session.Encrypted() && !written.Encrypted && !upgradeDiags.HasErrors() {
-			result.Notes = append(result.Notes, decryptedNote(options.Out))
-		}
+		result.Backup, upgradeDiags = t.writeUpgraded(ctx, options.Out, state, report.Changed)
 	default:
 		result.Backup, upgradeDiags = t.saveUpgraded(ctx, session, state)
 	}
@@ -171,7 +166,7 @@ func (t *Tool) saveUpgraded(
 
 func (t *Tool) writeUpgraded(
 	ctx context.Context, file string, state *statefile.State, changed bool,
-) (states.Written, hcl.Diagnostics) {
+) (backup string, diags hcl.Diagnostics) {
 	if changed {
 		stampUpgraded(state)
 	}
@@ -180,9 +175,9 @@ func (t *Tool) writeUpgraded(
 		err = stateup.Verify(state, data)
 	}
 	if err != nil {
-		return states.Written{}, diag.Sentence("Cannot write "+file, err)
+		return "", diag.Sentence("Cannot write "+file, err)
 	}
-	return t.states.WriteFile(ctx, file, data, false)
+	return t.states.WriteFile(ctx, file, data)
 }
 
 // stampUpgraded makes a state the successor of the one that it was read as.

@@ -15,40 +15,42 @@ import (
 
 // A journal file is a header line, then one line for each group of entries that was synced
 // together: a CRC-32 in hex, a space and a JSON array. So only the last line can be torn.
-// In format 2 a line may have its array encrypted, as a JSON object.
 // Zeros follow, written ahead so that a sync has no new length or block to record.
 const (
 	logPrefix = "tfhost journal "
 	logHeader = logPrefix + "1\n"
-	// sealedHeader is as long as logHeader.
-	sealedHeader = logPrefix + "2\n"
-	logAhead     = 256 << 10
-	sumWidth     = len("00000000 ")
+	logAhead  = 256 << 10
+	sumWidth  = len("00000000 ")
 )
 
-// checkedContent gives the JSON of a whole line whose checksum is right.
-func checkedContent(line []byte) ([]byte, bool) {
+func encodeGroup(entries [][]byte) []byte {
+	array := fmt.Appendf(nil, "[%s]", bytes.Join(entries, []byte(",")))
+	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(array), array)
+}
+
+// checkedArray gives the JSON of a whole line whose checksum is right.
+func checkedArray(line []byte) ([]byte, bool) {
 	line, whole := bytes.CutSuffix(line, []byte("\n"))
 	if !whole || len(line) <= sumWidth {
 		return nil, false
 	}
-	content := line[sumWidth:]
-	return content, string(line[:sumWidth]) == fmt.Sprintf("%08x ", crc32.ChecksumIEEE(content))
+	array := line[sumWidth:]
+	return array, string(line[:sumWidth]) == fmt.Sprintf("%08x ", crc32.ChecksumIEEE(array))
 }
 
 // decodeLog gives the entries of a journal file, and the offset at which the next group belongs.
-func (c Codec) decodeLog(data []byte) (entries []Entry, end int, err error) {
-	ok := bytes.HasPrefix(data, []byte(logHeader)) || bytes.HasPrefix(data, []byte(sealedHeader))
-	if !ok && IsJournal(data) {
+func decodeLog(data []byte) (entries []Entry, end int, err error) {
+	body, ok := bytes.CutPrefix(data, []byte(logHeader))
+	if !ok && bytes.HasPrefix(data, []byte(logPrefix)) {
 		return nil, 0, errors.New("it is in a format that this release does not read")
 	} else if !ok {
 		return nil, 0, errors.New("it does not begin as a journal does")
 	}
 	end = len(logHeader)
 	number, torn := 1, 0
-	for line := range bytes.Lines(data[end:]) {
+	for line := range bytes.Lines(body) {
 		number++
-		content, ok := checkedContent(line)
+		array, ok := checkedArray(line)
 		switch {
 		case !ok && torn == 0:
 			torn = number
@@ -56,11 +58,7 @@ func (c Codec) decodeLog(data []byte) (entries []Entry, end int, err error) {
 			return nil, 0, fmt.Errorf("line %d is damaged", torn)
 		case ok:
 			var group []Entry
-			array, err := c.open(content)
-			if err == nil {
-				err = json.Unmarshal(array, &group)
-			}
-			if err != nil {
+			if err := json.Unmarshal(array, &group); err != nil {
 				return nil, 0, fmt.Errorf("line %d: %w", number, err)
 			}
 			entries, end = append(entries, group...), end+len(line)
@@ -71,8 +69,7 @@ func (c Codec) decodeLog(data []byte) (entries []Entry, end int, err error) {
 
 // File appends entries to a journal file. Those that arrive during one sync share the next.
 type File struct {
-	file  disk.File
-	codec Codec
+	file disk.File
 	// end and size belong to the goroutine that is syncing.
 	end, size int64
 
@@ -86,29 +83,25 @@ type File struct {
 }
 
 // ReplaceFile puts a new journal file in the place of any old one, and gives its length.
-func (c Codec) ReplaceFile(fsys disk.FS, path string, entries []Entry) (int, error) {
+func ReplaceFile(fsys disk.FS, path string, entries []Entry) (int, error) {
 	encoded, err := Encode(entries)
-	if err != nil {
-		return 0, err
-	}
-	line, err := c.encodeGroup(encoded)
 	if err != nil {
 		return 0, err
 	}
 	if err := disk.MakeDir(fsys, filepath.Dir(path)); err != nil {
 		return 0, err
 	}
-	data := append(c.header(), line...)
+	data := append([]byte(logHeader), encodeGroup(encoded)...)
 	return len(data), disk.Replace(fsys, path, data)
 }
 
 // OpenFile continues a journal file that has count entries before the offset end.
-func (c Codec) OpenFile(fsys disk.FS, path string, end, count int) (*File, error) {
+func OpenFile(fsys disk.FS, path string, end, count int) (*File, error) {
 	file, err := fsys.OpenFile(path, os.O_WRONLY)
 	if err != nil {
 		return nil, err
 	}
-	l := &File{file: file, codec: c, end: int64(end), size: int64(end), count: count, synced: count}
+	l := &File{file: file, end: int64(end), size: int64(end), count: count, synced: count}
 	l.done.L = &l.mu
 	return l, nil
 }
@@ -144,7 +137,7 @@ func (l *File) Wait(count int) error {
 		group, reached := l.queue, l.count
 		l.queue, l.syncing = nil, true
 		l.mu.Unlock()
-		err := l.write(group)
+		err := l.write(encodeGroup(group))
 		l.mu.Lock()
 		l.syncing, l.err = false, err
 		if err == nil {
@@ -183,11 +176,7 @@ func (l *File) Broken() bool {
 // Close drops what nobody has waited for.
 func (l *File) Close() { _ = l.file.Close() }
 
-func (l *File) write(group [][]byte) error {
-	line, err := l.codec.encodeGroup(group)
-	if err != nil {
-		return err
-	}
+func (l *File) write(line []byte) error {
 	if _, err := l.file.WriteAt(line, l.end); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bytes"
-	"fmt"
 	"testing"
 
 	"github.com/tfhost/tfhost/statefile"
@@ -21,7 +20,7 @@ func FuzzJournal(f *testing.F) {
 	f.Add(append(framed([]byte(groups)), "0000 torn\x00\x00"...))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for _, data := range [][]byte{input, framed(input)} {
-			h, err := Codec{}.Parse(data)
+			h, err := Parse(data)
 			if err != nil {
 				continue
 			}
@@ -36,9 +35,9 @@ func FuzzJournal(f *testing.F) {
 				t.Errorf("%d warnings for %d intents", len(warnings), len(h.Open))
 			}
 			// The next run appends over a torn tail.
-			next := checkedLine([]byte("[{}]"))
+			next := encodeGroup([][]byte{[]byte("{}")})
 			continued := append(append(data[:h.end:h.end], next...), make([]byte, len(data))...)
-			if again, err := (Codec{}).Parse(continued); err != nil || len(again.edits) != len(h.edits)+1 {
+			if again, err := Parse(continued); err != nil || len(again.edits) != len(h.edits)+1 {
 				t.Errorf("the journal cannot be continued: %v", err)
 			}
 		}
@@ -48,7 +47,7 @@ func FuzzJournal(f *testing.F) {
 func framed(groups []byte) []byte {
 	data := []byte(logHeader)
 	for group := range bytes.SplitSeq(groups, []byte("\n")) {
-		data = append(data, checkedLine(fmt.Appendf(nil, "[%s]", group))...)
+		data = append(data, encodeGroup([][]byte{group})...)
 	}
 	return data
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -45,9 +46,8 @@ func NewRunID() string { return strings.ToLower(rand.Text()) }
 func pieceName(run string, number int) string { return fmt.Sprintf("%s.%08d", run, number) }
 
 // NewPiece gives a run's piece with that number, counted from 0. It has the format of a journal file.
-func (c Codec) NewPiece(run string, number int, entries [][]byte) (Piece, error) {
-	line, err := c.encodeGroup(entries)
-	return Piece{Name: pieceName(run, number), Data: append(c.header(), line...)}, err
+func NewPiece(run string, number int, entries [][]byte) Piece {
+	return Piece{Name: pieceName(run, number), Data: append([]byte(logHeader), encodeGroup(entries)...)}
 }
 
 const unappliedSuffix = ".unapplied"
@@ -64,13 +64,12 @@ type Run struct {
 }
 
 // Unapplied gives the run as a single piece that ParseRuns passes over, for people to read.
-func (r *Run) Unapplied(c Codec) (Piece, error) {
-	data, err := c.Conceal(r.file)
-	return Piece{Name: r.Names[len(r.Names)-1] + unappliedSuffix, Data: data}, err
+func (r *Run) Unapplied() Piece {
+	return Piece{Name: r.Names[len(r.Names)-1] + unappliedSuffix, Data: r.file}
 }
 
 // ParseRuns sorts pieces into their journals, and gives the names of the unapplied ones apart.
-func (c Codec) ParseRuns(pieces []Piece) (runs []*Run, unapplied []string, err error) {
+func ParseRuns(pieces []Piece) (runs []*Run, unapplied []string, err error) {
 	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.Name, b.Name) })
 	for _, piece := range slices.CompactFunc(pieces, func(a, b Piece) bool { return a.Name == b.Name }) {
 		if strings.HasSuffix(piece.Name, unappliedSuffix) {
@@ -79,17 +78,17 @@ func (c Codec) ParseRuns(pieces []Piece) (runs []*Run, unapplied []string, err e
 		}
 		id, _, _ := strings.Cut(piece.Name, ".")
 		if len(runs) == 0 || runs[len(runs)-1].ID != id {
-			runs = append(runs, &Run{History: &History{Open: Intents{}}, ID: id, Whole: true})
+			runs = append(runs, &Run{History: &History{Open: Intents{}}, ID: id, Whole: true, file: []byte(logHeader)})
 		}
-		if err := runs[len(runs)-1].addPiece(c, piece); err != nil {
+		if err := runs[len(runs)-1].addPiece(piece); err != nil {
 			return nil, nil, fmt.Errorf("the piece %q: %w", piece.Name, err)
 		}
 	}
 	return runs, unapplied, nil
 }
 
-func (r *Run) addPiece(c Codec, piece Piece) error {
-	entries, end, err := c.decodeLog(piece.Data)
+func (r *Run) addPiece(piece Piece) error {
+	entries, end, err := decodeLog(piece.Data)
 	if err != nil {
 		return err
 	}
@@ -99,10 +98,6 @@ func (r *Run) addPiece(c Codec, piece Piece) error {
 	}
 	r.Whole = r.Whole && piece.Name == pieceName(r.ID, len(r.Names))
 	r.Names = append(r.Names, piece.Name)
-	if r.file == nil {
-		r.file = slices.Clone(piece.Data)
-	} else {
-		r.file = append(r.file, piece.Data[len(logHeader):]...)
-	}
+	r.file = append(r.file, bytes.TrimPrefix(piece.Data, []byte(logHeader))...)
 	return r.addAll(entries)
 }

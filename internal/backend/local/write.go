@@ -87,11 +87,7 @@ func (s *Store) keepBackup() error {
 		return err
 	}
 	makePrivate(file)
-	data := s.seen
-	if s.backupData != nil {
-		data = s.backupData
-	}
-	_, err = disk.WriteParts(file, data)
+	_, err = disk.WriteParts(file, s.seen)
 	err = errors.Join(err, file.Close())
 	if err == nil {
 		s.backup = ""

@@ -23,9 +23,7 @@ func FromBlock(block *config.Backend) (Settings, hcl.Diagnostics) {
 	if err != nil {
 		return s, diag.ErrorAt(block.Range, "Unsupported backend", "%s", backend.Sentence(err))
 	}
-	s, diags := s.In(block.Dialect).withBody(block.Early.BackendBody(block.Body))
-	s.early = block.Early
-	return s, diags
+	return s.In(block.Dialect).withBody(block.Body)
 }
 
 // Override applies the values of -backend-config in turn: NAME=VALUE, or the path of a file of
@@ -40,7 +38,7 @@ func (s Settings) Override(dir workdir.Dir, overrides []string) (Settings, hcl.D
 		case isPair:
 			result, diags = result.withText(strings.TrimSpace(name), text)
 		default:
-			result, diags = result.withFile(dir, override, s.early)
+			result, diags = result.withFile(dir, override)
 		}
 		if diags.HasErrors() {
 			return s, diags
@@ -49,7 +47,7 @@ func (s Settings) Override(dir workdir.Dir, overrides []string) (Settings, hcl.D
 	return result, nil
 }
 
-func (s Settings) withFile(dir workdir.Dir, path string, early *config.Early) (Settings, hcl.Diagnostics) {
+func (s Settings) withFile(dir workdir.Dir, path string) (Settings, hcl.Diagnostics) {
 	data, err := dir.Read(path, config.MaxFileSize)
 	if err != nil {
 		return s, diag.Errorf("Cannot read the backend configuration",
@@ -59,7 +57,7 @@ func (s Settings) withFile(dir workdir.Dir, path string, early *config.Early) (S
 	if diags.HasErrors() {
 		return s, diags
 	}
-	return s.withBody(early.BackendBody(body))
+	return s.withBody(body)
 }
 
 // withText takes the text as it is for a string, a number or a bool, and as an expression for the rest.
@@ -78,7 +76,7 @@ func (s Settings) withText(name, text string) (Settings, hcl.Diagnostics) {
 }
 
 func (s Settings) withBody(body hcl.Body) (Settings, hcl.Diagnostics) {
-	attributes, diags := body.JustAttributes()
+	attributes, diags := s.attributesOf(body)
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
 		value, problems := attributes[name].Expr.Value(nil)
 		if !problems.HasErrors() {

@@ -14,11 +14,21 @@ func (s Settings) In(dialect config.Dialect) Settings {
 	return s
 }
 
+// UsedIn is In for the backends that read the dialect's CLI configuration. Their records need not tell whose they are.
+func (s Settings) UsedIn(dialect func() config.Dialect) Settings {
+	if s.Type == "remote" || s.Type == config.Cloud {
+		return s.In(dialect())
+	}
+	return s
+}
+
 // lacking names the arguments of a backend that tfhost takes and the dialect's own program does not.
 func lacking(backendType string, dialect config.Dialect) []string {
 	switch {
 	case dialect == config.OpenTofu && backendType == "s3":
 		return []string{"endpoints.sso", "assume_role.source_identity"}
+	case dialect == config.OpenTofu && backendType == "kubernetes":
+		return []string{"proxy_url"}
 	case dialect == config.OpenTofu:
 		return nil
 	case backendType == "s3":
@@ -54,6 +64,9 @@ func withoutUnset(object cty.Value, prefix string, names []string) cty.Value {
 
 // dialectOf tells whose a record is: OpenTofu's names all of its own arguments, set or not.
 func dialectOf(backendType string, recorded map[string]cty.Value) config.Dialect {
+	if nestedBlock(backendType) != "" {
+		return nestedDialect(backendType, recorded)
+	}
 	own := lacking(backendType, config.Terraform)
 	isAbsent := func(name string) bool {
 		_, ok := recorded[name]

@@ -42,8 +42,7 @@ func EncodePointer(inUse, block Settings) ([]byte, error) {
 }
 
 func (s Settings) pointer() (*Pointer, error) {
-	values := s.recorded()
-	encoded, err := ctyjson.Marshal(values, values.Type())
+	encoded, err := ctyjson.Marshal(s.spelled(s.recorded()))
 	return &Pointer{Type: s.Type, Config: encoded}, err
 }
 
@@ -82,8 +81,9 @@ func (p *Pointer) Settings() (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	s, err := New(p.Type, arguments)
-	return s.In(dialectOf(p.Type, arguments)), err
+	dialect := dialectOf(p.Type, arguments)
+	s, err := New(p.Type, withPlainTags(arguments))
+	return s.In(dialect), err
 }
 
 // MadeFrom reports whether the backend block is still the one that was recorded.

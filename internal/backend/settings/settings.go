@@ -11,10 +11,13 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/backend/consul"
 	"github.com/tfhost/tfhost/internal/backend/httpstate"
+	"github.com/tfhost/tfhost/internal/backend/kubernetes"
 	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/backend/pg"
 	"github.com/tfhost/tfhost/internal/backend/s3"
+	"github.com/tfhost/tfhost/internal/backend/tfe"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/environ"
@@ -35,8 +38,16 @@ func kindOf(name string) (kind, error) {
 		return kind{pg.Arguments, pg.Open}, nil
 	case "http":
 		return kind{httpstate.Arguments, httpstate.Open}, nil
+	case "consul":
+		return kind{consul.Arguments, consul.Open}, nil
+	case "kubernetes":
+		return kind{kubernetes.Arguments, kubernetes.Open}, nil
+	case "remote":
+		return kind{tfe.RemoteArguments, tfe.OpenRemote}, nil
+	case config.Cloud:
+		return kind{tfe.CloudArguments, tfe.OpenCloud}, nil
 	}
-	return kind{}, fmt.Errorf("tfhost does not support the backend %q: it has local, s3, pg and http. "+
+	return kind{}, fmt.Errorf("tfhost does not support the backend %q: it has local, s3, pg, http, consul, kubernetes and remote. "+
 		"Save the state with \"terraform state pull > FILE\", and use that file with the local backend "+
 		"or store it in another with \"tfhost state push FILE\"", name)
 }
@@ -47,8 +58,6 @@ type Settings struct {
 	// values has every argument of the type, null where it is not set.
 	values  cty.Value
 	dialect config.Dialect
-	// early evaluates the files of Override. It is set in settings that come straight from a block.
-	early *config.Early
 }
 
 // Default is the backend of a configuration that names none.
@@ -69,8 +78,12 @@ func New(backendType string, arguments map[string]cty.Value) (Settings, error) {
 		values[name] = cty.NullVal(ty.WithoutOptionalAttributesDeep())
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		if !arguments[name].IsNull() {
-			values[name], err = convertArgument(backendType, types, name, arguments[name])
+		value := arguments[name]
+		if name == nestedBlock(backendType) {
+			value = withoutList(value)
+		}
+		if !value.IsNull() {
+			values[name], err = convertArgument(backendType, types, name, value)
 			if err != nil {
 				return Settings{}, err
 			}
@@ -99,6 +112,12 @@ func convertArgument(backendType string, types map[string]cty.Type, name string,
 	return converted, nil
 }
 
+// argumentsType differs from the type of the values where an argument may be of any type.
+func (s Settings) argumentsType() cty.Type {
+	k, _ := kindOf(s.Type)
+	return k.arguments()
+}
+
 // Equal reports whether two settings are the same in all arguments.
 func (s Settings) Equal(o Settings) bool { return s.Type == o.Type && s.values.RawEquals(o.values) }
 
@@ -117,7 +136,8 @@ func (s Settings) within(o Settings) bool {
 
 // hash is the number by which Terraform tells that a backend block has changed.
 func (s Settings) hash() uint64 {
-	return uint64(uint32(cty.TupleVal([]cty.Value{cty.StringVal(s.Type), s.recorded()}).Hash()))
+	values, _ := s.spelled(s.recorded())
+	return uint64(uint32(cty.TupleVal([]cty.Value{cty.StringVal(s.Type), values}).Hash()))
 }
 
 // Open gives the backend. Relative paths start from dir.

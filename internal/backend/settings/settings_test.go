@@ -48,6 +48,8 @@ func TestPointerIsTerraforms(t *testing.T) {
 		"local": nil,
 		"http":  {"username=undone", "", "address=http://127.0.0.1:18741/x", "retry_max=3"},
 		"s3":    {"bucket=b", "key=k"},
+
+		"consul": nil, "kubernetes": nil, "remote": nil, "cloud": nil, "cloud-bare": nil, "cloud-tags": nil, "cloud-bindings": nil,
 	} {
 		block, inUse, theirs := load(t, name, overrides...)
 		ours, err := settings.EncodePointer(inUse, block)
@@ -57,6 +59,11 @@ func TestPointerIsTerraforms(t *testing.T) {
 		check(t, json.Unmarshal(theirs, &want))
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-Terraform +tfhost):\n%s", name, diff)
+		}
+		pointer, err := settings.DecodePointer(theirs)
+		check(t, err)
+		if recorded, err := pointer.Settings(); err != nil || !recorded.Equal(inUse) || !pointer.MadeFrom(block) {
+			t.Errorf("%s is read back as other settings: %v", name, err)
 		}
 	}
 }
@@ -86,7 +93,7 @@ func TestChangedBlockIsToldFromAnotherReleasesHash(t *testing.T) {
 }
 
 func TestPointerIsOpenTofus(t *testing.T) {
-	for _, name := range []string{"opentofu-s3", "opentofu-pg", "opentofu-http"} {
+	for _, name := range []string{"opentofu-s3", "opentofu-pg", "opentofu-http", "opentofu-kubernetes", "opentofu-cloud"} {
 		block, _, theirs := load(t, name)
 		ours, err := settings.EncodePointer(block, block)
 		check(t, err)

@@ -134,6 +134,7 @@ func Run(t *testing.T, fresh func(t *testing.T) Place) {
 		"log":                    Place.testLog,
 		"log of an ousted run":   Place.testOustedLog,
 		"machine vanishes":       Place.testVanish,
+		"large piece":            Place.testLargePiece,
 	} {
 		t.Run(name, func(t *testing.T) { test(fresh(t), t) })
 	}

@@ -1,0 +1,7 @@
+terraform {
+  backend "kubernetes" {
+    secret_suffix = "s"
+    config_path   = "../kc"
+    labels        = { a = "b" }
+  }
+}

@@ -19,7 +19,4 @@ func unsupportedCommand(name, instead string) command {
 	}
 }
 
-const (
-	useTerraform = "Run it with Terraform, which works in the same directory."
-	useToken     = "Give a registry's token in TF_TOKEN_<host> or in a credentials block of the CLI configuration."
-)
+const useTerraform = "Run it with Terraform, which works in the same directory."

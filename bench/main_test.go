@@ -44,7 +44,7 @@ func TestAWrongResultDoesNotCount(t *testing.T) {
 	if err := os.WriteFile(idle, []byte("#!/bin/sh\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"wide-apply", "aws-plan", "state-list", "state-mv", "state-upgrade"} {
+	for _, name := range []string{"wide-apply", "aws-plan", "aws-test", "state-list", "state-mv", "state-upgrade"} {
 		o := options{scale: 0.01, runs: 1, alone: true, tfhost: idle, peers: filepath.Dir(testenv.Mirror(t)), workloads: []string{name}}
 		if err := run(t.Context(), o, io.Discard); err == nil || !strings.Contains(err.Error(), "objects right") {
 			t.Errorf("%s: a program that does nothing got %v", name, err)

@@ -50,6 +50,7 @@ func workloads() []workload {
 		plan   = task{args: []string{"plan", "-no-color"}, count: mentions(" will be created")}
 		replan = task{args: []string{"plan", "-no-color", "-detailed-exitcode"}, applied: true, count: mentions("Refreshing state")}
 		apply  = task{args: []string{"apply", "-no-color", "-auto-approve"}, count: storedBut("")}
+		test   = task{args: []string{"test", "-no-color"}, count: mentions(`"... pass`)}
 		list   = task{args: []string{"state", "list"}, count: mentions("null_resource.r[")}
 		move   = task{args: []string{"state", "mv", "module.m0", "module.moved"}, count: storedBut("module.m0")}
 		// The peers' command too reads format 3, and writes format 4 with the provider's new address.
@@ -59,6 +60,7 @@ func workloads() []workload {
 	return append([]workload{
 		{"small-replan", small, replan, nil},
 		{"aws-plan", aws, plan, nil},
+		{"aws-test", mockedSuite, test, nil},
 		{"wide-replan", wide, replan, nil},
 		{"layers-replan", layers, replan, nil},
 		{"modules-replan", modules, replan, nil},

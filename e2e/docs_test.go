@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/tfhost/tfhost/internal/testkit/testenv"
 )
 
@@ -40,6 +43,26 @@ func TestCommandsInTheDocs(t *testing.T) {
 	}
 	if found == 0 {
 		t.Error("the docs show no command")
+	}
+}
+
+// TestTheExampleOfTesting runs the files of that page, each of which opens with its name, and expects the output that the page shows.
+func TestTheExampleOfTesting(t *testing.T) {
+	t.Parallel()
+	const page = "../docs/testing.md"
+	dir, env := t.TempDir(), testenv.Env(t)
+	var files txtar.Archive
+	for _, block := range blocksIn(t, page, "hcl") {
+		heading, _, _ := strings.Cut(block, "\n")
+		files.Files = append(files.Files, txtar.File{Name: strings.TrimPrefix(heading, "# "), Data: []byte(block)})
+	}
+	if err := txtar.Write(&files, dir); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Run(t, dir, env, testenv.Tfhost(t), "init", "-plugin-dir="+standInMirror(t))
+	got := "$ tfhost test\n" + testenv.Run(t, dir, env, "sh", "-c", `! "$0" test 2>&1`, testenv.Tfhost(t))
+	if diff := cmp.Diff(blocksIn(t, page, "console")[0], got); diff != "" {
+		t.Errorf("(-page +output)\n%s", diff)
 	}
 }
 

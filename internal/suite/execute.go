@@ -50,8 +50,11 @@ func (f *file) execute(ctx context.Context, r *run) Status {
 }
 
 func (x *execution) verdict(ctx context.Context) Status {
+	if x.file.isOpenTofu() && !x.report(checkForOpenTofu(x.file.tests, x.file.block, x.run.TestRun)) {
+		return Errored
+	}
 	options, diags := x.planOptions()
-	if !x.report(diags) || x.result.Diagnostics.HasErrors() {
+	if !x.report(diags) {
 		return Errored
 	}
 	x.setup, diags = x.file.prepare(ctx, x.run)

@@ -105,21 +105,26 @@ func (f *file) test(ctx context.Context) File {
 
 // check reports whether the file can be run, and works out in which order.
 func (f *file) check(ctx context.Context) bool {
+	if !f.isOpenTofu() {
+		f.checkBlocks()
+	}
+	if f.result.Status != Errored {
+		f.report(f.schedule(ctx))
+	}
+	return f.result.Status != Errored
+}
+
+func (f *file) checkBlocks() {
 	f.report(checkFile(f.tests, f.block))
 	for _, r := range f.runs {
 		r.result.Diagnostics = checkRun(f.block, r.TestRun)
-		// OpenTofu finds such an error only when it comes to the run.
-		if r.result.Diagnostics.HasErrors() && !f.isOpenTofu() {
+		if r.result.Diagnostics.HasErrors() {
 			f.end(r, Errored)
 		}
 	}
 	if len(f.runs) > 0 && f.result.Status != Errored {
 		f.report(f.checkProviders())
 	}
-	if f.result.Status != Errored {
-		f.report(f.schedule(ctx))
-	}
-	return f.result.Status != Errored
 }
 
 // runAll runs each run once those that it awaits have ended. After one of these has had an error it is skipped.

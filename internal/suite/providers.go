@@ -43,7 +43,7 @@ func (f *file) providerFor(localName string) addrs.Provider {
 func (f *file) checkProviders() hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, block := range f.block.Providers {
-		if provider := f.providerFor(block.Addr.LocalName); !f.pool.Has(provider) && !f.isOpenTofu() {
+		if provider := f.providerFor(block.Addr.LocalName); !f.pool.Has(provider) {
 			diags = diags.Extend(diag.ErrorAt(block.Range, "Unknown provider",
 				"This block is for %s, which no module under test uses. Remove it, or add the provider to required_providers.",
 				provider.ForDisplay()))

@@ -98,10 +98,8 @@ func (f *file) ephemeralSources() map[string]bool {
 		if attr == nil {
 			return
 		}
-		for _, traversal := range attr.Expr.Variables() {
-			if traversal.RootName() == "var" {
-				add(nameIn(traversal))
-			}
+		for _, name := range variablesIn(attr.Expr.Variables()) {
+			add(name)
 		}
 	}
 	add = func(name string) {

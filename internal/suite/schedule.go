@@ -184,6 +184,16 @@ func nameIn(traversal hcl.Traversal) string {
 	return attribute.Name
 }
 
+func variablesIn(traversals []hcl.Traversal) []string {
+	var names []string
+	for _, traversal := range traversals {
+		if traversal.RootName() == "var" {
+			names = append(names, nameIn(traversal))
+		}
+	}
+	return names
+}
+
 // follows reports whether a run awaits another, directly or not.
 func (r *run) follows(other *run) bool {
 	seen := map[*run]bool{}

@@ -41,11 +41,6 @@ func (f *file) prepare(ctx context.Context, r *run) (*setup, hcl.Diagnostics) {
 	prepared := f.newSetup(r)
 	own := &scope{file: f, module: r.Config.Module, diags: diags}
 	own.addVariables(prepared)
-	for _, needed := range f.referredTo(f.innerTraversals(r), r.Variables) {
-		if needed.variable != nil {
-			own.fileVariable(needed.variable.Name)
-		}
-	}
 	if own.failed() {
 		return nil, f.blocked(own)
 	}
@@ -99,14 +94,19 @@ func (f *file) newSetup(r *run) *setup {
 // addVariables gives each variable of the module the run's value for it, or else the file's, or else the one from outside.
 func (s *scope) addVariables(to *setup) {
 	r, declared := to.run, s.module.Variables
-	inner := s.file.innerTraversals(r)
+	asserted := variablesIn(s.file.innerTraversals(r))
 	for _, name := range slices.Sorted(maps.Keys(r.Variables)) {
-		isUsed := declared[name] != nil || slices.ContainsFunc(inner, func(t hcl.Traversal) bool { return t.RootName() == "var" && nameIn(t) == name })
-		if !isUsed && !s.file.isOpenTofu() {
+		if declared[name] == nil && !slices.Contains(asserted, name) && !s.file.isOpenTofu() {
 			s.report(diag.WarningAt(r.Variables[name].NameRange, "Value for undeclared variable",
 				"The module has no variable %q, and no assertion uses it.%s", name, diag.DidYouMean(name, slices.Collect(maps.Keys(declared)))))
 		}
 		to.own[name] = s.value(r.Variables[name].Expr)
+	}
+	// A run whose assertions could not be evaluated is not begun.
+	for _, name := range asserted {
+		if r.Variables[name] == nil && s.file.defines(name) {
+			s.fileVariable(name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		variable, attr, value := declared[name], r.Variables[name], to.own[name]

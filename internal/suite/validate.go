@@ -103,3 +103,17 @@ func checkRun(file *config.TestFile, run *config.TestRun) hcl.Diagnostics {
 	}
 	return diags.Extend(checkTargets(run.Overrides, run.Config))
 }
+
+// checkForOpenTofu is checkFile and checkRun as OpenTofu has them: all that they find is an error of the run, once its turn has come.
+func checkForOpenTofu(tests *config.Tests, file *config.TestFile, run *config.TestRun) hcl.Diagnostics {
+	diags := checkFile(tests, file).Extend(checkRun(file, run))
+	for _, d := range diags {
+		d.Severity = hcl.DiagError
+	}
+	for target, override := range run.Overrides {
+		if file.Overrides[target] != nil {
+			diags = diags.Extend(diag.WarningAt(override.Range, "Overridden twice", "The file overrides %s too. This block comes first.", target))
+		}
+	}
+	return diags
+}

@@ -28,6 +28,9 @@ func newFacts(s step, view resultView, paths placeholders) *facts {
 	for _, place := range view.Places {
 		f.add("reports", place)
 	}
+	for _, verdict := range view.Verdicts {
+		f.add("test", verdict)
+	}
 	f.addPlan(view.Plan)
 	if document, ok := view.Document.(map[string]any); ok {
 		f.addDocument(document, view.Diffs)

@@ -17,6 +17,7 @@ type result struct {
 	planOutput     string // what plan itself printed
 	events         []event
 	places         []string // of the diagnostics, for a step with "@"
+	verdicts       []string // of the step test
 }
 
 // event is the start or the end of an operation, such as "create:null_resource.a".
@@ -85,12 +86,13 @@ type resultView struct {
 	Diffs      []string // the lines of the plan's text that are not prose
 	Operations []string // those that completed or failed, sorted
 	Places     []string // of the diagnostics, for a step with "@"
+	Verdicts   []string // of the step test
 	Lines      []string // of standard output, for a step with "="
 	JSON       tree     // the same, with -json
 }
 
 func (r result) view(s step) (resultView, error) {
-	view := resultView{Exit: r.exit, Plan: r.plan.view(), Diffs: diffLines(r.planOutput), Places: r.places}
+	view := resultView{Exit: r.exit, Plan: r.plan.view(), Diffs: diffLines(r.planOutput), Places: r.places, Verdicts: r.verdicts}
 	var err error
 	view.Document, err = planDocument(r.planText, s)
 	if err != nil {

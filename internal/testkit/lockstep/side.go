@@ -62,6 +62,8 @@ func (s *side) step(ctx context.Context, st step) (result, error) {
 		s.last, err = s.plan(ctx, st.args, st.places)
 	case st.applies():
 		s.last, err = s.apply(ctx, st)
+	case st.command == "test" && !st.exact:
+		s.last, err = s.test(ctx, st.args)
 	case st.places:
 		s.last, err = s.runPlaced(ctx, append([]string{st.command}, st.args...))
 	default:

@@ -17,7 +17,7 @@ import (
 
 // InitOptions say how to initialize. The zero value installs what is missing, as the lock file selects it.
 type InitOptions struct {
-	// Variables matter only to a module whose source or version depends on one.
+	// Variables matter only to the modules' sources and versions, the backend and the encryption.
 	Variables []Variable
 	// FromModule is the source address of a module to copy into the directory first. The directory must be empty.
 	FromModule string

@@ -57,12 +57,3 @@ resource "test_object" "a" {
 		}
 	}
 }
-
-func TestEncryptionIsRefusedWithAnyStore(t *testing.T) {
-	w := newWorld(t, "", func(options *tfhost.Options) { options.Env = []string{"TF_ENCRYPTION=state {}"} })
-	w.write("main.tf", `resource "terraform_data" "a" {}`)
-	plan, diags := w.Plan(t.Context(), tfhost.PlanOptions{})
-	if plan != nil || !strings.Contains(diags.Error(), "TF_ENCRYPTION") || w.store.data != nil {
-		t.Errorf("got the plan %v, and %v", plan, diags)
-	}
-}

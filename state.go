@@ -23,10 +23,16 @@ func (w *Workspace) Outputs(ctx context.Context) (map[string]statefile.Output, h
 	return w.states().Outputs(ctx)
 }
 
-// PullState gives the state as it is stored, with all that an interrupted apply recorded, or nil
+// PullState gives the state as it is stored, decrypted and with all that an interrupted apply recorded, or nil
 // if there is none. It takes no lock, and does not upgrade an old state. The result is the caller's.
 func (w *Workspace) PullState(ctx context.Context) (*statefile.State, hcl.Diagnostics) {
 	return w.states().Pull(ctx)
+}
+
+// DecryptState gives the bytes of an encrypted state, backup or journal in the clear, by the methods of the
+// configuration's state block. Bytes that are not encrypted come back as they are.
+func (w *Workspace) DecryptState(ctx context.Context, data []byte) ([]byte, hcl.Diagnostics) {
+	return w.states().Decrypt(ctx, data)
 }
 
 // ListStateOptions narrow a listing. The zero value lists every instance.

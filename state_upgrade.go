@@ -22,7 +22,8 @@ type StateProviders struct {
 
 // StateNote is one thing that a conversion did, or left undone, and why. It has no value from the state.
 type StateNote struct {
-	// Kind is "provider", "renamed", "repaired", "dropped", "flat" (left for the first plan) or "todo" (left for a person).
+	// Kind is "provider", "renamed", "repaired", "dropped", "decrypted" (an encrypted state was written in the clear),
+	// "flat" (left for the first plan) or "todo" (left for a person).
 	Kind string `json:"kind"`
 	// Address is that of an object, a module, an output or a provider. It is empty for the whole state.
 	Address string `json:"address,omitempty"`
@@ -101,7 +102,7 @@ func (w *Workspace) UpgradeState(ctx context.Context, options UpgradeStateOption
 type ConvertStateOptions struct {
 	// File is the state to read. If it is empty, the workspace's is read.
 	File string
-	// To is "terraform", "opentofu", "0.12" or "0.11".
+	// To is "terraform", "opentofu", "0.12" or "0.11". Only for OpenTofu does an encrypted state stay so.
 	To string
 	// Out is the file to write. A state that is already there is kept in a backup.
 	Out string

@@ -45,6 +45,9 @@ type Options struct {
 	State StateOptions
 	// TestDirectory is where test files are, besides the directory itself. If it is empty, that is "tests".
 	TestDirectory string
+	// Inputs set root variables for every call, before those that the call itself is given. A backend or encryption block
+	// that uses a variable needs them, since such calls as Lock, Outputs and LoadPlan take none of their own.
+	Inputs Inputs
 }
 
 // StateOptions say where the state is and how it is locked. The zero value uses the
@@ -100,8 +103,10 @@ type Workspace struct {
 	options   Options
 	directory project.Options
 
-	// These outlast an operation: the files that were read, the state from Lock until Unlock, and the providers of a coming apply.
+	// These outlast an operation: the files that were read, the encryption keys, the state from Lock until Unlock,
+	// and the providers of a coming apply.
 	sources project.Sources
+	memory  project.Memory
 	hold    states.Hold
 	warm    operation.Warm
 
@@ -123,8 +128,10 @@ func Open(dir string, options Options) (*Workspace, error) {
 		options.Env = os.Environ()
 	}
 	w := &Workspace{options: options}
-	w.directory = project.Options{Dir: abs, Env: options.Env, FS: options.FS, Log: options.Log, Events: w.projectEvents(), Sources: &w.sources}
-	w.directory.TestDirectory = options.TestDirectory
+	w.directory = project.Options{
+		Dir: abs, Env: options.Env, FS: options.FS, TestDirectory: options.TestDirectory, Inputs: options.Inputs.forProject(),
+		Log: options.Log, Events: w.projectEvents(), Sources: &w.sources, Memory: &w.memory,
+	}
 	if err := options.declareIn(&w.directory); err != nil {
 		return nil, fmt.Errorf("open workspace: %w", err)
 	}

@@ -122,8 +122,8 @@ func formatOf(data []byte) (uint64, error) {
 	case s.Err() != nil:
 		return 0, s.Err()
 	case keys["encrypted_data"]:
-		return 0, fmt.Errorf("%w by OpenTofu, which is not supported. "+
-			"Have OpenTofu write it in the clear, with its \"unencrypted\" method and the present one as the fallback", ErrEncrypted)
+		return 0, fmt.Errorf("%w, and cannot be read without its key. Give the method that wrote it "+
+			"in an encryption block or TF_ENCRYPTION: under state, or for terraform_remote_state under remote_state_data_sources", ErrEncrypted)
 	case keys["planned_values"] || keys["resource_changes"]:
 		return 0, fmt.Errorf("%w: it is a plan, as \"show -json\" prints it. \"state pull\" prints the state", ErrNotState)
 	case keys["format_version"]:

@@ -93,7 +93,7 @@ var badFiles = []struct {
 	{"only space", " \n", statefile.ErrTruncated, "backup"},
 	{"conflict", "{\n\"version\": 4,\n<<<<<<< HEAD\n\"serial\": 1\n=======\n\"serial\": 2\n>>>>>>> other\n}", statefile.ErrConflict, "line 3"},
 	{"newer", `{"version": 5, "resources": {}}`, statefile.ErrNewerFormat, "format 5"},
-	{"encrypted", `{"serial": 1, "meta": {}, "encrypted_data": "AA==", "encryption_version": "v0"}`, statefile.ErrEncrypted, "OpenTofu"},
+	{"encrypted", `{"serial": 1, "meta": {}, "encrypted_data": "AA==", "encryption_version": "v0"}`, statefile.ErrEncrypted, "TF_ENCRYPTION"},
 	{"saved plan", "PK\x03\x04", statefile.ErrNotState, "saved plan"},
 	{"plan as JSON", `{"format_version": "1.2", "planned_values": {}}`, statefile.ErrNotState, "it is a plan"},
 	{"state as JSON", `{"format_version": "1.0", "values": {}}`, statefile.ErrNotState, `output of "show -json"`},

@@ -23,6 +23,8 @@ type Store struct {
 	Log journal.Log
 	// File is the state's path if it is on this machine. Its journal is then a file beside it, and nothing more.
 	File string
+	// BackUpAs is set if the store keeps a backup of the state that it overwrites. It has that backup hold other bytes.
+	BackUpAs func(data []byte)
 	// LockLapses says that the lock ends with the process that has it, so that a dead run never leaves one.
 	LockLapses bool
 	// KeepsSerials says that the server may keep a version for each serial and serve the highest, as GitLab does.

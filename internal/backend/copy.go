@@ -27,7 +27,7 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 		return errors.New("the source has a journal that this run may not read")
 	}
 	if len(s.stored) > 0 {
-		if _, err := keep(s.options.Disk, backupPath, s.stored); err != nil {
+		if _, err := s.keepBackup(ctx, backupPath); err != nil {
 			return fmt.Errorf("keep a backup: %w", err)
 		}
 	}
@@ -59,6 +59,12 @@ func (s *Session) copyFrom(ctx context.Context, source *Session, backupPath stri
 
 func (s *Session) verify(ctx context.Context) error {
 	data, err := s.options.Store.Read(ctx)
+	if err == nil && s.Encrypted() && bytes.Equal(data, s.sealed) {
+		return nil
+	}
+	if err == nil {
+		data, _, err = s.unseal(ctx, data)
+	}
 	if err != nil {
 		return fmt.Errorf("it cannot be read back: %w", err)
 	}

@@ -54,11 +54,11 @@ func (j *Journal) Finish(ctx context.Context, final *statefile.State) (unsaved [
 	if errors.Is(err, statefile.ErrLockLost) || errors.Is(err, statefile.ErrChanged) {
 		j.leaveInLog(ctx)
 	}
-	return j.rescue(final, err)
+	return j.rescue(ctx, final, err)
 }
 
 // announceFinal cannot fail: with a broken journal it matters all the more that the state is written.
-func (j *Journal) announceFinal(next *statefile.State, data []byte) error {
+func (j *Journal) announceFinal(_ context.Context, next *statefile.State, data []byte) error {
 	j.file.Retry()
 	_ = j.file.Append(journal.Entry{State: journal.NewCheckpoint(next, data, j.file.Length())})
 	return nil
@@ -85,7 +85,7 @@ func (j *Journal) advice() hcl.Diagnostics {
 }
 
 // rescue keeps a state that the store would not take.
-func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagnostics) {
+func (j *Journal) rescue(ctx context.Context, final *statefile.State, cause error) ([]byte, hcl.Diagnostics) {
 	const summary = "Cannot write the state"
 	s := j.session
 	if j.file != nil {
@@ -95,13 +95,24 @@ func (j *Journal) rescue(final *statefile.State, cause error) ([]byte, hcl.Diagn
 	}
 	problem := fmt.Sprintf("%s: %s.\n\n", s.Location(), cause)
 	data, err := statefile.Encode(final)
+	if err == nil {
+		data, err = s.Seal(ctx, data)
+	}
+	if err != nil && j.file != nil && j.file.Broken() {
+		return nil, diag.Errorf(summary, "%sThe journal %s has the results up to this fault, and names the operations that were under way.",
+			problem, s.options.JournalPath)
+	}
 	if err != nil {
 		return nil, diag.Errorf(summary, "%sThe journal %s has the results of this apply.", problem, s.options.JournalPath)
 	}
 	path, err := keep(s.options.Disk, s.options.ErroredPath, data)
 	if err != nil {
-		return data, diag.Errorf(summary, "%sA file would not take it either: %s.\n\nThe whole state, secrets included, is printed "+
-			"to standard error instead. Copy it into a file. %s", problem, err, j.wayBack(cause, "FILE"))
+		form := "secrets included"
+		if s.Encrypts() {
+			form = "encrypted"
+		}
+		return data, diag.Errorf(summary, "%sA file would not take it either: %s.\n\nThe whole state, %s, is printed "+
+			"to standard error instead. Copy it into a file. %s", problem, err, form, j.wayBack(cause, "FILE"))
 	}
 	return nil, diag.Errorf(summary, "%sThe state is in %s instead. %s", problem, path, j.wayBack(cause, path))
 }

@@ -34,14 +34,14 @@ func (s *Session) markIsAtRest() bool {
 
 // announceInOldJournal keeps the journal file of an earlier run true of the state that is about to be
 // written. A stray one is set aside, with its open intents left in its place.
-func (s *Session) announceInOldJournal(next *statefile.State, data []byte) error {
+func (s *Session) announceInOldJournal(ctx context.Context, next *statefile.State, data []byte) error {
 	if s.stray {
-		return s.setFileAside()
+		return s.setFileAside(ctx)
 	}
 	if s.history == nil || !s.history.HasEdits() {
 		return nil
 	}
-	return s.history.Announce(s.options.Disk, s.options.JournalPath, next, data)
+	return s.history.Announce(s.codec(ctx), s.options.Disk, s.options.JournalPath, next, data)
 }
 
 func (s *Session) strayWarning() hcl.Diagnostics {
@@ -61,6 +61,9 @@ func (s *Session) strayWarning() hcl.Diagnostics {
 		where = fmt.Sprintf("Their attributes are in the journal beside the state. The next write of the state keeps that there "+
 			"under a name that ends in .unapplied, and copies it to %s.", s.asidePath())
 	}
+	if s.Encrypts() {
+		where += ` "tfhost state decrypt FILE" prints it in the clear.`
+	}
 	return diag.Warningf("The state lacks objects of an interrupted apply",
 		"An apply was interrupted, and something else has written %s since, so its journal cannot be replayed. "+
 			"The journal has these results, and the state does not:\n\n  %s\n\nImport or delete the objects that exist and are "+
@@ -70,23 +73,28 @@ func (s *Session) strayWarning() hcl.Diagnostics {
 
 func (s *Session) asidePath() string { return unusedPath(s.options.JournalPath + ".unapplied") }
 
-func (s *Session) setFileAside() error {
+func (s *Session) setFileAside(ctx context.Context) error {
 	data, err := disk.ReadIfExists(s.options.JournalPath)
+	if err == nil {
+		data, err = s.codec(ctx).Conceal(bytes.TrimRight(data, "\x00"))
+	}
 	if err != nil {
 		return err
 	}
-	if _, err := keep(s.options.Disk, s.asidePath(), bytes.TrimRight(data, "\x00")); err != nil {
+	if _, err := keep(s.options.Disk, s.asidePath(), data); err != nil {
 		return err
 	}
 	s.stray = false
-	return s.shrinkFile(s.interrupted)
+	return s.shrinkFile(ctx, s.interrupted)
 }
 
 // setRunsAside keeps the Log's stray runs for good: in the Log, as this machine may go, and in a file, which is easier to read.
 func (s *Session) setRunsAside(ctx context.Context) error {
 	for len(s.log.stray) > 0 {
-		piece := s.log.stray[0].Unapplied()
-		err := s.appendPiece(ctx, piece)
+		piece, err := s.log.stray[0].Unapplied(s.codec(ctx))
+		if err == nil {
+			err = s.appendPiece(ctx, piece)
+		}
 		if err == nil {
 			err = disk.MakeDir(s.options.Disk, filepath.Dir(s.options.JournalPath))
 		}
@@ -124,15 +132,15 @@ func (s *Session) shrinkJournals(ctx context.Context) error {
 	case s.stray:
 		return logErr
 	case logged:
-		return errors.Join(logErr, s.shrinkFile(nil))
+		return errors.Join(logErr, s.shrinkFile(ctx, nil))
 	}
-	return errors.Join(logErr, s.shrinkFile(s.interrupted))
+	return errors.Join(logErr, s.shrinkFile(ctx, s.interrupted))
 }
 
 // shrinkFile leaves only the operations in the journal file, or no file.
-func (s *Session) shrinkFile(open journal.Intents) error {
+func (s *Session) shrinkFile(ctx context.Context, open journal.Intents) error {
 	if len(open) > 0 {
-		_, err := journal.ReplaceFile(s.options.Disk, s.options.JournalPath, open.Entries())
+		_, err := s.codec(ctx).ReplaceFile(s.options.Disk, s.options.JournalPath, open.Entries())
 		if err == nil {
 			s.history = &journal.History{}
 		}
@@ -156,7 +164,10 @@ func (s *Session) appendEntries(ctx context.Context, run string, entries []journ
 	if err != nil {
 		return err
 	}
-	piece := journal.NewPiece(run, 0, encoded)
+	piece, err := s.codec(ctx).NewPiece(run, 0, encoded)
+	if err != nil {
+		return err
+	}
 	s.log.pieces = append(s.log.pieces, piece.Name)
 	return s.appendPiece(ctx, piece)
 }

@@ -44,7 +44,7 @@ func (s *Session) load(ctx context.Context) hcl.Diagnostics {
 		if diags.HasErrors() {
 			return diags
 		}
-		diags = s.loadFile(file)
+		diags = s.loadFile(ctx, file)
 		if !diags.HasErrors() {
 			s.replay(runs)
 		}
@@ -86,7 +86,7 @@ func (s *Session) loadStore(ctx context.Context) ([]*journal.Run, hcl.Diagnostic
 	} else if logErr != nil {
 		return nil, diag.Errorf("Cannot read the journal", "It is kept beside %s: %s.", s.Location(), logErr)
 	}
-	runs, unapplied, err := journal.ParseRuns(pieces)
+	runs, unapplied, err := s.codec(ctx).ParseRuns(pieces)
 	if err != nil {
 		return nil, diag.Errorf("Cannot read the journal", "It is kept beside %s, and has %s.\n\nIt may record objects that the "+
 			"state does not have. Look through that piece, then delete it to go on without it.", s.Location(), err)
@@ -96,9 +96,17 @@ func (s *Session) loadStore(ctx context.Context) ([]*journal.Run, hcl.Diagnostic
 }
 
 func (s *Session) loadState(ctx context.Context) error {
-	data, err := s.options.Store.Read(ctx)
+	raw, err := s.options.Store.Read(ctx)
 	if err != nil {
 		return err
+	}
+	data, current, err := s.unseal(ctx, raw)
+	if err != nil {
+		return err
+	}
+	s.sealed, s.byFallback = nil, !current
+	if s.options.Cipher != nil && !bytes.Equal(raw, data) {
+		s.sealed = raw
 	}
 	state, err := statefile.Decode(data)
 	if err != nil {
@@ -110,11 +118,11 @@ func (s *Session) loadState(ctx context.Context) error {
 	return err
 }
 
-func (s *Session) loadFile(data []byte) hcl.Diagnostics {
+func (s *Session) loadFile(ctx context.Context, data []byte) hcl.Diagnostics {
 	if len(data) == 0 {
 		return nil
 	}
-	h, err := journal.Parse(data)
+	h, err := s.codec(ctx).Parse(data)
 	if err != nil {
 		return diag.Errorf("Cannot read the journal", "%s: %s.\n\nIt may record objects that the state does not have. "+
 			"It is text: look through it, then move it elsewhere to go on without it.", s.options.JournalPath, err)

@@ -132,14 +132,15 @@ func (c *client) Write(_ context.Context, data []byte) error {
 		if err := c.mayWrite(); err != nil {
 			return err
 		}
-		state, err := statefile.Decode(data)
+		var state struct{ Serial uint64 }
+		err := json.Unmarshal(data, &state)
 		if err != nil || c.server.serials[state.Serial] {
 			return errors.Join(err, errors.New("the serial is taken"))
 		}
 		c.known.Trying(data)
 		c.server.serials[state.Serial], c.server.sent = true, c.server.sent+len(data)
 		c.server.state = data
-		if bytes.Contains(data, []byte("tfhost_journal")) {
+		if bytes.Contains(data, []byte("tfhost_journal")) || bytes.Contains(data, []byte("encrypted_data")) {
 			var fields map[string]json.RawMessage
 			_ = json.Unmarshal(bytes.ReplaceAll(data, []byte("é"), []byte(`\u00e9`)), &fields)
 			c.server.state, err = json.Marshal(fields)

@@ -1,8 +1,10 @@
 package backend
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -35,7 +37,7 @@ var ErrRemoteExecution = errors.New("tfhost does not support remote execution")
 // can take effect and still fail.
 type Known struct {
 	sums [][sha256.Size]byte
-	// identities has the journal.Identity of each try.
+	// identities has the identity of each try.
 	identities []string
 }
 
@@ -45,7 +47,7 @@ func (k *Known) Is(data []byte) { *k = Known{sums: [][sha256.Size]byte{sha256.Su
 // Trying notes that the place may come to have data, and gives its hash.
 func (k *Known) Trying(data []byte) [sha256.Size]byte {
 	k.sums = append(k.sums, sha256.Sum256(data))
-	k.identities = append(k.identities, journal.Identity(data))
+	k.identities = append(k.identities, identityOf(data))
 	return k.sums[len(k.sums)-1]
 }
 
@@ -62,7 +64,7 @@ func (k *Known) Has(data []byte) bool {
 	if slices.Contains(k.sums, sha256.Sum256(data)) {
 		return true
 	}
-	if identity := journal.Identity(data); identity != "" {
+	if identity := identityOf(data); identity != "" {
 		return slices.Contains(k.identities, identity)
 	}
 	state, err := statefile.Decode(data)
@@ -71,6 +73,17 @@ func (k *Known) Has(data []byte) bool {
 	}
 	again, err := statefile.Encode(state)
 	return err == nil && slices.Contains(k.sums, sha256.Sum256(again))
+}
+
+// identityOf tells one write of a marked or encrypted state from all others. It is empty for any other state.
+func identityOf(data []byte) string {
+	var sealed struct {
+		Data []byte `json:"encrypted_data"`
+	}
+	if bytes.Contains(data, []byte(`"encryption_version"`)) && json.Unmarshal(data, &sealed) == nil && len(sealed.Data) > 0 {
+		return fmt.Sprintf("%x", sha256.Sum256(sealed.Data))
+	}
+	return journal.Identity(data)
 }
 
 // ReadBody reads a state from an answer.

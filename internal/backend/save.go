@@ -37,11 +37,11 @@ func (s *Session) Save(ctx context.Context, next *statefile.State) hcl.Diagnosti
 // SaveChecked is Save for a state that has changed, if check accepts its bytes.
 func (s *Session) SaveChecked(ctx context.Context, next *statefile.State, check func(data []byte) error) hcl.Diagnostics {
 	s.stamp(next)
-	err := s.write(ctx, next.Clone(), s.restingMark(), func(state *statefile.State, data []byte) error {
+	err := s.write(ctx, next.Clone(), s.restingMark(), func(ctx context.Context, state *statefile.State, data []byte) error {
 		if err := check(data); err != nil {
 			return err
 		}
-		return s.announceInOldJournal(state, data)
+		return s.announceInOldJournal(ctx, state, data)
 	})
 	if err != nil {
 		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
@@ -53,17 +53,27 @@ func (s *Session) SaveChecked(ctx context.Context, next *statefile.State, check 
 // Overwrite stores bytes as they are, such as a state for an older release. What the store held goes
 // to a backup that is never overwritten. Afterwards the session can only be closed.
 func (s *Session) Overwrite(ctx context.Context, data []byte) hcl.Diagnostics {
+	return s.overwrite(ctx, data, !s.Encrypts())
+}
+
+// OverwriteInClear is Overwrite without the session's encryption, for a tool that has none. The backup is still encrypted.
+func (s *Session) OverwriteInClear(ctx context.Context, data []byte) hcl.Diagnostics {
+	return s.overwrite(ctx, data, true)
+}
+
+func (s *Session) overwrite(ctx context.Context, data []byte, inClear bool) hcl.Diagnostics {
+	rightForm := inClear && !s.Encrypted() || !inClear && !s.byFallback
 	var err error
 	switch {
 	case s.behind || s.stray || s.mark.Logged || len(s.log.stray) > 0:
 		err = errors.New(`it has the journal of an interrupted apply. Run "tfhost state recover" on it first`)
-	case bytes.Equal(s.stored, data):
+	case bytes.Equal(s.stored, data) && rightForm:
 		return nil
 	case len(s.stored) > 0:
-		err = s.keepOriginal()
+		err = s.keepOriginal(ctx)
 	}
 	if err == nil {
-		err, s.abandoned = s.writeToStore(ctx, data), true
+		err, s.abandoned = s.writeToStore(ctx, data, inClear), true
 	}
 	if err != nil {
 		return diag.Errorf("Cannot write the state", "%s: %s.", s.Location(), err)
@@ -131,8 +141,8 @@ func (s *Session) Delete(ctx context.Context, from Backend, workspace string) hc
 // as the first write over an old state does by itself.
 func (s *Session) KeepOriginal() { s.old = true }
 
-func (s *Session) keepOriginal() error {
-	path, err := keep(s.options.Disk, s.options.OriginalPath, s.stored)
+func (s *Session) keepOriginal(ctx context.Context) error {
+	path, err := s.keepBackup(ctx, s.options.OriginalPath)
 	if err != nil {
 		return fmt.Errorf("keep the state as it is before its upgrade: %w", err)
 	}
@@ -144,7 +154,7 @@ func (s *Session) keepOriginal() error {
 func (s *Session) has(next *statefile.State) bool {
 	origin := s.state.Origin
 	oldSpelling := origin.BareProviders || origin.Format != 0 && origin.Format < 4
-	return len(s.stored) > 0 && !s.behind && s.markIsAtRest() && !oldSpelling && s.state.SameContent(next)
+	return len(s.stored) > 0 && !s.behind && !s.byFallback && s.markIsAtRest() && !oldSpelling && s.state.SameContent(next)
 }
 
 // stamp makes next the successor of every state so far.
@@ -173,13 +183,13 @@ func (s *Session) commit(ctx context.Context, next *statefile.State) hcl.Diagnos
 }
 
 // announcer is shown a state and its bytes before they are written.
-type announcer func(*statefile.State, []byte) error
+type announcer func(context.Context, *statefile.State, []byte) error
 
 // write hands a state to the store. It takes over next.
 func (s *Session) write(ctx context.Context, next *statefile.State, mark journal.Mark, announce announcer) error {
 	var backup errgroup.Group
 	if s.old {
-		backup.Go(s.keepOriginal)
+		backup.Go(func() error { return s.keepOriginal(ctx) })
 	}
 	next.Origin = statefile.Origin{}
 	data, err := statefile.Encode(next)
@@ -206,16 +216,12 @@ func (s *Session) writeBytes(ctx context.Context, next *statefile.State, data []
 	if err := s.setRunsAside(ctx); err != nil {
 		return err
 	}
-	if err := announce(next, data); err != nil {
+	if err := announce(ctx, next, data); err != nil {
 		return err
 	}
-	if err := s.writeToStore(ctx, data); err != nil {
+	if err := s.writeToStore(ctx, data, false); err != nil {
 		return err
 	}
 	s.stored, s.state, s.mark, s.behind = data, next, mark, false
 	return nil
-}
-
-func (s *Session) writeToStore(ctx context.Context, data []byte) error {
-	return s.call(ctx, func(ctx context.Context) error { return s.options.Store.Write(ctx, data) })
 }

@@ -90,9 +90,9 @@ func (j *Journal) start(ctx context.Context) {
 
 	entries := append(s.interrupted.Entries(), journal.Entry{State: journal.NewCheckpoint(prior, s.stored, 0)})
 	s.history = &journal.History{}
-	end, err := journal.ReplaceFile(s.options.Disk, s.options.JournalPath, entries)
+	end, err := s.codec(ctx).ReplaceFile(s.options.Disk, s.options.JournalPath, entries)
 	if err == nil {
-		j.file, err = journal.OpenFile(s.options.Disk, s.options.JournalPath, end, len(entries))
+		j.file, err = s.codec(ctx).OpenFile(s.options.Disk, s.options.JournalPath, end, len(entries))
 	}
 	if err != nil {
 		s.behind = s.Distant()
@@ -140,7 +140,9 @@ func (j *Journal) startLog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.cutPiece(entries)
+	if err := j.cutPiece(ctx, entries); err != nil {
+		return err
+	}
 	err = s.persist(ctx, 0, func() error { return j.appendInDoubt(ctx) })
 	if errors.Is(err, journal.ErrRefused) {
 		s.log.pieces = s.log.pieces[:len(s.log.pieces)-1]
@@ -243,7 +245,10 @@ func (j *Journal) appendUnsent(ctx context.Context) error {
 	if err := j.appendInDoubt(ctx); err != nil {
 		return err
 	}
-	count := j.cutUnsent()
+	count, err := j.cutUnsent(ctx)
+	if err != nil {
+		return err
+	}
 	if err := j.appendInDoubt(ctx); err != nil {
 		return err
 	}
@@ -252,20 +257,26 @@ func (j *Journal) appendUnsent(ctx context.Context) error {
 }
 
 // cutUnsent makes a piece of the entries that are in none, and gives the file's length with them.
-func (j *Journal) cutUnsent() int {
+func (j *Journal) cutUnsent(ctx context.Context) (int, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if len(j.unsent) > 0 {
-		j.cutPiece(j.unsent)
+		if err := j.cutPiece(ctx, j.unsent); err != nil {
+			return 0, err
+		}
 		j.unsent = nil
 	}
-	return j.file.Length()
+	return j.file.Length(), nil
 }
 
-func (j *Journal) cutPiece(entries [][]byte) {
-	piece := journal.NewPiece(j.run, j.pieces, entries)
+func (j *Journal) cutPiece(ctx context.Context, entries [][]byte) error {
+	piece, err := j.session.codec(ctx).NewPiece(j.run, j.pieces, entries)
+	if err != nil {
+		return err
+	}
 	j.inDoubt, j.pieces, j.logged = &piece, j.pieces+1, j.logged+len(entries)
 	j.session.log.pieces = append(j.session.log.pieces, piece.Name)
+	return nil
 }
 
 func (j *Journal) appendInDoubt(ctx context.Context) error {
@@ -291,7 +302,7 @@ func (j *Journal) leaveInLog(ctx context.Context) {
 			_ = j.session.callWithoutLock(ctx, leave)
 		}
 		j.inDoubt = nil
-		j.cutUnsent()
+		_, _ = j.cutUnsent(ctx)
 	}
 }
 
@@ -321,7 +332,7 @@ func (j *Journal) writeState(ctx context.Context) error {
 
 	s := j.session
 	s.stamp(snapshot)
-	err := s.write(ctx, snapshot, mark, func(next *statefile.State, data []byte) error {
+	err := s.write(ctx, snapshot, mark, func(_ context.Context, next *statefile.State, data []byte) error {
 		err := j.file.Append(journal.Entry{State: journal.NewCheckpoint(next, data, count)})
 		if s.Distant() {
 			// The mark tells readers that the file is outdated, and the next operation meets the fault.

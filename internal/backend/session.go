@@ -17,6 +17,8 @@ import (
 // Options say which state to open, and where its side files lie.
 type Options struct {
 	Store Store
+	// Cipher, if it is set, encrypts and decrypts all that the session stores.
+	Cipher Cipher
 	// Source, if it is set, gives the state to start from in place of Store's.
 	Source *statefile.State
 	// ReadOnly sessions take no lock and never write. Other sessions lock unless Locking is nil.
@@ -47,7 +49,10 @@ type Session struct {
 	// unwatch, if it is set, takes the session from its Departure.
 	unwatch func()
 
-	// stored is the store's bytes. state is what they say with the journal replayed; it is never changed.
+	// sealed is the store's bytes if they are encrypted. byFallback says that a write would use another method than they have.
+	sealed     []byte
+	byFallback bool
+	// stored is the store's bytes, decrypted. state is what they say with the journal replayed; it is never changed.
 	stored []byte
 	state  *statefile.State
 	mark   journal.Mark
@@ -92,6 +97,9 @@ func Open(ctx context.Context, options Options) (*Session, hcl.Diagnostics) {
 	if !diags.HasErrors() && options.Source != nil {
 		diags = s.startFrom(options.Source)
 	}
+	if !diags.HasErrors() {
+		diags = append(diags, s.readyCipher(ctx)...)
+	}
 	if diags.HasErrors() {
 		return nil, append(diags, s.Close(ctx)...)
 	}
@@ -123,7 +131,7 @@ func (s *Session) State() *statefile.State {
 	return s.state.Clone()
 }
 
-// Stored gives the store's bytes, which lack what only the journal has. There are none if there is no state.
+// Stored gives the store's bytes, decrypted, which lack what only the journal has. There are none if there is no state.
 func (s *Session) Stored() []byte { return s.stored }
 
 // Original is where this session has kept the state as it was before an upgrade, or nothing.

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/statefile"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -15,6 +16,19 @@ import (
 // StateReader reads one workspace's state from a backend, without locking it. The state is nil if there is none.
 // The configuration is an object or a map, and never null.
 type StateReader func(ctx context.Context, backendType string, config cty.Value, workspace string) (*statefile.State, hcl.Diagnostics)
+
+type readerKey struct{}
+
+// ForReader gives a context in which a StateReader knows the data source that it reads for. The protocol has no room for that.
+func ForReader(ctx context.Context, addr addrs.AbsResourceInstance) context.Context {
+	return context.WithValue(ctx, readerKey{}, addr)
+}
+
+// Reader gives what ForReader noted.
+func Reader(ctx context.Context) addrs.AbsResourceInstance {
+	addr, _ := ctx.Value(readerKey{}).(addrs.AbsResourceInstance)
+	return addr
+}
 
 func remoteStateSchema() *tfproto.Schema {
 	described := func(attribute *tfproto.Attribute, text string) *tfproto.Attribute {

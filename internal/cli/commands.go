@@ -33,6 +33,7 @@ func commands() []command {
 		stateRoundtripCommand(),
 		stateConvertCommand(),
 		stateDiffCommand(),
+		stateDecryptCommand(),
 		taintCommand(),
 		untaintCommand(),
 		planCommand(),

@@ -13,6 +13,7 @@ func forceUnlockCommand() command {
 		summary: "Release a lock that a dead run has left",
 		about:   "The ID is in the error of a run that the lock kept out. Locks of the local and pg backends end with their run.",
 		setup: func(f *flags) action {
+			f.variables()
 			force := f.Bool("force", false, "Do not ask first.")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				if !*force {

@@ -40,7 +40,6 @@ func migrateCommand() command {
 			upgrade := f.upgradeFlags()
 			undo := f.Bool("undo", false, "Put back what the last migration overwrote, unless that has been changed since.")
 			backendConfig := f.list("backend-config", "Set the backend's arguments, as init does: a `FILE` or NAME=VALUE. May be repeated.")
-			f.variables()
 			f.prompts()
 			f.locking()
 			return func(ctx context.Context, in *invocation, _ []string) int {

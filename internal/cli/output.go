@@ -21,6 +21,7 @@ func outputCommand() command {
 		about:   "It reads them from the state. A sensitive value is shown only with its name or with -json.",
 		setup: func(f *flags) action {
 			f.statePath()
+			f.variables()
 			return outputFlags{f.jsonDocument(), f.Bool("raw", false, "Print one string, number or bool bare, for a script.")}.run
 		},
 	}

@@ -89,6 +89,10 @@ func (in *invocation) inWorkspace(ctx context.Context, act action, args []string
 	options := in.flags.options
 	options.State.NoLock = !in.flags.lock
 	options.Env, options.Events = in.env, in.dispatch
+	options.Inputs.Variables = in.flags.vars
+	if in.flags.Lookup("input") != nil {
+		options.Inputs = in.inputs()
+	}
 	var err error
 	in.workspace, err = tfhost.Open(in.dir, options)
 	if err != nil {

@@ -24,6 +24,7 @@ func showCommand() command {
 		summary: "Show a saved plan or a state",
 		about:   "With no file it shows the current state. The JSON has the sensitive values in it; the other formats hide them.",
 		setup: func(f *flags) action {
+			f.variables()
 			asJSON := f.jsonDocument()
 			format := f.String("format", "text", "Print in this `FORMAT`: text, json, or for a plan markdown.")
 			return func(ctx context.Context, in *invocation, args []string) int {

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/stateops"
 	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/internal/textfile"
@@ -169,12 +172,13 @@ func statePushCommand() command {
 			f.surgery()
 			force := f.Bool("force", false, "Push whatever the lineage and the serial are.")
 			return func(ctx context.Context, in *invocation, args []string) int {
-				state, err := in.readState(ctx, args[0])
-				if err == nil && state.Origin.Format == 0 {
-					err = fmt.Errorf("%s is empty", args[0])
+				const summary = "Cannot read the state to push"
+				state, diags := in.readState(ctx, summary, args[0])
+				if !diags.HasErrors() && state.Origin.Format == 0 {
+					diags = diag.Errorf(summary, "%s is empty", args[0])
 				}
-				if err != nil {
-					return in.fail("Cannot read the state to push", err)
+				if in.failed(diags) {
+					return exitError
 				}
 				return in.report(in.workspace.PushState(ctx, state, tfhost.PushStateOptions{Force: *force}))
 			}
@@ -182,13 +186,22 @@ func statePushCommand() command {
 	}
 }
 
-func (in *invocation) readState(ctx context.Context, name string) (*statefile.State, error) {
-	if name != "-" {
-		return statefile.ReadFile(in.path(name))
+// readState reads a state, which may be encrypted, from a file or from standard input.
+func (in *invocation) readState(ctx context.Context, summary, name string) (*statefile.State, hcl.Diagnostics) {
+	if info, err := os.Stat(in.path(name)); err == nil && info.Size() > statefile.MaxSize {
+		return nil, diag.Errorf(summary, "%s: %s: the limit is %d MiB", name, statefile.ErrTooLarge, statefile.MaxSize>>20)
 	}
-	data, err := in.readAll(ctx)
+	data, err := in.readInput(ctx, name)
 	if err != nil {
-		return nil, err
+		return nil, diag.FromError(summary, err)
 	}
-	return statefile.Decode(data)
+	data, diags := in.workspace.DecryptState(ctx, data)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	state, err := statefile.Decode(data)
+	if err != nil {
+		return nil, diag.Errorf(summary, "%s: %s", name, err)
+	}
+	return state, diags
 }

@@ -15,6 +15,7 @@ func stateIdentitiesCommand() command {
 		about:   "Addresses of modules, resources or instances narrow the list.",
 		setup: func(f *flags) action {
 			f.statePath()
+			f.variables()
 			asJSON := f.jsonDocument()
 			id := f.String("id", "", "List only the instances whose id attribute is `ID`.")
 			return func(ctx context.Context, in *invocation, args []string) int {

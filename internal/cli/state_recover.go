@@ -10,6 +10,7 @@ func stateRecoverCommand() command {
 		setup: func(f *flags) action {
 			f.locking()
 			f.statePath()
+			f.variables()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				recovered, diags := in.workspace.RecoverState(ctx)
 				switch {

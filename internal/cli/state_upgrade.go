@@ -18,6 +18,7 @@ import (
 
 // stateProviders declares -plugin-dir and -provider.
 func (f *flags) stateProviders(into *tfhost.StateProviders) {
+	f.variables()
 	into.Sources = map[string]string{}
 	f.Func("plugin-dir", "Look for providers in this `DIRECTORY` too. May be repeated.", func(dir string) error {
 		into.PluginDirs = append(into.PluginDirs, dir)

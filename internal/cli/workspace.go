@@ -16,7 +16,8 @@ func workspaceCommand() command {
 func workspaceListCommand() command {
 	return command{
 		name: "workspace list", summary: "List the workspaces, with a star at the current one", data: true,
-		setup: func(*flags) action {
+		setup: func(f *flags) action {
+			f.variables()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				names, diags := in.workspace.Workspaces(ctx)
 				if in.failed(diags) {
@@ -58,14 +59,15 @@ func workspaceNewCommand() command {
 		name: "workspace new", args: "NAME", minArgs: 1, maxArgs: 1, summary: "Create a workspace and select it",
 		setup: func(f *flags) action {
 			f.locking()
+			f.variables()
 			from := f.String("state", "", "Start from a copy of the state in this `FILE`.")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				if *from == "" {
 					return in.newWorkspace(ctx, args[0], nil)
 				}
-				initial, err := statefile.ReadFile(in.path(*from))
-				if err != nil {
-					return in.fail("Cannot read the state", err)
+				initial, diags := in.readState(ctx, "Cannot read the state", *from)
+				if in.failed(diags) {
+					return exitError
 				}
 				return in.newWorkspace(ctx, args[0], initial)
 			}
@@ -85,6 +87,7 @@ func workspaceSelectCommand() command {
 	return command{
 		name: "workspace select", args: "NAME", minArgs: 1, maxArgs: 1, summary: "Make a workspace the current one",
 		setup: func(f *flags) action {
+			f.variables()
 			orCreate := f.Bool("or-create", false, "Create the workspace if it does not exist.")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				if forced := in.env.Get("TF_WORKSPACE"); forced != "" {
@@ -115,6 +118,7 @@ func workspaceDeleteCommand() command {
 		name: "workspace delete", args: "NAME", minArgs: 1, maxArgs: 1, summary: "Delete a workspace and its state",
 		setup: func(f *flags) action {
 			f.locking()
+			f.variables()
 			force := f.Bool("force", false, "Delete it even if it has objects, which nothing then manages.")
 			return func(ctx context.Context, in *invocation, args []string) int {
 				if in.failed(in.workspace.DeleteWorkspace(ctx, args[0], *force)) {

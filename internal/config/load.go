@@ -35,6 +35,10 @@ type LoadOptions struct {
 	// Values gives what is set for the root's variables, unconverted. It is called at most once,
 	// and only if a variable is needed early.
 	Values func(root *Module) (map[string]cty.Value, hcl.Diagnostics)
+	// Ask, if it is set, may get the value of a required variable that is needed early and is not set. Else it gives cty.NilVal.
+	Ask func(*Variable) (cty.Value, hcl.Diagnostics)
+	// Workspace gives terraform.workspace. Without it that is not known early.
+	Workspace func() string
 	// Functions gives the functions for constant expressions. It is called only if there is one.
 	Functions func() map[string]function.Function
 }
@@ -246,6 +250,9 @@ func (l *loader) attach(child *Config, dir *directory) bool {
 		}
 	}
 	l.takeOver(dir)
+	if block := dir.module.Encryption; block != nil {
+		l.warnf(block.Range, "Encryption block has no effect", "Only the root module's block counts, and this is in a module that it calls.")
+	}
 	child.Module = dir.module
 	child.Parent.Children[call.Name] = child
 	if !dir.diags.HasErrors() {

@@ -31,6 +31,8 @@ type Module struct {
 	Providers         map[addrs.LocalProviderConfig]*Provider
 	ProviderMetas     map[addrs.Provider]*ProviderMeta
 	Backend           *Backend
+	// Encryption counts only in the root module, and lacks what TF_ENCRYPTION adds.
+	Encryption *Encryption
 }
 
 // ProviderFor gives the provider that a local name stands for in this module.

@@ -55,11 +55,14 @@ func configurationFiles(names []string, dialect Dialect) []string {
 
 // parseFile reads native syntax, or JSON if the name says so. The file always has its text, and a body unless there are errors.
 func parseFile(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
+	return parseText(name, data, strings.HasSuffix(name, ".json"))
+}
+
+func parseText(name string, data []byte, isJSON bool) (*hcl.File, hcl.Diagnostics) {
 	text, err := textfile.Decode(data)
 	if err != nil {
 		return &hcl.File{}, diag.Errorf("Cannot read file", "%s: %s.", name, err)
 	}
-	isJSON := strings.HasSuffix(name, ".json")
 	if diags := checkComplexity(name, text, isJSON); diags.HasErrors() {
 		return &hcl.File{}, diags
 	}

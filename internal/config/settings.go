@@ -18,6 +18,8 @@ type Backend struct {
 	Range hcl.Range
 	// Dialect is the directory's.
 	Dialect Dialect
+	// Early evaluates the arguments. Only LoadBackend sets it.
+	Early *Early
 }
 
 // settings decodes the terraform blocks. It comes first, because it says what local provider names mean.
@@ -33,6 +35,7 @@ func (d *decoder) settings(blocks, overrides hcl.Blocks) {
 	for _, block := range base.Blocks.OfType("provider_meta") {
 		d.providerMeta(block)
 	}
+	d.module.Encryption = d.mergedEncryption(base, override)
 
 	if storage := d.storage(base, override); storage != nil {
 		d.module.Backend = &Backend{Type: backendType(storage), Body: storage.Body, Range: storage.DefRange, Dialect: d.module.Dialect}
@@ -68,9 +71,6 @@ func (d *decoder) settingsContent(blocks hcl.Blocks) *hcl.BodyContent {
 		for _, experiment := range d.list(content.Attributes["experiments"]) {
 			d.unsupported(experiment.Range(), "language experiments", "Remove the experiments argument: no release of Terraform 1.15 accepts it.")
 		}
-	}
-	for _, block := range all.Blocks.OfType("encryption") {
-		d.unsupported(block.DefRange, "OpenTofu's state encryption", "Decrypt the state with OpenTofu, then remove the encryption block.")
 	}
 	return all
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/builtin"
 	"github.com/tfhost/tfhost/internal/engine/checks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/rules"
@@ -96,7 +97,7 @@ func (p *planner) planRead(ctx context.Context, i *instance, k *kind, block *gra
 func (r *run) readData(ctx context.Context, i *instance, k *kind, c configuration) (result *object, diags hcl.Diagnostics) {
 	activity := r.Events.begin(Reading, i.addr, "", nil)
 	defer func() { activity.end(result, diags) }()
-	value, diags := k.provider.ReadData(ctx, k.name, c.value, k.meta)
+	value, diags := k.provider.ReadData(builtin.ForReader(ctx, i.addr), k.name, c.value, k.meta)
 	if !diags.HasErrors() && (value.IsNull() || !value.IsWhollyKnown()) {
 		diags = append(diags, k.blame("Provider produced invalid object", i.addr, errors.New("it is null, or has unknown values"))...)
 	}

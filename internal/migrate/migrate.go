@@ -92,6 +92,7 @@ type migration struct {
 }
 
 func newMigration(runner *operation.Runner, options Options) *migration {
+	runner.Project.Give(options.Inputs)
 	return &migration{runner: runner, project: runner.Project, manager: runner.States, options: options}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // prove initializes the migrated directory, and plans.
 func (m *migration) prove(ctx context.Context) {
-	if !m.ok(m.recordBackend()) {
+	if !m.ok(m.recordBackend(ctx)) {
 		return
 	}
 	setUp := operation.InitOptions{Variables: m.options.Variables, PluginDirs: m.options.PluginDirs}

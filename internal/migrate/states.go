@@ -37,7 +37,7 @@ type migratingState struct {
 }
 
 // findBackend goes by the last init of any release, or else by the backend block, in either syntax.
-func (m *migration) findBackend() (chosen settings.Settings, diags hcl.Diagnostics) {
+func (m *migration) findBackend(ctx context.Context) (chosen settings.Settings, diags hcl.Diagnostics) {
 	backendType, arguments := m.tree.Backend()
 	if block, _, _ := config.LoadBackend(m.project.LoadOptions(nil)); block != nil && block.Type == config.Cloud {
 		backendType = config.Cloud
@@ -52,7 +52,7 @@ func (m *migration) findBackend() (chosen settings.Settings, diags hcl.Diagnosti
 	if recorded, err := pointer.Settings(); err == nil && pointer != nil && pointer.Type == backendType && m.options.BackendConfig == nil {
 		return recorded, nil
 	}
-	if declared, diags := m.manager.DeclaredBackend(); declared != nil && !diags.HasErrors() {
+	if declared, diags := m.manager.DeclaredBackend(ctx); declared != nil && !diags.HasErrors() {
 		return declared.Override(m.project.Files(), m.options.BackendConfig)
 	}
 	declared, err := settings.New(backendType, arguments)
@@ -63,7 +63,7 @@ func (m *migration) findBackend() (chosen settings.Settings, diags hcl.Diagnosti
 }
 
 func (m *migration) openStates(ctx context.Context) (diags hcl.Diagnostics) {
-	m.backend.settings, diags = m.findBackend()
+	m.backend.settings, diags = m.findBackend(ctx)
 	if m.withStates && !diags.HasErrors() {
 		return append(diags, m.openEachState(ctx)...)
 	} else if m.withStates {
@@ -166,8 +166,8 @@ func (m *migration) upgradeStates(ctx context.Context) hcl.Diagnostics {
 }
 
 // recordBackend sets the directory up for the backend in which the states were found.
-func (m *migration) recordBackend() hcl.Diagnostics {
-	declared, diags := m.manager.DeclaredBackend()
+func (m *migration) recordBackend(ctx context.Context) hcl.Diagnostics {
+	declared, diags := m.manager.DeclaredBackend(ctx)
 	if declared == nil || m.manager.Options.Store != nil {
 		return diags
 	}

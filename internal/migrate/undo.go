@@ -3,6 +3,7 @@ package migrate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -37,7 +38,7 @@ func Undo(ctx context.Context, runner *operation.Runner) (restored []string, dia
 		}
 		defer func() { diags = append(diags, session.Close(ctx)...) }()
 		sessions[entry.Name] = session
-		original, err := run.Original(entry)
+		original, err := originalState(ctx, run, entry, session)
 		if err != nil {
 			return nil, append(diags, diag.Errorf(summary, "%s.", err)...)
 		}
@@ -54,17 +55,30 @@ func Undo(ctx context.Context, runner *operation.Runner) (restored []string, dia
 	return restored, append(diags, more...)
 }
 
+// originalState gives what a session's state was before a run, decrypted.
+func originalState(ctx context.Context, run *originals.Run, entry *originals.Entry, session *backend.Session) ([]byte, error) {
+	kept, err := run.Original(entry)
+	if err != nil {
+		return nil, err
+	}
+	original, err := session.Unseal(ctx, kept)
+	if err != nil {
+		return nil, fmt.Errorf("the original of %s: %w", session.Location(), err)
+	}
+	return original, nil
+}
+
 // restore puts a run's originals back, and then forgets the run. The sessions are by workspace.
 func (m *migration) restore(
 	ctx context.Context, run *originals.Run, sessions map[string]*backend.Session,
 ) (restored []string, diags hcl.Diagnostics) {
 	const summary = "Cannot put the originals back"
 	for _, entry := range run.States {
-		original, err := run.Original(entry)
+		session := sessions[entry.Name]
+		original, err := originalState(ctx, run, entry, session)
 		if err != nil {
 			return restored, diag.FromError(summary, err)
 		}
-		session := sessions[entry.Name]
 		now := session.Stored()
 		if !backend.SameButForSerial(now, original) {
 			var more hcl.Diagnostics

@@ -81,8 +81,10 @@ func (m *migration) writeStates(ctx context.Context) (diags hcl.Diagnostics) {
 		if !result.Due {
 			continue
 		}
-		var err error
-		state.kept, err = m.record.KeepState(state.workspace, state.session.Stored())
+		original, err := state.session.Backup(ctx)
+		if err == nil {
+			state.kept, err = m.record.KeepState(state.workspace, original)
+		}
 		if err != nil {
 			return diag.FromError("Cannot keep a backup", err)
 		}

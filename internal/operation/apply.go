@@ -32,9 +32,12 @@ func (r *Runner) Apply(ctx context.Context, p *Plan, options ApplyOptions) (appl
 	case options.Parallelism.Check() != nil:
 		return nil, options.Parallelism.Check()
 	}
+	r.Project.Give(options.Inputs)
+	r.Project.Give(p.inputs())
 	variables := p.variables
 	if p.origin != nil {
 		variables, diags = r.Project.SavedPlanValues(ctx, p.Config.Module, p.Data, options.Inputs)
+		diags = append(diags, r.checkStillEncrypted(ctx, p)...)
 	}
 	if diags.HasErrors() {
 		return nil, diags

@@ -30,6 +30,7 @@ func (r *Runner) Init(ctx context.Context, options InitOptions) (project.InitRes
 	if options.Upgrade && options.ReadOnlyLockFile {
 		return project.InitResult{}, diag.Errorf("Conflicting options", "An upgrade must write the lock file, so that cannot be read-only.")
 	}
+	r.Project.Give(project.Inputs{Variables: options.Variables})
 	if options.FromModule != "" {
 		if diags := r.Project.CopyModule(ctx, options.FromModule); diags.HasErrors() {
 			return project.InitResult{}, diags

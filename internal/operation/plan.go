@@ -53,6 +53,14 @@ type Plan struct {
 	accepted  *engine.Accepted
 }
 
+// inputs are the values that the plan was made with, if that was in this process.
+func (p *Plan) inputs() (inputs project.Inputs) {
+	for name, value := range p.variables {
+		inputs.Variables = append(inputs.Variables, project.Variable{Name: name, Value: value})
+	}
+	return inputs
+}
+
 // Plan works out what must change in the directory. With errors it may still give a partial plan.
 func (r *Runner) Plan(ctx context.Context, options PlanOptions) (p *Plan, diags hcl.Diagnostics) {
 	if diags := r.checkPlanOptions(options); diags.HasErrors() {

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tfhost/tfhost/internal/atomicfile"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/encryption"
 	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/internal/plan/planfile"
 	"github.com/tfhost/tfhost/internal/trace"
@@ -20,14 +22,20 @@ import (
 // SavePlan writes a plan of this workspace to a file that only its owner can read.
 func (r *Runner) SavePlan(ctx context.Context, p *Plan, path string) hcl.Diagnostics {
 	defer trace.Phase(ctx, "save plan")()
-	if diags := r.Project.RefuseEncryption(); diags.HasErrors() {
+	r.Project.Give(p.inputs())
+	// The warnings were given when the plan was made.
+	setup, diags := r.States.Encryption(ctx, p.workspace)
+	if diags.HasErrors() {
 		return diags
 	}
-	origin, diags := r.originOf(p)
+	origin, diags := r.originOf(ctx, p)
 	if diags.HasErrors() {
 		return diags
 	}
 	data, err := planfile.Encode(&planfile.File{Plan: p.Data, Origin: *origin})
+	if err == nil && setup.Plan.Encrypts() {
+		data, err = encryptPlan(ctx, setup.Plan, data)
+	}
 	if err == nil {
 		err = atomicfile.Write(r.Project.Path(path), data, 0o600)
 	}
@@ -37,12 +45,37 @@ func (r *Runner) SavePlan(ctx context.Context, p *Plan, path string) hcl.Diagnos
 	return diags
 }
 
-func (r *Runner) originOf(p *Plan) (*planfile.Origin, hcl.Diagnostics) {
+func encryptPlan(ctx context.Context, cipher *encryption.Cipher, plain []byte) ([]byte, error) {
+	envelope, err := cipher.Seal(ctx, plain)
+	if err != nil {
+		return nil, err
+	}
+	data := planfile.Wrap(envelope)
+	if len(data) > planfile.MaxSize {
+		return nil, planfile.ErrTooLarge
+	}
+	return data, nil
+}
+
+// checkStillEncrypted refuses a saved plan whose state this directory would write in the clear against the plan's own configuration.
+func (r *Runner) checkStillEncrypted(ctx context.Context, p *Plan) hcl.Diagnostics {
+	if block := p.Config.Module.Encryption; block == nil || block.State == nil {
+		return nil
+	}
+	setup, diags := r.States.Encryption(ctx, p.workspace)
+	if !diags.HasErrors() && setup.State == nil {
+		return diag.Errorf("The plan is for an encrypted state", "Its configuration encrypts the state, and this directory's does not. "+
+			"Apply it beside the files that it was made from, or set TF_ENCRYPTION.")
+	}
+	return diags
+}
+
+func (r *Runner) originOf(ctx context.Context, p *Plan) (*planfile.Origin, hcl.Diagnostics) {
 	if p.origin != nil {
 		return p.origin, nil
 	}
 	locked, diags := r.lockedProviders()
-	backend, backendDiags := r.States.BackendRecord()
+	backend, backendDiags := r.States.BackendRecord(ctx)
 	origin := &planfile.Origin{Config: *p.Config.Snapshot(), Providers: locked, Workspace: p.workspace, Backend: backend}
 	return origin, append(diags, backendDiags...)
 }
@@ -50,7 +83,7 @@ func (r *Runner) originOf(p *Plan) (*planfile.Origin, hcl.Diagnostics) {
 // LoadPlan reads what SavePlan wrote.
 func (r *Runner) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagnostics) {
 	defer trace.Phase(ctx, "load plan")()
-	file, diags := r.readPlan(path)
+	file, diags := r.readPlan(ctx, path)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -75,11 +108,21 @@ func (r *Runner) LoadPlan(ctx context.Context, path string) (*Plan, hcl.Diagnost
 	return &Plan{Data: file.Plan, Config: cfg, Schemas: schemas, workspace: file.Workspace, origin: &file.Origin}, diags
 }
 
-func (r *Runner) readPlan(path string) (*planfile.File, hcl.Diagnostics) {
-	if diags := r.Project.RefuseEncryption(); diags.HasErrors() {
+func (r *Runner) readPlan(ctx context.Context, path string) (*planfile.File, hcl.Diagnostics) {
+	setup, diags := r.States.Encryption(ctx, "")
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	data, err := workdir.Dir{Path: r.Project.Dir}.Read(path, planfile.MaxSize)
+	if err == nil {
+		data, err = planfile.Unwrap(data)
+	}
+	if err == nil {
+		data, _, err = setup.Plan.Open(ctx, data)
+	}
+	if errors.Is(err, encryption.ErrPlain) {
+		err = errors.New("it is not encrypted, and the encryption settings allow no unencrypted plan")
+	}
 	var file *planfile.File
 	if err == nil {
 		file, err = planfile.Decode(data)

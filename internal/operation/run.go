@@ -46,6 +46,7 @@ type Run struct {
 // shown to those whom the lock keeps out; with none the state is only read.
 // The providers start while the state loads.
 func (r *Runner) Begin(ctx context.Context, name string, inputs project.Inputs, needsFiles bool) (*Run, hcl.Diagnostics) {
+	r.Project.Give(inputs)
 	cfg, diags := r.Project.LoadConfig(ctx, inputs.Variables...)
 	if diags.HasErrors() {
 		return nil, diags

@@ -18,6 +18,7 @@ import (
 // WriteProviderSchemas writes the document of `terraform providers schema -json`, for the providers of the configuration and
 // the state.
 func (r *Runner) WriteProviderSchemas(ctx context.Context, out io.Writer, variables ...project.Variable) hcl.Diagnostics {
+	r.Project.Give(project.Inputs{Variables: variables})
 	cfg, diags := r.Project.LoadConfig(ctx, variables...)
 	if diags.HasErrors() {
 		return diags

@@ -19,7 +19,7 @@ import (
 )
 
 // LoadConfig reads the whole configuration, with its installed modules.
-// The variables matter only to those that are const.
+// The variables matter only to the modules' sources and versions, and to those that are const.
 func (p *Project) LoadConfig(ctx context.Context, variables ...Variable) (*config.Config, hcl.Diagnostics) {
 	options := p.LoadOptions(variables)
 	options.Locate = p.moduleStore().Installed()
@@ -42,12 +42,21 @@ func (p *Project) LoadOptions(variables []Variable) config.LoadOptions {
 			values, diags := p.givenValues(root, variables)
 			return values.ByName, diags
 		},
+		Workspace: p.WorkspaceName,
 	}
+}
+
+// EarlyOptions are those for the backend and encryption blocks, which have the project's inputs to go by.
+func (p *Project) EarlyOptions(ctx context.Context) config.LoadOptions {
+	options := p.LoadOptions(nil)
+	options.Ask = p.askEarly(ctx)
+	return options
 }
 
 // LoadConfigWith reads the configuration, and keeps its files for showing diagnostics.
 func (p *Project) LoadConfigWith(ctx context.Context, options config.LoadOptions) (*config.Config, hcl.Diagnostics) {
 	defer trace.Phase(ctx, "load configuration")()
+	options.Ask = p.askEarly(ctx)
 	cfg, diags := config.Load(ctx, options)
 	p.Sources.Add(cfg.Sources)
 	return cfg, diags

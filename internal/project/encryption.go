@@ -1,20 +1,35 @@
 package project
 
 import (
-	"strings"
+	"context"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/encryption"
 )
 
-// RefuseEncryption keeps all from states and plans while TF_ENCRYPTION asks for them to be encrypted. Terraform ignores the
-// variable, but the dialect is no excuse: a new directory of OpenTofu's has nothing yet to tell it from one of Terraform's.
-func (p *Project) RefuseEncryption() hcl.Diagnostics {
-	if strings.TrimSpace(p.Env.Get("TF_ENCRYPTION")) == "" {
-		return nil
+// Encryption gives the ciphers that the encryption block and TF_ENCRYPTION set up for a workspace. It fetches no key.
+// Only the first call for a workspace gives the warnings.
+func (p *Project) Encryption(ctx context.Context, workspace string) (*encryption.Setup, hcl.Diagnostics) {
+	p.encryptionMu.Lock()
+	defer p.encryptionMu.Unlock()
+	if setup := p.encryption[workspace]; setup != nil {
+		return setup, nil
 	}
-	return diag.Errorf("TF_ENCRYPTION is not supported",
-		"TF_ENCRYPTION asks for OpenTofu's encryption of states and plans, and tfhost would write them in the clear. "+
-			"Use OpenTofu here or, if this directory is not meant to be encrypted, unset TF_ENCRYPTION.")
+	options := p.EarlyOptions(ctx)
+	options.Workspace = func() string { return workspace }
+	block, sources, diags := config.LoadEncryption(options, p.Env.Get(config.EncryptionVariable))
+	setup := &encryption.Setup{}
+	if block != nil {
+		setup, diags = encryption.New(block, encryption.Surroundings{Dir: p.Dir, Env: p.Env, Keys: &p.Memory.keys})
+	}
+	if len(diags) > 0 {
+		p.Sources.Add(sources)
+	}
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	p.encryption[workspace] = setup
+	return setup, diags
 }

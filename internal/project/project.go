@@ -3,20 +3,17 @@
 package project
 
 import (
-	"context"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
-
+	"github.com/tfhost/tfhost/internal/builtin"
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/encryption"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/workdir"
-	"github.com/tfhost/tfhost/statefile"
 )
 
 // Options say where a project is, and what it has beside its files. Only Dir must be set.
@@ -31,6 +28,8 @@ type Options struct {
 	Secrets []Variable
 	// TestDirectory is empty for the default one.
 	TestDirectory string
+	// Inputs go with every use of the root's variables, before those that the use gives. See Give.
+	Inputs Inputs
 	// Policies add to those in tfhost.hcl.
 	Policies  []policy.Declaration
 	InProcess []InProcess
@@ -39,20 +38,30 @@ type Options struct {
 	Events Events
 	// Sources collects the files that are read. It may outlive the project.
 	Sources *Sources
+	// Memory may outlive the project too.
+	Memory *Memory
 }
 
 // Project is a directory for the length of one command, during which its dialect stays the same.
 type Project struct {
 	Options
 	// ReadRemoteState serves terraform_remote_state. The package states sets it.
-	ReadRemoteState func(ctx context.Context, backendType string, arguments cty.Value, workspace string) (*statefile.State, hcl.Diagnostics)
+	ReadRemoteState builtin.StateReader
+	// WorkspaceName gives the current workspace's name. The package states sets it too.
+	WorkspaceName func() string
+
+	encryptionMu sync.Mutex
+	encryption   map[string]*encryption.Setup
 
 	dialect func() config.Dialect
 }
 
 // New reads nothing yet.
 func New(options Options) *Project {
-	p := &Project{Options: options}
+	p := &Project{Options: options, encryption: map[string]*encryption.Setup{}}
+	if p.Memory == nil {
+		p.Memory = &Memory{}
+	}
 	if p.Sources == nil {
 		p.Sources = &Sources{}
 	}
@@ -60,10 +69,16 @@ func New(options Options) *Project {
 	return p
 }
 
-// At gives the project of another directory, with the same environment and providers. It tells of no events.
+// At gives the project of another directory, with the same environment, providers and variables. It tells of no events.
 func (p *Project) At(dir string) *Project {
-	other := New(Options{Dir: dir, Env: p.Env, InProcess: p.InProcess, Log: p.Log})
-	other.ReadRemoteState = p.ReadRemoteState
+	other := New(Options{Dir: dir, Env: p.Env, InProcess: p.InProcess, Log: p.Log, Memory: p.Memory})
+	other.ReadRemoteState, other.WorkspaceName = p.ReadRemoteState, p.WorkspaceName
+	for _, variable := range p.Inputs.Variables {
+		if variable.File != "" {
+			variable.File = p.Path(variable.File)
+		}
+		other.Inputs.Variables = append(other.Inputs.Variables, variable)
+	}
 	return other
 }
 

@@ -102,7 +102,7 @@ func (s Settings) with(variables []Variable) (Settings, hcl.Diagnostics) {
 			continue
 		}
 		// The file's text is not kept for diagnostics: nothing says yet which of its lines are secret.
-		assignments, _, more := config.ReadValues(s.project.Files(), variable.File)
+		assignments, _, more := s.project.Memory.readValues(s.project.Files(), variable.File)
 		diags = diags.Extend(more)
 		for _, assignment := range assignments {
 			s.byName[assignment.Name] = Variable{Name: assignment.Name, Value: assignment.Value}

@@ -29,17 +29,21 @@ type Values struct {
 	Places map[string]hcl.Range
 }
 
-// givenValues gathers what is set for the root's variables: by TF_VAR_, then the automatic files,
-// then the given variables. The last setting of each wins.
+// givenValues gathers what is set for the root's variables: by an earlier answer, then TF_VAR_, the automatic
+// files, the project's inputs and the given variables. The last setting of each wins.
 func (p *Project) givenValues(root *config.Module, variables []Variable) (Values, hcl.Diagnostics) {
 	last := map[string]Variable{}
+	answers := p.Memory.answered()
 	for name := range root.Variables {
+		if value, ok := answers[name]; ok {
+			last[name] = Variable{Name: name, Value: value}
+		}
 		if text, ok := p.Env.Lookup("TF_VAR_" + name); ok {
 			last[name] = Variable{Name: name, Text: text}
 		}
 	}
 	var diags hcl.Diagnostics
-	for _, variable := range slices.Concat(p.automaticVarFiles("."), p.Secrets, variables) {
+	for _, variable := range slices.Concat(p.automaticVarFiles("."), p.Secrets, p.standingVariables(root, variables), variables) {
 		switch {
 		case variable.File != "":
 			diags = append(diags, p.readVarFile(root, variable.File, last)...)
@@ -64,6 +68,21 @@ func (p *Project) givenValues(root *config.Module, variables []Variable) (Values
 		}
 	}
 	return values, diags
+}
+
+// standingVariables gives the project's inputs, less what the given variables repeat and what is not declared:
+// an operation that minds an undeclared variable gives it again.
+func (p *Project) standingVariables(root *config.Module, given []Variable) []Variable {
+	return slices.DeleteFunc(withoutFilesOf(given, p.Inputs.Variables), func(v Variable) bool {
+		return v.File == "" && root.Variables[v.Name] == nil
+	})
+}
+
+// withoutFilesOf gives a copy of earlier without the files that later reads again.
+func withoutFilesOf(later, earlier []Variable) []Variable {
+	return slices.DeleteFunc(slices.Clone(earlier), func(v Variable) bool {
+		return v.File != "" && slices.ContainsFunc(later, func(other Variable) bool { return other.File == v.File })
+	})
 }
 
 // CheckVariables reads all that sets the root's variables, and gives its faults but for those that are already
@@ -92,7 +111,7 @@ func (p *Project) automaticVarFiles(dir string) []Variable {
 }
 
 func (p *Project) readVarFile(root *config.Module, name string, last map[string]Variable) hcl.Diagnostics {
-	assignments, file, diags := config.ReadValues(p.Files(), name)
+	assignments, file, diags := p.Memory.readValues(p.Files(), name)
 	// A source line of this file could show a secret value.
 	if file != nil && !hasSecretVariables(root) {
 		p.Sources.Add(map[string]*hcl.File{name: file})

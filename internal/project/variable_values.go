@@ -30,11 +30,48 @@ type Inputs struct {
 	UnsetIsUnknown bool
 }
 
+// Give adds an operation's inputs to the project's, so that the backend and the encryption go by them too.
+// It must come before any state is opened.
+func (p *Project) Give(inputs Inputs) {
+	p.Inputs.Variables = slices.Concat(withoutFilesOf(inputs.Variables, p.Inputs.Variables), inputs.Variables)
+	if inputs.Ask != nil {
+		p.Inputs.Ask = inputs.Ask
+	}
+}
+
+// askEarly gives config.LoadOptions its Ask. An answer is remembered, since the rest of the run needs the value too.
+func (p *Project) askEarly(ctx context.Context) func(*config.Variable) (cty.Value, hcl.Diagnostics) {
+	if p.Inputs.Ask == nil {
+		return nil
+	}
+	return func(variable *config.Variable) (cty.Value, hcl.Diagnostics) {
+		if value, ok := p.Memory.answered()[variable.Name]; ok {
+			return value, nil
+		}
+		text, err := p.Inputs.Ask(ctx, questionFor(variable))
+		if err != nil {
+			return cty.NilVal, nil
+		}
+		value, diags := variable.ParseText(text)
+		if !diags.HasErrors() {
+			p.Memory.noteAnswer(variable.Name, value)
+		}
+		return value, diags
+	}
+}
+
+func questionFor(variable *config.Variable) Question {
+	return Question{Name: variable.Name, Description: variable.Description, Secret: variable.Sensitive || variable.Ephemeral}
+}
+
 // RootValues gives the values of the root variables from every source, and asks for the required ones that are left.
 func (p *Project) RootValues(ctx context.Context, root *config.Module, inputs Inputs) (Values, hcl.Diagnostics) {
 	values, diags := p.givenValues(root, inputs.Variables)
 	if diags.HasErrors() {
 		return Values{}, diags
+	}
+	if inputs.Ask == nil {
+		inputs.Ask = p.Inputs.Ask
 	}
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
 		if _, isSet := values.ByName[name]; !isSet && root.Variables[name].Required() {
@@ -50,8 +87,7 @@ func (in Inputs) ask(ctx context.Context, variable *config.Variable) (cty.Value,
 		return cty.DynamicVal, nil
 	}
 	if in.Ask != nil {
-		question := Question{Name: variable.Name, Description: variable.Description, Secret: variable.Sensitive || variable.Ephemeral}
-		if text, err := in.Ask(ctx, question); err == nil {
+		if text, err := in.Ask(ctx, questionFor(variable)); err == nil {
 			return variable.ParseText(text)
 		}
 	}

@@ -33,8 +33,8 @@ func (m *Manager) ReadPointer() (pointer *settings.Pointer, diags hcl.Diagnostic
 }
 
 // DeclaredBackend gives the settings of the configuration's backend block, or nil if it has none.
-func (m *Manager) DeclaredBackend() (*settings.Settings, hcl.Diagnostics) {
-	block, sources, diags := config.LoadBackend(m.Project.LoadOptions(nil))
+func (m *Manager) DeclaredBackend(ctx context.Context) (*settings.Settings, hcl.Diagnostics) {
+	block, sources, diags := config.LoadBackend(m.Project.EarlyOptions(ctx))
 	var declared settings.Settings
 	if block != nil {
 		declared, diags = settings.FromBlock(block)
@@ -49,8 +49,8 @@ func (m *Manager) DeclaredBackend() (*settings.Settings, hcl.Diagnostics) {
 }
 
 // backendSettings gives those that init recorded, if they still fit the configuration.
-func (m *Manager) backendSettings() (settings.Settings, hcl.Diagnostics) {
-	declared, diags := m.DeclaredBackend()
+func (m *Manager) backendSettings(ctx context.Context) (settings.Settings, hcl.Diagnostics) {
+	declared, diags := m.DeclaredBackend(ctx)
 	pointer, pointerDiags := m.ReadPointer()
 	diags = append(diags, pointerDiags...)
 	if diags.HasErrors() {
@@ -79,7 +79,7 @@ func (m *Manager) openBackend(ctx context.Context) (backend.Backend, hcl.Diagnos
 	if m.Options.Store != nil {
 		return nil, diag.Errorf("No backend", "The state is in a store that the options gave, which has no workspaces and no locks but its own.")
 	}
-	chosen, diags := m.backendSettings()
+	chosen, diags := m.backendSettings(ctx)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -88,9 +88,6 @@ func (m *Manager) openBackend(ctx context.Context) (backend.Backend, hcl.Diagnos
 
 // Connect gives the backend with these settings. The caller closes it.
 func (m *Manager) Connect(ctx context.Context, chosen settings.Settings) (backend.Backend, hcl.Diagnostics) {
-	if diags := m.Project.RefuseEncryption(); diags.HasErrors() {
-		return nil, diags
-	}
 	place, err := chosen.UsedIn(m.Project.Dialect).Open(ctx, m.Project.Dir, m.Project.Env)
 	if err != nil {
 		return nil, diag.Errorf("Cannot use the "+chosen.Type+" backend", "%s", backend.Sentence(err))
@@ -100,11 +97,11 @@ func (m *Manager) Connect(ctx context.Context, chosen settings.Settings) (backen
 
 // BackendRecord gives the backend's settings for a saved plan to hold, or nothing if the state is
 // in the caller's store. They may include credentials.
-func (m *Manager) BackendRecord() (json.RawMessage, hcl.Diagnostics) {
+func (m *Manager) BackendRecord(ctx context.Context) (json.RawMessage, hcl.Diagnostics) {
 	if m.Options.Store != nil {
 		return nil, nil
 	}
-	chosen, diags := m.backendSettings()
+	chosen, diags := m.backendSettings(ctx)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -113,9 +110,9 @@ func (m *Manager) BackendRecord() (json.RawMessage, hcl.Diagnostics) {
 }
 
 // settingsFor gives the settings that a request has from a saved plan, or else the directory's.
-func (m *Manager) settingsFor(request Request) (chosen settings.Settings, diags hcl.Diagnostics) {
+func (m *Manager) settingsFor(ctx context.Context, request Request) (chosen settings.Settings, diags hcl.Diagnostics) {
 	if len(request.Recorded) == 0 {
-		return m.backendSettings()
+		return m.backendSettings(ctx)
 	}
 	err := json.Unmarshal(request.Recorded, &chosen)
 	return chosen, diag.FromError("Cannot read the plan's backend", err)

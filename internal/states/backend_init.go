@@ -34,7 +34,7 @@ func (m *Manager) InitBackend(ctx context.Context, options BackendOptions) hcl.D
 		return diag.Errorf("Conflicting options",
 			"-reconfigure leaves the state where it is, so it cannot go with -migrate-state or -force-copy.")
 	}
-	declared, diags := m.DeclaredBackend()
+	declared, diags := m.DeclaredBackend(ctx)
 	var pointer *settings.Pointer
 	if !options.Reconfigure && !diags.HasErrors() {
 		pointer, diags = m.ReadPointer()

@@ -44,12 +44,12 @@ func (m *Manager) Lock(ctx context.Context, operation string) hcl.Diagnostics {
 }
 
 // checkHeldBackend refuses a saved plan of another backend than the one whose lock is held.
-func (m *Manager) checkHeldBackend(request Request) hcl.Diagnostics {
+func (m *Manager) checkHeldBackend(ctx context.Context, request Request) hcl.Diagnostics {
 	if len(request.Recorded) == 0 || m.Options.Store != nil {
 		return nil
 	}
-	recorded, diags := m.settingsFor(request)
-	held, more := m.backendSettings()
+	recorded, diags := m.settingsFor(ctx, request)
+	held, more := m.backendSettings(ctx)
 	diags = append(diags, more...)
 	if !diags.HasErrors() && !recorded.Equal(held) {
 		return diag.Errorf("The plan is for another backend", "It was saved with other settings than those of the state that is locked.")

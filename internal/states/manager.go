@@ -33,6 +33,6 @@ type Manager struct {
 // New gives a project's manager, and has the project read terraform_remote_state through it.
 func New(p *project.Project, options Options) *Manager {
 	m := &Manager{Project: p, Options: options, Hold: &Hold{}}
-	p.ReadRemoteState = m.readRemote
+	p.ReadRemoteState, p.WorkspaceName = m.readRemote, m.currentWorkspace
 	return m
 }

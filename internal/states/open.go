@@ -27,6 +27,8 @@ type Request struct {
 	Operation string
 	// Workspace, or the local File, is opened in place of the current workspace.
 	Workspace, File string
+	// OwnFile has the File go by this directory's encryption, as a workspace's state does.
+	OwnFile bool
 	// Recorded is the backend of a saved plan, to be opened in place of the directory's.
 	Recorded json.RawMessage
 	// Backup is the path for a local state's backup, if the options give none.
@@ -50,7 +52,7 @@ func (m *Manager) Open(ctx context.Context, request Request) (session *backend.S
 		}
 	}
 	if m.Hold.session != nil && request.File == "" && request.Workspace == m.Hold.workspace {
-		diags = m.checkHeldBackend(request)
+		diags = m.checkHeldBackend(ctx, request)
 		if diags.HasErrors() {
 			return nil, diags
 		}
@@ -69,16 +71,13 @@ func (m *Manager) Open(ctx context.Context, request Request) (session *backend.S
 
 func (m *Manager) newSession(ctx context.Context, request Request) (*backend.Session, hcl.Diagnostics) {
 	defer trace.Phase(ctx, "load state")()
-	if diags := m.Project.RefuseEncryption(); diags.HasErrors() {
-		return nil, diags
-	}
 	if request.File != "" {
 		return m.openFile(ctx, m.Project.Path(request.File), request)
 	}
 	if m.Options.Store != nil {
-		return backend.Open(ctx, m.sessionOptions(backend.Store{Store: m.Options.Store}, request))
+		return m.open(ctx, m.sessionOptions(backend.Store{Store: m.Options.Store}, request), request)
 	}
-	chosen, diags := m.settingsFor(request)
+	chosen, diags := m.settingsFor(ctx, request)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -100,9 +99,9 @@ func (m *Manager) newSession(ctx context.Context, request Request) (*backend.Ses
 
 // openIn opens a workspace of a backend, with no regard to the options' paths.
 func (m *Manager) openIn(ctx context.Context, place backend.Backend, request Request) (*backend.Session, hcl.Diagnostics) {
-	store, err := place.Store(request.Workspace)
-	if err != nil {
-		return nil, diag.Errorf("Cannot open the state", "The workspace is %q, and %s.", request.Workspace, err)
+	store, diags := storeOf(place, request.Workspace)
+	if diags.HasErrors() {
+		return nil, diags
 	}
 	if diags := admit(ctx, store, request); diags.HasErrors() {
 		return nil, diags
@@ -112,7 +111,15 @@ func (m *Manager) openIn(ctx context.Context, place backend.Backend, request Req
 		options.Locking.LeftPath = options.JournalPath + ".lock"
 		options.Locking.ForceUnlock = func(ctx context.Context, id string) error { return place.ForceUnlock(ctx, request.Workspace, id) }
 	}
-	return backend.Open(ctx, options)
+	return m.open(ctx, options, request)
+}
+
+func storeOf(place backend.Backend, workspace string) (backend.Store, hcl.Diagnostics) {
+	store, err := place.Store(workspace)
+	if err != nil {
+		return store, diag.Errorf("Cannot open the state", "The workspace is %q, and %s.", workspace, err)
+	}
+	return store, nil
 }
 
 // openLocal opens a workspace's file, or those that the options name in its place.
@@ -122,18 +129,19 @@ func (m *Manager) openLocal(ctx context.Context, path string, request Request) (
 	if given.OutPath == "" || request.Operation == "" || local.SameFile(path, m.Project.Path(given.OutPath)) {
 		return m.openFile(ctx, path, request)
 	}
-	source, diags := m.openFile(ctx, path, Request{})
+	source, diags := m.openFile(ctx, path, Request{Workspace: request.Workspace})
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	options := m.sessionOptions(m.fileStore(m.Project.Path(given.OutPath), request).Declared(), request)
 	options.Source = source.State()
-	return backend.Open(ctx, options)
+	session, more := m.open(ctx, options, request)
+	return session, append(diags, more...)
 }
 
 func (m *Manager) openFile(ctx context.Context, path string, request Request) (*backend.Session, hcl.Diagnostics) {
 	store := m.fileStore(path, request)
-	session, diags := backend.Open(ctx, m.sessionOptions(store.Declared(), request))
+	session, diags := m.open(ctx, m.sessionOptions(store.Declared(), request), request)
 	if diags.HasErrors() || request.Operation == "" || request.Replacing {
 		return session, diags
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/backend/settings"
+	"github.com/tfhost/tfhost/internal/builtin"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/project"
@@ -71,7 +72,7 @@ func (m *Manager) Read(ctx context.Context, path string) (*statefile.State, hcl.
 			return nil, diag.FromError("Cannot read the file", err)
 		}
 	}
-	session, diags := m.Open(ctx, Request{File: path})
+	session, diags := m.Open(ctx, Request{File: path, OwnFile: true})
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -81,28 +82,42 @@ func (m *Manager) Read(ctx context.Context, path string) (*statefile.State, hcl.
 
 // ReadFile reads a local file, with what its journal adds, or the workspace's state if the name is empty.
 func (m *Manager) ReadFile(ctx context.Context, file string) (*statefile.State, hcl.Diagnostics) {
-	if file == "" {
-		return m.Existing(ctx)
-	}
+	state, _, diags := m.ReadFileAndForm(ctx, file)
+	return state, diags
+}
+
+// ReadFileAndForm is ReadFile, and also reports whether the state was encrypted.
+func (m *Manager) ReadFileAndForm(ctx context.Context, file string) (state *statefile.State, encrypted bool, diags hcl.Diagnostics) {
 	session, diags := m.Open(ctx, Request{File: file})
 	if diags.HasErrors() {
-		return nil, diags
+		return nil, false, diags
 	}
 	if !Exists(session) {
 		diags = append(diags, m.MissingIn(file)...)
 	}
-	return session.State(), append(diags, session.Close(ctx)...)
+	return session.State(), session.Encrypted(), append(diags, session.Close(ctx)...)
 }
 
-// WriteFile writes a local file under its lock, and gives the backup of the state that it held, if any.
-// It does not overwrite a file that holds anything else.
-func (m *Manager) WriteFile(ctx context.Context, file string, data []byte) (backup string, diags hcl.Diagnostics) {
+// Written is what WriteFile has done.
+type Written struct {
+	// Backup has the state that the file held, if any.
+	Backup    string
+	Encrypted bool
+}
+
+// WriteFile writes a local file under its lock, with the encryption that goes with the file unless it is to be in the clear.
+// It does not overwrite a file that holds anything but a state.
+func (m *Manager) WriteFile(ctx context.Context, file string, data []byte, inClear bool) (Written, hcl.Diagnostics) {
 	session, diags := m.Open(ctx, Request{Operation: "state-write", File: file, Backup: local.NoBackup, Replacing: true})
 	if diags.HasErrors() {
-		return "", diags
+		return Written{}, diags
 	}
-	diags = append(diags, session.Overwrite(ctx, data)...)
-	return m.Project.ShortPath(session.Original()), append(diags, session.Close(ctx)...)
+	overwrite := session.Overwrite
+	if inClear {
+		overwrite = session.OverwriteInClear
+	}
+	diags = append(diags, overwrite(ctx, data)...)
+	return Written{m.Project.ShortPath(session.Original()), session.Encrypted()}, append(diags, session.Close(ctx)...)
 }
 
 // Outputs gives the root module's outputs as the state has them.
@@ -151,7 +166,15 @@ func (m *Manager) readRemote(
 		return nil, diags
 	}
 	defer place.Close()
-	session, diags := m.openIn(ctx, place, Request{Workspace: workspace})
+	store, diags := storeOf(place, workspace)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	setup, diags := m.Encryption(ctx, "")
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	session, diags := openWith(ctx, m.sessionOptions(store, Request{Workspace: workspace}), setup.Remote(builtin.Reader(ctx)))
 	if diags.HasErrors() {
 		return nil, diags
 	}

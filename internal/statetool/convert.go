@@ -35,7 +35,7 @@ func (t *Tool) Convert(ctx context.Context, options ConvertOptions) (*Conversion
 	} else if options.Out == "" {
 		return nil, diag.Errorf(summary, "Name the file to write, with -out=FILE.")
 	}
-	state, diags := t.states.ReadFile(ctx, options.File)
+	state, encrypted, diags := t.states.ReadFileAndForm(ctx, options.File)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -48,12 +48,20 @@ func (t *Tool) Convert(ctx context.Context, options ConvertOptions) (*Conversion
 	if err != nil {
 		return nil, append(diags, diag.Sentence(summary, err)...)
 	}
-	backup, writeDiags := t.states.WriteFile(ctx, options.Out, data)
+	// Only OpenTofu can read an encrypted state.
+	written, writeDiags := t.states.WriteFile(ctx, options.Out, data, target != statedown.OpenTofu)
 	diags = append(diags, writeDiags...)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return &Conversion{Backup: backup, Notes: append(report.Notes, notes...)}, diags
+	if encrypted && !written.Encrypted {
+		notes = append(notes, decryptedNote(options.Out))
+	}
+	return &Conversion{Backup: written.Backup, Notes: append(report.Notes, notes...)}, diags
+}
+
+func decryptedNote(file string) stateup.Note {
+	return stateup.Note{Kind: stateup.Decrypted, Detail: "the state was encrypted, and " + file + " has it in the clear, secrets included"}
 }
 
 // prepareConversion upgrades a state as far as its target needs. An old release has old providers, so today's are not asked.

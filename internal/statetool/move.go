@@ -69,6 +69,10 @@ func moveBetween(ctx context.Context, source, destination *backend.Session, opti
 	diags := destination.Save(ctx, to)
 	if destination != source && !diags.HasErrors() {
 		diags = append(diags, source.Save(ctx, from)...)
+		if source.Encrypted() && !destination.Encrypted() {
+			diags = append(diags, diag.Warningf("The moved objects are not encrypted",
+				"%s has them in the clear, since the configuration beside it does not encrypt its state.", options.ToFile)...)
+		}
 	}
 	if diags.HasErrors() {
 		return nil, diags

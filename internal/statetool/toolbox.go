@@ -2,13 +2,11 @@ package statetool
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/backend/local"
 	"github.com/tfhost/tfhost/internal/project"
 	"github.com/tfhost/tfhost/internal/providers"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
@@ -55,16 +53,11 @@ func openToolbox(
 	return tools, diags
 }
 
-// homeOf gives the project whose configuration and providers go with a state file: that of the
-// file's directory if it has a configuration, and otherwise this one.
+// homeOf gives the project whose configuration and providers go with a state file.
 func (t *Tool) homeOf(file string, given Providers) (*project.Project, Providers) {
-	dir := filepath.Dir(t.project.Path(file))
-	if filepath.Base(filepath.Dir(dir)) == local.WorkspacesDir {
-		dir = filepath.Dir(filepath.Dir(dir))
-	}
-	home := t.project.At(dir)
-	if file == "" || dir == t.project.Dir || !home.HasConfiguration() {
-		return t.project, given
+	home, _ := t.states.HomeOf(file)
+	if home == t.project {
+		return home, given
 	}
 	given.PluginDirs = slices.Clone(given.PluginDirs)
 	for i, pluginDir := range given.PluginDirs {

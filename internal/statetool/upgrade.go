@@ -127,7 +127,12 @@ func (t *Tool) upgradeOne(
 	case options.DryRun || options.Out == "" && !report.Changed:
 		return diags
 	case options.Out != "":
-		result.Backup, upgradeDiags = t.writeUpgraded(ctx, options.Out, state, report.Changed)
+		var written states.Written
+		written, upgradeDiags = t.writeUpgraded(ctx, options.Out, state, report.Changed)
+		result.Backup = written.Backup
+		if session.Encrypted() && !written.Encrypted && !upgradeDiags.HasErrors() {
+			result.Notes = append(result.Notes, decryptedNote(options.Out))
+		}
 	default:
 		result.Backup, upgradeDiags = t.saveUpgraded(ctx, session, state)
 	}
@@ -166,7 +171,7 @@ func (t *Tool) saveUpgraded(
 
 func (t *Tool) writeUpgraded(
 	ctx context.Context, file string, state *statefile.State, changed bool,
-) (backup string, diags hcl.Diagnostics) {
+) (states.Written, hcl.Diagnostics) {
 	if changed {
 		stampUpgraded(state)
 	}
@@ -175,9 +180,9 @@ func (t *Tool) writeUpgraded(
 		err = stateup.Verify(state, data)
 	}
 	if err != nil {
-		return "", diag.Sentence("Cannot write "+file, err)
+		return states.Written{}, diag.Sentence("Cannot write "+file, err)
 	}
-	return t.states.WriteFile(ctx, file, data)
+	return t.states.WriteFile(ctx, file, data, false)
 }
 
 // stampUpgraded makes a state the successor of the one that it was read as.

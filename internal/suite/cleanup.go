@@ -75,6 +75,7 @@ func CleanUp(ctx context.Context, runner *operation.Runner, options Options) ([]
 	if diags := options.check(); diags.HasErrors() {
 		return nil, diags
 	}
+	runner.Project.Give(project.Inputs{Variables: options.Variables})
 	leftovers, diags := findLeftovers(ctx, runner)
 	var results []Teardown
 	for _, left := range leftovers {
@@ -108,6 +109,9 @@ func (left leftover) cleanUp(ctx context.Context, runner *operation.Runner, opti
 
 // destroy sets the run up again from today's files, so that a fault in them that kept the objects alive can be mended.
 func (left leftover) destroy(ctx context.Context, runner *operation.Runner, options Options, st *state, result *Teardown) hcl.Diagnostics {
+	if err := left.reveal(ctx, st.kept.session); err != nil {
+		return diag.Errorf("Cannot clean up after the test", "%s: %s.", runner.Project.ShortPath(filepath.Join(left.dir, recordName)), err)
+	}
 	var earlier []project.Variable
 	for _, name := range slices.Sorted(maps.Keys(left.Given)) {
 		earlier = append(earlier, project.Variable{Name: name, Value: left.Given[name]})

@@ -55,7 +55,8 @@ func openKept(ctx context.Context, runner *operation.Runner, dir string) (*kept,
 	// The options of the workspace are for its own state.
 	manager := *runner.States
 	manager.Options, manager.Hold = states.Options{}, &states.Hold{}
-	session, diags := manager.Open(ctx, states.Request{Operation: "test", File: filepath.Join(dir, stateName), Backup: local.NoBackup})
+	request := states.Request{Operation: "test", File: filepath.Join(dir, stateName), OwnFile: true, Backup: local.NoBackup}
+	session, diags := manager.Open(ctx, request)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -73,7 +74,10 @@ func isInUse(ctx context.Context, dir string) bool {
 	return errors.As(err, new(*statefile.LockedError))
 }
 
-func (k *kept) write(r *record) hcl.Diagnostics {
+func (k *kept) write(ctx context.Context, r *record) hcl.Diagnostics {
+	if err := r.conceal(ctx, k.session); err != nil {
+		return diag.FromError("Cannot keep the test's state", err)
+	}
 	data, err := json.MarshalIndent(r, "", "  ")
 	if err == nil {
 		err = disk.Replace(disk.OS{}, filepath.Join(k.dir, recordName), data)

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,6 +13,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
+
+	"github.com/tfhost/tfhost/internal/backend"
 )
 
 const recordVersion = 1
@@ -26,9 +29,42 @@ type record struct {
 	Time      time.Time `json:"time"`
 	// Doubles names the mocked providers and the overrides. With more of them, a cleanup would only pretend to destroy.
 	Doubles []string `json:"doubles"`
+	knowledge
+	// Encrypted takes the place of the knowledge if the state is encrypted, and is encrypted as that is.
+	Encrypted json.RawMessage `json:"encrypted,omitempty"`
+}
+
+// knowledge is the part of a record that may be secret.
+type knowledge struct {
 	// Given has the variables that were set outside the test file, but for the ephemeral ones. Outputs has those of the earlier runs.
 	Given   values `json:"given"`
 	Outputs values `json:"outputs"`
+}
+
+// conceal encrypts the knowledge, if the session encrypts.
+func (r *record) conceal(ctx context.Context, session *backend.Session) error {
+	if !session.Encrypts() {
+		return nil
+	}
+	plain, err := json.Marshal(r.knowledge)
+	if err != nil {
+		return err
+	}
+	r.knowledge = knowledge{}
+	r.Encrypted, err = session.Seal(ctx, plain)
+	return err
+}
+
+// reveal undoes conceal.
+func (r *record) reveal(ctx context.Context, session *backend.Session) error {
+	if r.Encrypted == nil {
+		return nil
+	}
+	plain, err := session.Unseal(ctx, r.Encrypted)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, &r.knowledge)
 }
 
 // values are stored in cty's MessagePack, which can say that one is unknown. They lose their marks.
@@ -86,7 +122,7 @@ func (f *file) newRecord(s *setup) *record {
 	maps.DeleteFunc(given, func(name string, _ cty.Value) bool { return ephemeral[name] })
 	return &record{
 		Version: recordVersion, Directory: f.tests.Directory, File: f.block.Path, Run: s.run.Name, StateKey: s.run.StateKey,
-		Time: time.Now().UTC(), Doubles: s.doubles(), Given: given, Outputs: maps.Clone(f.outputs),
+		Time: time.Now().UTC(), Doubles: s.doubles(), knowledge: knowledge{Given: given, Outputs: maps.Clone(f.outputs)},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/internal/operation"
 	"github.com/tfhost/tfhost/internal/plan"
@@ -23,6 +24,8 @@ type state struct {
 	setup *setup
 	// kept is nil for as long as nothing real has been made: a crash can then lose nothing.
 	kept *kept
+	// keyless says that the state would have to be encrypted and cannot be, so that it stays in memory.
+	keyless bool
 }
 
 // use gives the state of a run.
@@ -43,15 +46,16 @@ func (f *file) use(r *run) *state {
 func (f *file) applyTo(
 	ctx context.Context, st *state, s *setup, run *operation.Run, planned *operation.Plan,
 ) (*engine.Applied, hcl.Diagnostics) {
-	if st.kept == nil && slices.ContainsFunc(planned.Data.Changes, s.isReal) {
-		var diags hcl.Diagnostics
-		st.kept, diags = keepNew(ctx, f.runner)
+	var warnings hcl.Diagnostics
+	if st.kept == nil && !st.keyless && slices.ContainsFunc(planned.Data.Changes, s.isReal) {
+		diags := st.keep(ctx, f.runner)
 		if diags.HasErrors() {
 			return nil, diags
 		}
+		warnings = diags
 	}
 	if st.kept != nil {
-		if diags := st.kept.write(f.newRecord(s)); diags.HasErrors() {
+		if diags := st.kept.write(ctx, f.newRecord(s)); diags.HasErrors() {
 			return nil, diags
 		}
 	}
@@ -62,7 +66,22 @@ func (f *file) applyTo(
 			st.created[change.Addr]++
 		}
 	}
-	return applied, diags
+	return applied, warnings.Extend(diags)
+}
+
+// keep gives the state its place on the disk. A test must run without the key of the configuration's real state, as in OpenTofu.
+func (st *state) keep(ctx context.Context, runner *operation.Runner) (diags hcl.Diagnostics) {
+	setup, diags := runner.States.Encryption(ctx, "")
+	if !diags.HasErrors() && setup.State.Encrypts() {
+		diags = diag.FromError("Cannot get the encryption key", setup.State.Ready(ctx))
+	}
+	if diags.HasErrors() {
+		st.keyless = true
+		return diag.Warningf("The test's state is kept in memory only", "It cannot be encrypted as the configuration asks, so "+
+			"\"tfhost test -cleanup\" will not find what this test leaves behind. The cause is: %s", diags)
+	}
+	st.kept, diags = keepNew(ctx, runner)
+	return diags
 }
 
 func (st *state) apply(

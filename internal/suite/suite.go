@@ -81,6 +81,7 @@ func Test(ctx context.Context, runner *operation.Runner, options Options) (*Resu
 	if diags := options.check(); diags.HasErrors() {
 		return nil, diags
 	}
+	runner.Project.Give(project.Inputs{Variables: options.Variables})
 	s, diags := open(ctx, runner, runner.Project.TestDirectory, options)
 	if diags.HasErrors() {
 		return nil, diags

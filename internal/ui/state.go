@@ -14,7 +14,7 @@ import (
 func (p *Printer) StateNotes(notes []tfhost.StateNote) {
 	for _, section := range [][2]string{
 		{"provider", "Providers"}, {"renamed", "Renamed"}, {"repaired", "Repaired"}, {"dropped", "Dropped"},
-		{"flat", "Left for the first plan"}, {"todo", "Left for you"},
+		{"decrypted", "Decrypted"}, {"flat", "Left for the first plan"}, {"todo", "Left for you"},
 	} {
 		headed := false
 		for _, note := range notes {

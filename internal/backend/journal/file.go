@@ -15,42 +15,40 @@ import (
 
 // A journal file is a header line, then one line for each group of entries that was synced
 // together: a CRC-32 in hex, a space and a JSON array. So only the last line can be torn.
+// In format 2 a line may have its array encrypted, as a JSON object.
 // Zeros follow, written ahead so that a sync has no new length or block to record.
 const (
 	logPrefix = "tfhost journal "
 	logHeader = logPrefix + "1\n"
-	logAhead  = 256 << 10
-	sumWidth  = len("00000000 ")
+	// sealedHeader is as long as logHeader.
+	sealedHeader = logPrefix + "2\n"
+	logAhead     = 256 << 10
+	sumWidth     = len("00000000 ")
 )
 
-func encodeGroup(entries [][]byte) []byte {
-	array := fmt.Appendf(nil, "[%s]", bytes.Join(entries, []byte(",")))
-	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(array), array)
-}
-
-// checkedArray gives the JSON of a whole line whose checksum is right.
-func checkedArray(line []byte) ([]byte, bool) {
+// checkedContent gives the JSON of a whole line whose checksum is right.
+func checkedContent(line []byte) ([]byte, bool) {
 	line, whole := bytes.CutSuffix(line, []byte("\n"))
 	if !whole || len(line) <= sumWidth {
 		return nil, false
 	}
-	array := line[sumWidth:]
-	return array, string(line[:sumWidth]) == fmt.Sprintf("%08x ", crc32.ChecksumIEEE(array))
+	content := line[sumWidth:]
+	return content, string(line[:sumWidth]) == fmt.Sprintf("%08x ", crc32.ChecksumIEEE(content))
 }
 
 // decodeLog gives the entries of a journal file, and the offset at which the next group belongs.
-func decodeLog(data []byte) (entries []Entry, end int, err error) {
-	body, ok := bytes.CutPrefix(data, []byte(logHeader))
-	if !ok && bytes.HasPrefix(data, []byte(logPrefix)) {
+func (c Codec) decodeLog(data []byte) (entries []Entry, end int, err error) {
+	ok := bytes.HasPrefix(data, []byte(logHeader)) || bytes.HasPrefix(data, []byte(sealedHeader))
+	if !ok && IsJournal(data) {
 		return nil, 0, errors.New("it is in a format that this release does not read")
 	} else if !ok {
 		return nil, 0, errors.New("it does not begin as a journal does")
 	}
 	end = len(logHeader)
 	number, torn := 1, 0
-	for line := range bytes.Lines(body) {
+	for line := range bytes.Lines(data[end:]) {
 		number++
-		array, ok := checkedArray(line)
+		content, ok := checkedContent(line)
 		switch {
 		case !ok && torn == 0:
 			torn = number
@@ -58,7 +56,11 @@ func decodeLog(data []byte) (entries []Entry, end int, err error) {
 			return nil, 0, fmt.Errorf("line %d is damaged", torn)
 		case ok:
 			var group []Entry
-			if err := json.Unmarshal(array, &group); err != nil {
+			array, err := c.open(content)
+			if err == nil {
+				err = json.Unmarshal(array, &group)
+			}
+			if err != nil {
 				return nil, 0, fmt.Errorf("line %d: %w", number, err)
 			}
 			entries, end = append(entries, group...), end+len(line)
@@ -69,7 +71,8 @@ func decodeLog(data []byte) (entries []Entry, end int, err error) {
 
 // File appends entries to a journal file. Those that arrive during one sync share the next.
 type File struct {
-	file disk.File
+	file  disk.File
+	codec Codec
 	// end and size belong to the goroutine that is syncing.
 	end, size int64
 
@@ -83,25 +86,29 @@ type File struct {
 }
 
 // ReplaceFile puts a new journal file in the place of any old one, and gives its length.
-func ReplaceFile(fsys disk.FS, path string, entries []Entry) (int, error) {
+func (c Codec) ReplaceFile(fsys disk.FS, path string, entries []Entry) (int, error) {
 	encoded, err := Encode(entries)
+	if err != nil {
+		return 0, err
+	}
+	line, err := c.encodeGroup(encoded)
 	if err != nil {
 		return 0, err
 	}
 	if err := disk.MakeDir(fsys, filepath.Dir(path)); err != nil {
 		return 0, err
 	}
-	data := append([]byte(logHeader), encodeGroup(encoded)...)
+	data := append(c.header(), line...)
 	return len(data), disk.Replace(fsys, path, data)
 }
 
 // OpenFile continues a journal file that has count entries before the offset end.
-func OpenFile(fsys disk.FS, path string, end, count int) (*File, error) {
+func (c Codec) OpenFile(fsys disk.FS, path string, end, count int) (*File, error) {
 	file, err := fsys.OpenFile(path, os.O_WRONLY)
 	if err != nil {
 		return nil, err
 	}
-	l := &File{file: file, end: int64(end), size: int64(end), count: count, synced: count}
+	l := &File{file: file, codec: c, end: int64(end), size: int64(end), count: count, synced: count}
 	l.done.L = &l.mu
 	return l, nil
 }
@@ -137,7 +144,7 @@ func (l *File) Wait(count int) error {
 		group, reached := l.queue, l.count
 		l.queue, l.syncing = nil, true
 		l.mu.Unlock()
-		err := l.write(encodeGroup(group))
+		err := l.write(group)
 		l.mu.Lock()
 		l.syncing, l.err = false, err
 		if err == nil {
@@ -176,7 +183,11 @@ func (l *File) Broken() bool {
 // Close drops what nobody has waited for.
 func (l *File) Close() { _ = l.file.Close() }
 
-func (l *File) write(line []byte) error {
+func (l *File) write(group [][]byte) error {
+	line, err := l.codec.encodeGroup(group)
+	if err != nil {
+		return err
+	}
 	if _, err := l.file.WriteAt(line, l.end); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 
 	"github.com/tfhost/tfhost/statefile"
@@ -20,7 +21,7 @@ func FuzzJournal(f *testing.F) {
 	f.Add(append(framed([]byte(groups)), "0000 torn\x00\x00"...))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for _, data := range [][]byte{input, framed(input)} {
-			h, err := Parse(data)
+			h, err := Codec{}.Parse(data)
 			if err != nil {
 				continue
 			}
@@ -35,9 +36,9 @@ func FuzzJournal(f *testing.F) {
 				t.Errorf("%d warnings for %d intents", len(warnings), len(h.Open))
 			}
 			// The next run appends over a torn tail.
-			next := encodeGroup([][]byte{[]byte("{}")})
+			next := checkedLine([]byte("[{}]"))
 			continued := append(append(data[:h.end:h.end], next...), make([]byte, len(data))...)
-			if again, err := Parse(continued); err != nil || len(again.edits) != len(h.edits)+1 {
+			if again, err := (Codec{}).Parse(continued); err != nil || len(again.edits) != len(h.edits)+1 {
 				t.Errorf("the journal cannot be continued: %v", err)
 			}
 		}
@@ -47,7 +48,7 @@ func FuzzJournal(f *testing.F) {
 func framed(groups []byte) []byte {
 	data := []byte(logHeader)
 	for group := range bytes.SplitSeq(groups, []byte("\n")) {
-		data = append(data, encodeGroup([][]byte{group})...)
+		data = append(data, checkedLine(fmt.Appendf(nil, "[%s]", group))...)
 	}
 	return data
 }

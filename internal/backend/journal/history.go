@@ -22,8 +22,8 @@ type History struct {
 }
 
 // Parse reads a journal file.
-func Parse(data []byte) (*History, error) {
-	entries, end, err := decodeLog(data)
+func (c Codec) Parse(data []byte) (*History, error) {
+	entries, end, err := c.decodeLog(data)
 	if err != nil {
 		return nil, err
 	}
@@ -110,9 +110,9 @@ func (results Results) Replay(state *statefile.State) {
 }
 
 // Announce adds to the journal's file the checkpoint of a state that has all of it.
-func (h *History) Announce(fsys disk.FS, path string, next *statefile.State, data []byte) error {
+func (h *History) Announce(c Codec, fsys disk.FS, path string, next *statefile.State, data []byte) error {
 	count := len(h.edits)
-	file, err := OpenFile(fsys, path, h.end, count)
+	file, err := c.OpenFile(fsys, path, h.end, count)
 	if err != nil {
 		return err
 	}

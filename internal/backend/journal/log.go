@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -46,8 +45,9 @@ func NewRunID() string { return strings.ToLower(rand.Text()) }
 func pieceName(run string, number int) string { return fmt.Sprintf("%s.%08d", run, number) }
 
 // NewPiece gives a run's piece with that number, counted from 0. It has the format of a journal file.
-func NewPiece(run string, number int, entries [][]byte) Piece {
-	return Piece{Name: pieceName(run, number), Data: append([]byte(logHeader), encodeGroup(entries)...)}
+func (c Codec) NewPiece(run string, number int, entries [][]byte) (Piece, error) {
+	line, err := c.encodeGroup(entries)
+	return Piece{Name: pieceName(run, number), Data: append(c.header(), line...)}, err
 }
 
 const unappliedSuffix = ".unapplied"
@@ -64,12 +64,13 @@ type Run struct {
 }
 
 // Unapplied gives the run as a single piece that ParseRuns passes over, for people to read.
-func (r *Run) Unapplied() Piece {
-	return Piece{Name: r.Names[len(r.Names)-1] + unappliedSuffix, Data: r.file}
+func (r *Run) Unapplied(c Codec) (Piece, error) {
+	data, err := c.Conceal(r.file)
+	return Piece{Name: r.Names[len(r.Names)-1] + unappliedSuffix, Data: data}, err
 }
 
 // ParseRuns sorts pieces into their journals, and gives the names of the unapplied ones apart.
-func ParseRuns(pieces []Piece) (runs []*Run, unapplied []string, err error) {
+func (c Codec) ParseRuns(pieces []Piece) (runs []*Run, unapplied []string, err error) {
 	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.Name, b.Name) })
 	for _, piece := range slices.CompactFunc(pieces, func(a, b Piece) bool { return a.Name == b.Name }) {
 		if strings.HasSuffix(piece.Name, unappliedSuffix) {
@@ -78,17 +79,17 @@ func ParseRuns(pieces []Piece) (runs []*Run, unapplied []string, err error) {
 		}
 		id, _, _ := strings.Cut(piece.Name, ".")
 		if len(runs) == 0 || runs[len(runs)-1].ID != id {
-			runs = append(runs, &Run{History: &History{Open: Intents{}}, ID: id, Whole: true, file: []byte(logHeader)})
+			runs = append(runs, &Run{History: &History{Open: Intents{}}, ID: id, Whole: true})
 		}
-		if err := runs[len(runs)-1].addPiece(piece); err != nil {
+		if err := runs[len(runs)-1].addPiece(c, piece); err != nil {
 			return nil, nil, fmt.Errorf("the piece %q: %w", piece.Name, err)
 		}
 	}
 	return runs, unapplied, nil
 }
 
-func (r *Run) addPiece(piece Piece) error {
-	entries, end, err := decodeLog(piece.Data)
+func (r *Run) addPiece(c Codec, piece Piece) error {
+	entries, end, err := c.decodeLog(piece.Data)
 	if err != nil {
 		return err
 	}
@@ -98,6 +99,10 @@ func (r *Run) addPiece(piece Piece) error {
 	}
 	r.Whole = r.Whole && piece.Name == pieceName(r.ID, len(r.Names))
 	r.Names = append(r.Names, piece.Name)
-	r.file = append(r.file, bytes.TrimPrefix(piece.Data, []byte(logHeader))...)
+	if r.file == nil {
+		r.file = slices.Clone(piece.Data)
+	} else {
+		r.file = append(r.file, piece.Data[len(logHeader):]...)
+	}
 	return r.addAll(entries)
 }

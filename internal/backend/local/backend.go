@@ -16,7 +16,7 @@ import (
 
 // The names that Terraform gives to a state file and to the directory of workspaces.
 const (
-	fileName      = "terraform.tfstate"
+	FileName      = "terraform.tfstate"
 	WorkspacesDir = "terraform.tfstate.d"
 )
 
@@ -31,7 +31,7 @@ func (b *Backend) PathOf(workspace string) string {
 	if workspace == backend.DefaultWorkspace {
 		return b.Path
 	}
-	return filepath.Join(b.WorkspaceDir, workspace, fileName)
+	return filepath.Join(b.WorkspaceDir, workspace, FileName)
 }
 
 // Store implements backend.Backend.
@@ -73,7 +73,7 @@ func Arguments() cty.Type { return backend.Arguments(backend.Of(cty.String, "pat
 // Open gives the backend that the arguments describe.
 func Open(_ context.Context, v backend.Values) (backend.Backend, error) {
 	return &Backend{
-		Path:         v.Path(cmp.Or(v.Text("path"), fileName)),
+		Path:         v.Path(cmp.Or(v.Text("path"), FileName)),
 		WorkspaceDir: v.Path(cmp.Or(v.Text("workspace_dir"), WorkspacesDir)),
 	}, nil
 }

@@ -36,6 +36,8 @@ type Store struct {
 	path string
 	// backup receives the old state before the first write. It is empty once it has.
 	backup string
+	// backupData, if it is set, goes there in place of the old state.
+	backupData []byte
 
 	// locked is the open file while this store has the lock; created says that Lock made it.
 	locked  disk.File
@@ -61,7 +63,7 @@ func NewStore(fsys disk.FS, path, backup string) *Store {
 
 // Declared gives the store with what it can do.
 func (s *Store) Declared() backend.Store {
-	return backend.Store{Store: s, File: s.path, LockLapses: true}
+	return backend.Store{Store: s, File: s.path, LockLapses: true, BackUpAs: func(data []byte) { s.backupData = data }}
 }
 
 // Location is the file's path.
@@ -189,10 +191,13 @@ func (s *Store) CheckNotEmptied() error {
 		return nil
 	}
 	backup := s.path + backupSuffix
+	held := "an encrypted state"
 	if state, err := statefile.ReadFile(backup); err == nil && state.Len() > 0 {
-		return fmt.Errorf("%[1]s has zero bytes, but its backup holds %[3]d object(s). A run was probably killed while it wrote the "+
-			"state, and going on would create everything again.\n\nTo restore the backup, copy %[2]s over the state file; it lacks what "+
-			"the last run did. To go on with no state, remove the empty file", s.path, backup, state.Len())
+		held = fmt.Sprintf("%d object(s)", state.Len())
+	} else if !errors.Is(err, statefile.ErrEncrypted) {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%[1]s has zero bytes, but its backup holds %[3]s. A run was probably killed while it wrote the "+
+		"state, and going on would create everything again.\n\nTo restore the backup, copy %[2]s over the state file; it lacks what "+
+		"the last run did. To go on with no state, remove the empty file", s.path, backup, held)
 }

@@ -87,7 +87,11 @@ func (s *Store) keepBackup() error {
 		return err
 	}
 	makePrivate(file)
-	_, err = disk.WriteParts(file, s.seen)
+	data := s.seen
+	if s.backupData != nil {
+		data = s.backupData
+	}
+	_, err = disk.WriteParts(file, data)
 	err = errors.Join(err, file.Close())
 	if err == nil {
 		s.backup = ""

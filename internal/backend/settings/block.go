@@ -23,7 +23,9 @@ func FromBlock(block *config.Backend) (Settings, hcl.Diagnostics) {
 	if err != nil {
 		return s, diag.ErrorAt(block.Range, "Unsupported backend", "%s", backend.Sentence(err))
 	}
-	return s.In(block.Dialect).withBody(block.Body)
+	s, diags := s.In(block.Dialect).withBody(block.Early.BackendBody(block.Body))
+	s.early = block.Early
+	return s, diags
 }
 
 // Override applies the values of -backend-config in turn: NAME=VALUE, or the path of a file of
@@ -38,7 +40,7 @@ func (s Settings) Override(dir workdir.Dir, overrides []string) (Settings, hcl.D
 		case isPair:
 			result, diags = result.withText(strings.TrimSpace(name), text)
 		default:
-			result, diags = result.withFile(dir, override)
+			result, diags = result.withFile(dir, override, s.early)
 		}
 		if diags.HasErrors() {
 			return s, diags
@@ -47,7 +49,7 @@ func (s Settings) Override(dir workdir.Dir, overrides []string) (Settings, hcl.D
 	return result, nil
 }
 
-func (s Settings) withFile(dir workdir.Dir, path string) (Settings, hcl.Diagnostics) {
+func (s Settings) withFile(dir workdir.Dir, path string, early *config.Early) (Settings, hcl.Diagnostics) {
 	data, err := dir.Read(path, config.MaxFileSize)
 	if err != nil {
 		return s, diag.Errorf("Cannot read the backend configuration",
@@ -57,7 +59,7 @@ func (s Settings) withFile(dir workdir.Dir, path string) (Settings, hcl.Diagnost
 	if diags.HasErrors() {
 		return s, diags
 	}
-	return s.withBody(body)
+	return s.withBody(early.BackendBody(body))
 }
 
 // withText takes the text as it is for a string, a number or a bool, and as an expression for the rest.

@@ -58,6 +58,8 @@ type Settings struct {
 	// values has every argument of the type, null where it is not set.
 	values  cty.Value
 	dialect config.Dialect
+	// early evaluates the files of Override. It is set in settings that come straight from a block.
+	early *config.Early
 }
 
 // Default is the backend of a configuration that names none.

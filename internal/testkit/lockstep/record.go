@@ -22,6 +22,10 @@ func (r *runner) recordEdits(s step, peer result, began time.Time) ([]edit, erro
 	}
 	drawn := drawnValues(after, s.line+peer.planText+encodeJSON(before), r.followed+1)
 	after, err = takeSnapshot(r.work, func(text string) string {
+		if isEncrypted(text) {
+			// Its lineage must stay the one inside it.
+			return text
+		}
 		return fixTimes(drawn.Replace(r.paths.hide(text)), began, r.followed+1)
 	})
 	if err != nil {

@@ -15,11 +15,12 @@ type reference struct {
 	step    step
 	planned result // its unknown values are not compared
 	before  stateJSON
+	decrypt decrypter
 	written map[string]bool // these files can hold random values, so only their names are compared
 }
 
-func newReference(s step, terraform result, before, after string) (*reference, error) {
-	ref := &reference{step: s, planned: terraform, written: map[string]bool{}}
+func newReference(s step, terraform result, before, after string, decrypt decrypter) (*reference, error) {
+	ref := &reference{step: s, planned: terraform, decrypt: decrypt, written: map[string]bool{}}
 	oldFiles, err := readFiles(before)
 	if err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func newReference(s step, terraform result, before, after string) (*reference, e
 		old, existed := oldFiles[name]
 		ref.written[name] = name != lockFile && (!existed || old != text)
 	}
-	ref.before, err = readState(before)
+	ref.before, _, err = decrypt.readState(before)
 	return ref, err
 }
 
@@ -54,10 +55,11 @@ func (ref *reference) observeFiles(dir string) (o observation, err error) {
 			o.Files[name] = "(written)"
 		}
 	}
-	state, err := readState(dir)
+	state, encryption, err := ref.decrypt.readState(dir)
 	if err != nil {
 		return o, err
 	}
+	o.Encryption = encryption
 	o.History, o.State = history(ref.before, state), state.view(ref.planned.plan)
 	if ref.step.exact && ref.step.applies() {
 		o.State, err = state.exactView(ref.planned.planText)

@@ -28,18 +28,18 @@ func (r *runner) replay(ctx context.Context, s step) error {
 	if err != nil {
 		return r.tool.blame(err)
 	}
-	return r.tool.blame(r.follow(s, recorded, result, found))
+	return r.tool.blame(r.follow(ctx, s, recorded, result, found))
 }
 
 // checkRecording compares the peer's run of a step with the recording, or with Options.Update mends the recording.
-func (r *runner) checkRecording(s step, peer result, began time.Time) error {
+func (r *runner) checkRecording(ctx context.Context, s step, peer result, began time.Time) error {
 	found, err := r.facts(s, peer)
 	if err != nil {
 		return err
 	}
 	recorded, err := r.recorded(s)
 	if err == nil {
-		err = blame(ErrStale, r.follow(s, recorded, peer, found))
+		err = blame(ErrStale, r.follow(ctx, s, recorded, peer, found))
 	}
 	if err == nil || !r.opts.Update {
 		return err
@@ -50,7 +50,7 @@ func (r *runner) checkRecording(s step, peer result, began time.Time) error {
 	}
 	recorded = recordedStep{line: s.line, facts: found.lines, edits: edits}
 	r.rewrite(recorded)
-	return r.terraform.blame(r.follow(s, recorded, peer, found))
+	return r.terraform.blame(r.follow(ctx, s, recorded, peer, found))
 }
 
 // followPeerStep stands in for the init that "peer tofu" runs, or checks the recording of it.
@@ -113,7 +113,7 @@ func (r *runner) facts(s step, ran result) (*facts, error) {
 
 // follow compares what a program just did with a recorded step, and goes on from the files that the recording has.
 // So each step meets the ids that it met when it was recorded, and the tool always reads the peer's state.
-func (r *runner) follow(s step, recorded recordedStep, ran result, found *facts) error {
+func (r *runner) follow(ctx context.Context, s step, recorded recordedStep, ran result, found *facts) error {
 	if diff := cmp.Diff(recorded.facts, found.lines, cmpopts.EquateEmpty()); diff != "" {
 		return fmt.Errorf("(-recorded +now)\n%s%sThe output was:\n%.4000s", diff, found.behind(recorded.facts), ran.output)
 	}
@@ -121,7 +121,7 @@ func (r *runner) follow(s step, recorded recordedStep, ran result, found *facts)
 		return err
 	}
 	// The plan is as recorded, so it can say which values were unknown.
-	ref, err := newReference(s, ran, r.before, r.after)
+	ref, err := newReference(s, ran, r.before, r.after, r.decrypter(ctx, s))
 	if err != nil {
 		return err
 	}

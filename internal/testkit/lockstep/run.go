@@ -78,6 +78,8 @@ type runner struct {
 	paths               placeholders
 	followed            int // how many steps of the recording are done
 	turns               turns
+	// decrypted has each encrypted state that has been opened, by its text.
+	decrypted map[string]string
 }
 
 func (r *runner) replaying() bool { return r.opts.Terraform == "" && r.opts.Recording != nil }
@@ -86,6 +88,7 @@ func (r *runner) replaying() bool { return r.opts.Terraform == "" && r.opts.Reco
 func (s *Scenario) Run(ctx context.Context, opts Options) error {
 	r := &runner{
 		scenario:  s,
+		decrypted: map[string]string{},
 		opts:      opts,
 		before:    filepath.Join(opts.Dir, "before"),
 		after:     filepath.Join(opts.Dir, "after"),
@@ -168,6 +171,8 @@ type observation struct {
 	State   stateView
 	History *historyView
 	Files   map[string]string
+	// Encryption is nil unless the state is encrypted.
+	Encryption *encryptionView
 }
 
 // compare runs a step with each program from the same files at the same path, and keeps what Terraform left.
@@ -192,7 +197,7 @@ func (r *runner) compare(ctx context.Context, s step) error {
 	if err := errors.Join(os.RemoveAll(r.work), os.Rename(r.after, r.work)); err != nil || r.opts.Recording == nil {
 		return err
 	}
-	return r.checkRecording(s, r.terraform.last, began)
+	return r.checkRecording(ctx, s, r.terraform.last, began)
 }
 
 func (r *runner) observeTerraform(ctx context.Context, s step) (observation, *reference, error) {
@@ -203,7 +208,7 @@ func (r *runner) observeTerraform(ctx context.Context, s step) (observation, *re
 	if (result.exit == 1) != s.mustFail && !s.mayFail {
 		return observation{}, nil, fmt.Errorf("exit status %d from Terraform\n%s", result.exit, result.output)
 	}
-	ref, err := newReference(s, result, r.before, r.work)
+	ref, err := newReference(s, result, r.before, r.work, r.decrypter(ctx, s))
 	if err != nil {
 		return observation{}, nil, err
 	}
@@ -255,7 +260,7 @@ func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *r
 		}
 		return fmt.Errorf("(-Terraform +tool)\n%s", diff)
 	}
-	if s.applies() && len(got.State.Objects) > 0 && !r.opts.SkipStateRead {
+	if s.applies() && len(got.State.Objects) > 0 && got.Encryption == nil && !r.opts.SkipStateRead {
 		if _, err := r.terraform.mustRun(ctx, "state", "list"); err != nil {
 			return fmt.Errorf("the tool's state is unreadable to Terraform: %w", err)
 		}

@@ -17,6 +17,7 @@ import (
 	"net/http/httputil"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -71,20 +72,26 @@ func AzureForTest(t testing.TB, blobs string) *Azure {
 	t.Cleanup(server.Close)
 
 	a := &Azure{Host: server.Listener.Addr().String()}
-	proxy := httptest.NewServer(http.HandlerFunc(a.tunnel))
+	proxy := httptest.NewServer(tunnel(a.Host, blobHost))
 	t.Cleanup(proxy.Close)
 	a.Link = LinkForTest(t, proxy.Listener.Addr().String())
 	a.Env = []string{"ARM_METADATA_HOST=" + a.Host, "HTTPS_PROXY=http://" + a.Link.Address, "SSL_CERT_FILE=" + trust}
 	return a
 }
 
-// tunnel refuses every host but the storage account's.
-func (a *Azure) tunnel(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodConnect || r.Host != blobHost+":443" {
-		w.WriteHeader(http.StatusForbidden)
-		return
+// tunnel is a proxy that leads HTTPS for the hosts to one address, and refuses every other host.
+func tunnel(address string, hosts ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodConnect && slices.Contains(hosts, strings.TrimSuffix(r.Host, ":443")) {
+			connect(w, r, address)
+		} else {
+			w.WriteHeader(http.StatusForbidden)
+		}
 	}
-	server, err := new(net.Dialer).DialContext(r.Context(), "tcp", a.Host)
+}
+
+func connect(w http.ResponseWriter, r *http.Request, address string) {
+	server, err := new(net.Dialer).DialContext(r.Context(), "tcp", address)
 	if err != nil {
 		w.WriteHeader(http.StatusBadGateway)
 		return
@@ -137,13 +144,13 @@ func issueToken(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, `{"access_token": %s, "token_type": "Bearer", "expires_in": 3600}`, token)
 }
 
-// selfSigned gives a certificate for loopback and a name, and a file by which to trust it.
-func selfSigned(t testing.TB, name string) (tls.Certificate, string) {
+// selfSigned gives a certificate for loopback and the names, and a file by which to trust it.
+func selfSigned(t testing.TB, names ...string) (tls.Certificate, string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		t.Fatal(err)
 	}
-	template := &x509.Certificate{DNSNames: []string{name}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().AddDate(0, 0, 1)}
+	template := &x509.Certificate{DNSNames: names, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().AddDate(0, 0, 1)}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
 		t.Fatal(err)

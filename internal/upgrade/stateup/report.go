@@ -17,6 +17,8 @@ const (
 	Renamed  Kind = "renamed"
 	Repaired Kind = "repaired"
 	Dropped  Kind = "dropped"
+	// Decrypted is for an encrypted state that was written in the clear.
+	Decrypted Kind = "decrypted"
 	// KeptFlat is for objects that are valid, and that the first plan will convert.
 	KeptFlat Kind = "flat"
 	// Todo is for what is left for a person.
@@ -66,7 +68,7 @@ func (r *Report) merge(other *Report) {
 
 // Sort puts the notes in order, each once.
 func (r *Report) Sort() {
-	kinds := []Kind{Resolved, Renamed, Repaired, Dropped, KeptFlat, Todo}
+	kinds := []Kind{Resolved, Renamed, Repaired, Dropped, Decrypted, KeptFlat, Todo}
 	slices.SortFunc(r.Notes, func(a, b Note) int {
 		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)),
 			cmp.Compare(a.Address, b.Address), cmp.Compare(a.Detail, b.Detail))

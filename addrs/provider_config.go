@@ -18,11 +18,27 @@ type AbsProviderConfig struct {
 	Module   Module
 	Provider Provider
 	Alias    string
+	// Key names one instance of a provider block that has for_each. It is a string, or there is none.
+	Key InstanceKey
 }
 
-// String gives the form in current states: module.a.provider["HOST/NS/TYPE"].alias.
+// Block gives the address without its key.
+func (c AbsProviderConfig) Block() AbsProviderConfig { return c.Instance(InstanceKey{}) }
+
+// Instance gives the address of the same block with a key.
+func (c AbsProviderConfig) Instance(key InstanceKey) AbsProviderConfig {
+	c.Key = key
+	return c
+}
+
+// SameName reports whether two addresses have one module and alias. A block stays the same when its provider gets another source.
+func (c AbsProviderConfig) SameName(o AbsProviderConfig) bool {
+	return c.Module == o.Module && c.Alias == o.Alias
+}
+
+// String gives the form in current states: module.a.provider["HOST/NS/TYPE"].alias, and then any ["key"].
 func (c AbsProviderConfig) String() string {
-	return join(c.Module.text, "provider["+quote(c.Provider.String())+"]") + dotted(c.Alias)
+	return join(c.Module.text, "provider["+quote(c.Provider.String())+"]") + dotted(c.Alias) + c.Key.String()
 }
 
 // LegacyString gives the form of Terraform 0.11 and 0.12: module.a.provider.aws.alias.
@@ -49,7 +65,12 @@ func ParseAbsProviderConfig(text string) (AbsProviderConfig, error) {
 		if err != nil {
 			return AbsProviderConfig{}, err
 		}
-		return AbsProviderConfig{Module: module, Provider: provider, Alias: s.alias()}, nil
+		config := AbsProviderConfig{Module: module, Provider: provider, Alias: s.alias()}
+		config.Key, err = s.key()
+		if err == nil && config.Key.Kind() == KindInt {
+			err = errors.New("the key of a provider's instance is a quoted string")
+		}
+		return config, err
 	})
 }
 

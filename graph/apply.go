@@ -81,7 +81,9 @@ func (b *builder) addOperations(changes []Change) {
 	for i := range changes {
 		change := &changes[i]
 		for _, op := range change.Ops {
-			b.add(Node{Kind: op, Module: change.Addr.Module.Module(), Resource: change.Addr.Resource, Provider: change.Provider, Change: change})
+			b.add(Node{
+				Kind: op, Module: change.Addr.Module.Module(), Resource: change.Addr.Resource, Provider: change.Provider.Block(), Change: change,
+			})
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -33,6 +34,7 @@ type instance struct {
 	key       ObjectKey
 	object    *Object
 	dependsOn []string
+	provider  string
 }
 
 func decodeCurrent(data []byte) (*State, error) {
@@ -144,7 +146,7 @@ func (d *decoder) resource() {
 	addr, err := resourceAddress(module, mode, typeName, name)
 	d.Fail(err)
 	if err == nil {
-		d.add(addr, d.provider(provider, addr), instances)
+		d.add(addr, d.providerBlock(provider, addr, instances), instances)
 	}
 }
 
@@ -163,14 +165,30 @@ func resourceAddress(module, mode, typeName, name string) (addr addrs.AbsResourc
 	return addr, err
 }
 
+// providerBlock gives the one block that a resource and its objects name, and gives each object its key.
+func (d *decoder) providerBlock(text string, addr addrs.AbsResource, instances []instance) addrs.AbsProviderConfig {
+	if text == "" && len(instances) > 0 && !slices.ContainsFunc(instances, func(i instance) bool { return i.provider == "" }) {
+		text = instances[0].provider
+	}
+	common := d.provider(text, addr)
+	for _, instance := range instances {
+		own := common
+		if instance.provider != "" {
+			own = d.provider(instance.provider, addr)
+		}
+		if own.Block() != common.Block() {
+			d.Fail(fmt.Errorf("%s has objects of two provider blocks, %s and %s, and a resource can have only one", addr, common, own))
+		}
+		instance.object.ProviderKey = own.Key
+	}
+	return common.Block()
+}
+
 func (d *decoder) provider(text string, addr addrs.AbsResource) addrs.AbsProviderConfig {
 	if provider, seen := d.providers[text]; seen {
 		return provider
 	}
 	provider, err := legacy.ParseProvider(text, addr.Config())
-	if err != nil && strings.Count(text, "[") > 1 && strings.HasSuffix(text, "]") {
-		err = errInstanceProvider()
-	}
 	d.Fail(err)
 	if !strings.Contains(text, "[") {
 		d.state.Origin.BareProviders = true
@@ -179,11 +197,6 @@ func (d *decoder) provider(text string, addr addrs.AbsResource) addrs.AbsProvide
 		d.providers[text] = provider // Other spellings can depend on the resource.
 	}
 	return provider
-}
-
-func errInstanceProvider() error {
-	return fmt.Errorf("%w: an instance has a provider of its own, as OpenTofu writes for a provider block with for_each. "+
-		"Give each provider configuration its own block, and apply that with OpenTofu first", ErrUnsupported)
 }
 
 func (d *decoder) add(addr addrs.AbsResource, provider addrs.AbsProviderConfig, instances []instance) {
@@ -223,9 +236,7 @@ func (d *decoder) instance() instance {
 		case "depends_on":
 			result.dependsOn = d.Texts()
 		case "provider":
-			if d.Text() != "" {
-				d.Fail(errInstanceProvider())
-			}
+			result.provider = d.Text()
 		default:
 			d.objectField(field, result.object)
 		}

@@ -132,10 +132,18 @@ func (e *encoder) resource(addr addrs.AbsResource, resource *Resource) error {
 	e.Key("mode").Text(addr.Resource.Mode.String())
 	e.Key("type").Text(addr.Resource.Type)
 	e.Key("name").Text(addr.Resource.Name)
-	e.Key("provider").Text(resource.Provider.String())
+	// As OpenTofu writes it, either the resource names the provider or each of its objects does.
+	eachNamesProvider := resource.hasProviderKeys()
+	if !eachNamesProvider {
+		e.Key("provider").Text(resource.Provider.String())
+	}
 	e.Key("instances").Open('[')
 	for _, key := range resource.Keys() {
-		if err := e.instance(key, resource.Objects[key]); err != nil {
+		object, provider := resource.Objects[key], ""
+		if eachNamesProvider {
+			provider = resource.ProviderOf(object).String()
+		}
+		if err := e.instance(key, object, provider); err != nil {
 			return fmt.Errorf("encode %s: %w", Entry{Addr: addr.Instance(key.Instance), Deposed: key.Deposed}, err)
 		}
 	}
@@ -144,7 +152,19 @@ func (e *encoder) resource(addr addrs.AbsResource, resource *Resource) error {
 	return nil
 }
 
-func (e *encoder) instance(key ObjectKey, object *Object) error {
+func (r *Resource) hasProviderKeys() bool {
+	for _, object := range r.Objects {
+		if object.ProviderKey.Kind() != addrs.KindNone {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *encoder) instance(key ObjectKey, object *Object, provider string) error {
+	if object.ProviderKey.Kind() == addrs.KindInt {
+		return errors.New("the key of its provider's instance is no string")
+	}
 	e.Open('{')
 	if index, counted := key.Instance.AsInt(); index < 0 {
 		return errors.New("its index is negative")
@@ -158,6 +178,9 @@ func (e *encoder) instance(key ObjectKey, object *Object) error {
 	}
 	if key.Deposed != "" {
 		e.Key("deposed").Text(string(key.Deposed))
+	}
+	if provider != "" {
+		e.Key("provider").Text(provider)
 	}
 	err := errors.Join(checkDeposedKey(key.Deposed), e.object(object))
 	e.Close('}')

@@ -43,7 +43,7 @@ func (o *Object) Equal(p *Object) bool {
 	if o == p || o == nil || p == nil {
 		return o == p
 	}
-	return o.SchemaVersion == p.SchemaVersion && o.IdentityVersion == p.IdentityVersion &&
+	return o.SchemaVersion == p.SchemaVersion && o.IdentityVersion == p.IdentityVersion && o.ProviderKey == p.ProviderKey &&
 		o.Tainted == p.Tainted && o.CreateBeforeDestroy == p.CreateBeforeDestroy && o.SkipDestroy == p.SkipDestroy &&
 		bytes.Equal(o.Private, p.Private) && maps.Equal(o.Flat, p.Flat) &&
 		sameDependencies(o.Dependencies, p.Dependencies) &&

@@ -11,8 +11,9 @@ import (
 
 // Entry is one object with its place in a state.
 type Entry struct {
-	Addr     addrs.AbsResourceInstance
-	Deposed  addrs.DeposedKey
+	Addr    addrs.AbsResourceInstance
+	Deposed addrs.DeposedKey
+	// Provider has the object's ProviderKey.
 	Provider addrs.AbsProviderConfig
 	Object   *Object
 }
@@ -49,7 +50,8 @@ func (s *State) Entries() iter.Seq[Entry] {
 		for _, addr := range s.Addresses() {
 			resource := s.Resources[addr]
 			for _, key := range resource.Keys() {
-				if !yield(Entry{addr.Instance(key.Instance), key.Deposed, resource.Provider, resource.Objects[key]}) {
+				object := resource.Objects[key]
+				if !yield(Entry{addr.Instance(key.Instance), key.Deposed, resource.ProviderOf(object), object}) {
 					return
 				}
 			}

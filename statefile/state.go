@@ -53,6 +53,7 @@ type Output struct {
 
 // Resource is the objects of one resource block in one module instance.
 type Resource struct {
+	// Provider is a whole block. If that has for_each, each object has the key of its own instance.
 	Provider addrs.AbsProviderConfig
 	Objects  map[ObjectKey]*Object
 }
@@ -83,6 +84,8 @@ type Object struct {
 	CreateBeforeDestroy bool
 	// SkipDestroy is OpenTofu's note that the object is to be forgotten and never destroyed.
 	SkipDestroy bool
+	// ProviderKey names the instance that the object belongs to, if its resource's provider block has for_each.
+	ProviderKey addrs.InstanceKey
 }
 
 // ID gives the "id" attribute, or nothing if that is not a string. It decodes no other attribute.
@@ -109,15 +112,39 @@ func (s *State) Object(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey)
 	return nil
 }
 
-// SetObject stores an object, and makes provider the provider of its whole resource.
+// SetObject stores an object, and makes provider the provider of its whole resource. A key in provider is for this
+// object alone, and takes the place of its ProviderKey. The others lose theirs if they were keys of another block.
 func (s *State) SetObject(addr addrs.AbsResourceInstance, deposed addrs.DeposedKey, provider addrs.AbsProviderConfig, object *Object) {
 	resource := s.Resources[addr.Abs()]
 	if resource == nil {
 		resource = &Resource{Objects: map[ObjectKey]*Object{}}
 		s.Resources[addr.Abs()] = resource
 	}
-	resource.Provider = provider
+	if !provider.SameName(resource.Provider) {
+		for key, other := range resource.Objects {
+			resource.Objects[key] = other.WithProviderKey(addrs.InstanceKey{})
+		}
+	}
+	if provider.Key.Kind() != addrs.KindNone {
+		object = object.WithProviderKey(provider.Key)
+	}
+	resource.Provider = provider.Block()
 	resource.Objects[ObjectKey{addr.Key, deposed}] = object
+}
+
+// WithProviderKey gives the object with that ProviderKey: a copy, unless it has it already.
+func (o *Object) WithProviderKey(key addrs.InstanceKey) *Object {
+	if o.ProviderKey == key {
+		return o
+	}
+	next := *o
+	next.ProviderKey = key
+	return &next
+}
+
+// ProviderOf gives the resource's provider, with the key of the instance that one of its objects belongs to.
+func (r *Resource) ProviderOf(object *Object) addrs.AbsProviderConfig {
+	return r.Provider.Instance(object.ProviderKey)
 }
 
 // RemoveObject forgets an object, and its resource if that was the last.

@@ -31,7 +31,9 @@ type ModuleCall struct {
 // PassedProvider is one entry of a module block's providers map.
 type PassedProvider struct {
 	InChild, InParent addrs.LocalProviderConfig
-	Range             hcl.Range
+	// Key chooses an instance, if InParent is a provider block with for_each.
+	Key   hcl.Expression
+	Range hcl.Range
 }
 
 // IsLocalSource reports whether a module source is a path that is read in place, and not installed.
@@ -56,7 +58,8 @@ func (d *decoder) call(block *hcl.Block) {
 	}
 	call.Source, call.Version = literalText(call.SourceExpr), literalText(call.VersionExpr)
 	d.checkName("module", call.Name, block.LabelRanges[0])
-	d.reserved(content, "lifecycle", "locals", "provider")
+	d.reserved(content, "locals", "provider")
+	d.callLifecycle(call, content)
 
 	maps.Copy(call.Arguments, d.remainingArguments(rest))
 	if escaped := d.single(content, "_"); escaped != nil {
@@ -103,13 +106,14 @@ func (d *decoder) passedProviders(attr *hcl.Attribute) []PassedProvider {
 	passed := make([]PassedProvider, 0, len(pairs))
 	for _, pair := range pairs {
 		inChild, childOK := d.providerRef(pair.Key)
-		inParent, parentOK := d.providerRef(pair.Value)
+		block, key := d.splitProviderKey(pair.Value)
+		inParent, parentOK := d.providerRef(block)
 		switch {
 		case !childOK || !parentOK:
 		case slices.ContainsFunc(passed, func(p PassedProvider) bool { return p.InChild == inChild }):
 			d.errorf(pair.Key.Range(), "Duplicate provider address", "This map already gives the module its %s.", inChild)
 		default:
-			passed = append(passed, PassedProvider{inChild, inParent, hcl.RangeBetween(pair.Key.Range(), pair.Value.Range())})
+			passed = append(passed, PassedProvider{inChild, inParent, key, hcl.RangeBetween(pair.Key.Range(), pair.Value.Range())})
 		}
 	}
 	return passed

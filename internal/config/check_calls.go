@@ -51,7 +51,11 @@ func (r *report) checkPassedProviders(child *Config) {
 					"Declare %s in required_providers instead, with configuration_aliases if it has an alias.", p.Addr)
 			}
 		} else if outer := repeatedOrDelayed(child); outer != nil {
-			r.errorf(outer.Call.Range, "Module is incompatible with count, for_each, and depends_on",
+			at, summary := outer.Call.Range, "Module is incompatible with count, for_each, and depends_on"
+			if outer.Call.Enabled != nil {
+				at, summary = outer.Call.Enabled.Range(), "Module is incompatible with count, for_each, enabled and depends_on"
+			}
+			r.errorf(at, summary,
 				"%s has a provider block of its own, at %s. Move that to the root module, and pass it with providers.", child.Path, p.Range)
 		}
 	}
@@ -63,7 +67,7 @@ func (r *report) checkPassedProvider(child *Config, entry PassedProvider) {
 	required := module.RequiredProviders[entry.InChild.LocalName]
 	declared := required != nil && (entry.InChild.Alias == "" || slices.Contains(required.Aliases, entry.InChild.Alias))
 	switch block := module.Providers[entry.InChild]; {
-	case block.configures():
+	case block.configures() || block != nil && block.ForEach != nil:
 		r.errorf(entry.Range, "Cannot override provider configuration", "The module configures %s itself, at %s.", entry.InChild, block.Range)
 	case given != wanted:
 		r.errorf(entry.Range, "Provider type mismatch",
@@ -75,10 +79,10 @@ func (r *report) checkPassedProvider(child *Config, entry PassedProvider) {
 	}
 }
 
-// repeatedOrDelayed gives the nearest module, from c up, whose call has count, for_each or depends_on.
+// repeatedOrDelayed gives the nearest module, from c up, whose call has count, for_each, enabled or depends_on.
 func repeatedOrDelayed(c *Config) *Config {
 	for ; c.Parent != nil; c = c.Parent {
-		if c.Call.KeyKind() != addrs.KindNone || len(c.Call.DependsOn) > 0 {
+		if c.Call.KeyKind() != addrs.KindNone || c.Call.Enabled != nil || len(c.Call.DependsOn) > 0 {
 			return c
 		}
 	}

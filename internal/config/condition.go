@@ -52,8 +52,9 @@ func (d *decoder) check(block *hcl.Block) {
 			d.errorf(data.DefRange, "Repeated data source in a check block",
 				"A data block inside a check block can have neither count nor for_each.")
 		}
-		if c.Data.HasConditions() {
-			d.errorf(data.DefRange, "Invalid lifecycle block", "A data block inside a check block cannot have conditions. Use assert blocks.")
+		if c.Data.HasConditions() || c.Data.Enabled != nil {
+			d.errorf(data.DefRange, "Invalid lifecycle block",
+				"A data block inside a check block can have neither conditions nor enabled. Use assert blocks.")
 		}
 	}
 	if first := d.module.Checks[c.Name]; first != nil {

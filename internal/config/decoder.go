@@ -43,6 +43,7 @@ func (r *report) warnf(at hcl.Range, summary, detail string, args ...any) {
 type decoder struct {
 	report
 	module *Module
+	files  []sourceFile
 	// imported has the literal addresses of the import blocks so far.
 	imported map[addrs.Target]hcl.Range
 }

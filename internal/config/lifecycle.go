@@ -41,8 +41,11 @@ func (d *decoder) lifecycle(r *Resource, block *hcl.Block) {
 	}
 	for _, attr := range sortedAttributes(content.Attributes) {
 		switch {
-		case attr.Name == "enabled" || attr.Name == "destroy":
-			d.unsupported(attr.NameRange, fmt.Sprintf("OpenTofu's lifecycle argument %q", attr.Name), "Use count, or a removed block.")
+		case attr.Name == "enabled":
+			d.enabled(&r.Repetition, attr)
+		case attr.Name == "destroy":
+			d.unsupported(attr.NameRange, `the lifecycle argument "destroy" in a resource, and nor do Terraform 1.15 and OpenTofu 1.11`,
+				"Use a removed block, or the policy retain_on_delete.")
 		case r.Addr.Mode != addrs.Managed:
 			d.errorf(attr.NameRange, "Invalid lifecycle argument", "Only a resource block can have %q.", attr.Name)
 		case attr.Name == "create_before_destroy":
@@ -56,6 +59,34 @@ func (d *decoder) lifecycle(r *Resource, block *hcl.Block) {
 		case attr.Name == "replace_triggered_by":
 			r.ReplaceTriggeredBy = d.replaceTriggers(attr)
 		}
+	}
+}
+
+// callLifecycle decodes the lifecycle blocks of a module block and of its overrides.
+func (d *decoder) callLifecycle(call *ModuleCall, content *hcl.BodyContent) {
+	for _, blocks := range byFile(content.Blocks.OfType("lifecycle")) {
+		block := d.single(&hcl.BodyContent{Blocks: blocks}, "lifecycle")
+		if attr := d.content(block.Body, schema("enabled")).Attributes["enabled"]; attr != nil {
+			d.enabled(&call.Repetition, attr)
+		}
+	}
+}
+
+func (d *decoder) enabled(r *Repetition, attr *hcl.Attribute) {
+	other, name := r.Count, "count"
+	if other == nil {
+		other, name = r.ForEach, "for_each"
+	}
+	summary := fmt.Sprintf(`Invalid combination of %q and "enabled"`, name)
+	switch {
+	case isOverrideFile(attr.Range.Filename):
+		d.warnf(attr.NameRange, "Override has no effect", "As in OpenTofu, an override file cannot change enabled.")
+	case other == nil:
+		r.Enabled = attr.Expr
+	case isOverrideFile(other.Range().Filename):
+		d.warnf(other.Range(), summary, "With its override the block has both. As in OpenTofu, %s is used.", name)
+	default:
+		d.errorf(other.Range(), summary, "A block can have only one of them.")
 	}
 }
 

@@ -126,6 +126,9 @@ func (l *loader) loadFrom(ctx context.Context, dir *directory) (*Config, hcl.Dia
 			return root, diag.FromError("Loading was interrupted", err)
 		}
 	}
+	if l.snapshot == nil && !l.diags.HasErrors() {
+		l.checkProviderCollections(root)
+	}
 	return root, distinct(l.diags)
 }
 

@@ -43,6 +43,20 @@ func (m *Module) ProviderFor(localName string) addrs.Provider {
 	return addrs.ImpliedProvider(m.Registry, localName)
 }
 
+// AliasesOf lists the aliases that the module declares for a provider's local name, with a block or as passed to it.
+func (m *Module) AliasesOf(localName string) []string {
+	var aliases []string
+	if required := m.RequiredProviders[localName]; required != nil {
+		aliases = append(aliases, required.Aliases...)
+	}
+	for addr := range m.Providers {
+		if addr.LocalName == localName && addr.Alias != "" {
+			aliases = append(aliases, addr.Alias)
+		}
+	}
+	return aliases
+}
+
 // Local is one local value.
 type Local struct {
 	Name  string
@@ -69,7 +83,7 @@ func newModule(dir string, dialect Dialect) *Module {
 
 // decodeModule makes a module of a directory's files, which are sorted by name.
 func decodeModule(dir string, dialect Dialect, files []sourceFile) (*Module, hcl.Diagnostics) {
-	d := &decoder{module: newModule(dir, dialect), imported: map[addrs.Target]hcl.Range{}}
+	d := &decoder{module: newModule(dir, dialect), files: files, imported: map[addrs.Target]hcl.Range{}}
 	var blocks, overrides hcl.Blocks
 	for _, file := range files {
 		content := d.content(file.Body, fileSchema())
@@ -92,6 +106,7 @@ func decodeModule(dir string, dialect Dialect, files []sourceFile) (*Module, hcl
 		d.overrideLocals(block)
 	}
 	d.settleImportProviders()
+	d.checkProviderKeys()
 	return d.module, d.diags
 }
 

@@ -29,9 +29,11 @@ type Provider struct {
 	Addr addrs.LocalProviderConfig
 	// Body has only what the provider's schema describes.
 	Body hcl.Body
-	// Empty says that the block has nothing but an alias or a version.
+	// Empty says that the block has nothing but an alias, a version or a for_each.
 	Empty   bool
 	Version string
+	// ForEach, if set, gives the block an instance for each element.
+	ForEach hcl.Expression
 	Range   hcl.Range
 }
 
@@ -64,8 +66,7 @@ func (d *decoder) provider(block *hcl.Block) {
 			p.Version = d.versionConstraint(d.text(attr), attr.Expr.Range())
 			d.warnf(attr.Range, "Version constraints in provider blocks are deprecated", "Move the constraint to required_providers.")
 		case "for_each":
-			d.unsupported(attr.NameRange, "OpenTofu's for_each in provider blocks",
-				"Write one provider block, with its own alias, for each instance.")
+			p.ForEach = d.providerForEach(block.Body)
 		default:
 			d.errorf(attr.NameRange, "Reserved argument name in provider block", "The language reserves the name %q here.", attr.Name)
 		}
@@ -93,10 +94,6 @@ func (d *decoder) providerRef(expr hcl.Expression) (addrs.LocalProviderConfig, b
 		expr = key.Wrapped
 	}
 	traversal, diags := hcl.AbsTraversalForExpr(d.unquoted(expr))
-	if _, indexed := expr.(*hclsyntax.IndexExpr); indexed || len(traversal) == 3 && isIndex(traversal[2]) {
-		d.unsupported(expr.Range(), "OpenTofu's instances of providers with for_each", "Refer to a provider block as NAME or NAME.ALIAS.")
-		return addrs.LocalProviderConfig{}, false
-	}
 	if diags.HasErrors() || len(traversal) > 2 || slices.ContainsFunc(traversal, isIndex) {
 		d.errorf(expr.Range(), "Invalid provider configuration reference", "Refer to a provider block as NAME or NAME.ALIAS.")
 		return addrs.LocalProviderConfig{}, false

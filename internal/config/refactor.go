@@ -141,7 +141,8 @@ func (d *decoder) importBlock(block *hcl.Block) {
 	}
 	imp.To.Resource, imp.ToKeys = to.resource, append(imp.ToKeys, to.key)
 
-	provider := content.Attributes["provider"]
+	// Only a resource block chooses an instance of a provider.
+	provider, _ := d.withoutProviderKey(content.Attributes["provider"])
 	imp.ProviderRef, imp.Provider = d.providerOf(to.resource, provider, imp.ToRange)
 	if provider != nil {
 		imp.providerRange = &provider.Range
@@ -168,7 +169,7 @@ func (d *decoder) settleImportProviders() {
 		if r == nil || !imp.To.Module.IsRoot() {
 			continue
 		}
-		if imp.providerRange != nil && (imp.ProviderRef != r.ProviderRef || !r.namesProvider) {
+		if imp.providerRange != nil && (imp.ProviderRef != r.ProviderRef || r.providerRange == nil) {
 			d.errorf(*imp.providerRange, "Invalid import provider argument",
 				"%s has a resource block, which uses the provider %s. Name the provider in that block only.", r.Addr, r.ProviderRef)
 		}

@@ -6,9 +6,9 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 )
 
-// Repetition is a block's count or for_each. At most one is set.
+// Repetition is a block's count, its for_each, or the enabled of its lifecycle. At most one is set.
 type Repetition struct {
-	Count, ForEach hcl.Expression
+	Count, ForEach, Enabled hcl.Expression
 }
 
 // KeyKind is the kind of key that the block's instances have.
@@ -32,9 +32,12 @@ type Resource struct {
 	DependsOn []hcl.Traversal
 
 	// ProviderRef is the provider argument, or what the type implies.
-	ProviderRef   addrs.LocalProviderConfig
-	Provider      addrs.Provider
-	namesProvider bool
+	ProviderRef addrs.LocalProviderConfig
+	Provider    addrs.Provider
+	// providerRange is that of the provider argument's value, or nil.
+	providerRange *hcl.Range
+	// ProviderKey chooses an instance of a provider block with for_each. It is nil if a module block has chosen one.
+	ProviderKey hcl.Expression
 
 	Preconditions, Postconditions []*Condition
 	// Check names the check block that holds a data block, if one does.
@@ -90,9 +93,13 @@ func (d *decoder) resource(mode addrs.ResourceMode, block *hcl.Block) *Resource 
 	d.checkName("resource type", r.Addr.Type, block.LabelRanges[0])
 	d.checkName("resource", r.Addr.Name, block.LabelRanges[1])
 	d.reserved(content, "locals")
-	r.ProviderRef, r.Provider = d.providerOf(r.Addr, content.Attributes["provider"], r.TypeRange)
-	r.namesProvider = content.Attributes["provider"] != nil
-	if !r.namesProvider && mode != addrs.Ephemeral {
+	var provider *hcl.Attribute
+	provider, r.ProviderKey = d.withoutProviderKey(content.Attributes["provider"])
+	r.ProviderRef, r.Provider = d.providerOf(r.Addr, provider, r.TypeRange)
+	if provider != nil {
+		r.providerRange = provider.Expr.Range().Ptr()
+	}
+	if provider == nil && mode != addrs.Ephemeral {
 		d.checkImpliedName(r.ProviderRef.LocalName, r.Range, "Name the declared one with the provider argument.")
 	}
 	r.Connection, r.Provisioners = d.provisioners(content)

@@ -22,6 +22,8 @@ type lease struct {
 	addr addrs.AbsResourceInstance
 	kind *kind
 	stop context.CancelFunc
+	// release lets the instance of the provider end.
+	release func()
 	// held and diags belong to the renewing goroutine until done is closed.
 	done  chan struct{}
 	held  tfproto.Lease
@@ -38,8 +40,9 @@ func (r *run) openEphemerals(ctx context.Context, node *graph.Node) ([]walk.Task
 	r.registerInstances(node, instances)
 	tasks := make([]walk.Task, len(instances))
 	for n, i := range instances {
-		k := r.Testing.kindFor(k, i.addr)
-		tasks[n] = task(ctx, i.addr, func(ctx context.Context) hcl.Diagnostics { return r.openEphemeral(ctx, i, k) })
+		tasks[n] = r.providerTask(ctx, r.kindOfInstance(k, i), i.addr, func(ctx context.Context, k *kind) hcl.Diagnostics {
+			return r.openEphemeral(ctx, i, r.Testing.kindFor(k, i.addr))
+		})
 	}
 	return tasks, diags
 }
@@ -79,7 +82,7 @@ func (r *run) openEphemeral(ctx context.Context, i *instance, k *kind) hcl.Diagn
 func (r *run) hold(ctx context.Context, l *lease) {
 	// Calls under way still need it after an interrupt.
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
-	l.done = make(chan struct{})
+	l.done, l.release = make(chan struct{}), l.kind.family.hold(l.kind.config.Key)
 	r.mu.Lock()
 	r.leases[l.addr.Config()] = append(r.leases[l.addr.Config()], l)
 	r.mu.Unlock()
@@ -118,6 +121,7 @@ func (r *run) closeEphemerals(ctx context.Context, block addrs.ConfigResource) h
 		activity := r.Events.begin(Closing, l.addr, "", nil)
 		closed := l.kind.provider.CloseEphemeral(context.WithoutCancel(ctx), l.kind.name, l.held)
 		activity.end(nil, closed)
+		l.release()
 		diags = append(diags, diag.About(append(l.diags, closed...), l.addr)...)
 	}
 	return diags

@@ -18,8 +18,9 @@ func (r *run) iterate(
 	key expansionKey, repetition config.Repetition, scope *hcl.EvalContext, broken bool,
 ) ([]eval.Iteration, hcl.Diagnostics) {
 	if r.mode == validating {
-		standIn := []eval.Iteration{{Kind: repetition.KeyKind()}}
-		if broken {
+		standIn := []eval.Iteration{{Kind: repetition.KeyKind(), Uncertain: repetition.Enabled != nil}}
+		// As in OpenTofu, only a plan looks at the value of enabled.
+		if broken || repetition.Enabled != nil {
 			return standIn, nil
 		}
 		_, diags := eval.Expand(repetition, scope, true)
@@ -54,6 +55,10 @@ func (r *run) expandModule(path addrs.Module) hcl.Diagnostics {
 		block := parent.Config.Children[name].Call
 		iterations, more := r.iterate(expansionKey{module: parent.Addr, call: name}, block.Repetition, parent.Scope(call.References), call.Broken)
 		diags = append(diags, more...)
+		if block.Enabled != nil && iterations == nil {
+			// It is not known to be null.
+			continue
+		}
 		instances = append(instances, parent.Expand(name, iterations)...)
 		if len(instances) > eval.MaxInstances {
 			return append(diags, tooManyInstances(block.Range, path.String())...)
@@ -98,7 +103,9 @@ func (r *run) expandBlock(node *graph.Node) ([]*instance, hcl.Diagnostics) {
 		scope := module.Scope(block.References)
 		iterations, more := r.iterate(expansionKey{module: module.Addr, resource: node.Resource}, block.Config.Repetition, scope, block.Broken)
 		diags = append(diags, more...)
-		if r.mode != validating {
+		if eval.IsDisabled(block.Config.Repetition, iterations) {
+			module.DisableResource(node.Resource)
+		} else if r.mode != validating {
 			module.DeclareResource(node.Resource, block.Config.KeyKind(), block.Schema.Type)
 		}
 		for _, iteration := range iterations {

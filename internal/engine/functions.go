@@ -23,7 +23,7 @@ import (
 // functions gives, for each module, the context with the functions that it can call.
 func (r *run) functions(ctx context.Context) func(*config.Module) *hcl.EvalContext {
 	options := funcs.Options{
-		Dir: r.Dir, Env: r.Env, PlanTime: r.planTime, CheckResult: r.results.check,
+		Dir: r.Dir, Env: r.Env, Dialect: r.Config.Dialect(), PlanTime: r.planTime, CheckResult: r.results.check,
 		ImpureUnknown: r.mode == validating || r.mode.plans(),
 	}
 	builtIn := &hcl.EvalContext{Functions: funcs.Table(options)}
@@ -49,12 +49,17 @@ func (r *run) functions(ctx context.Context) func(*config.Module) *hcl.EvalConte
 }
 
 // providedFunctions gives the functions of the providers that a module requires by name.
+// OpenTofu lets a call name an alias too. A function depends on its arguments alone, so that changes nothing.
 func (r *run) providedFunctions(ctx context.Context, module *config.Module) map[string]function.Function {
 	provided := map[string]function.Function{}
 	for localName, required := range module.RequiredProviders {
 		if schema := r.schemas[required.Provider]; schema != nil {
 			for name, signature := range schema.Functions {
-				provided["provider::"+localName+"::"+name] = r.providedFunction(ctx, required.Provider, name, signature)
+				fn := r.providedFunction(ctx, required.Provider, name, signature)
+				provided["provider::"+localName+"::"+name] = fn
+				for _, alias := range module.AliasesOf(localName) {
+					provided["provider::"+localName+"::"+alias+"::"+name] = fn
+				}
 			}
 		}
 	}

@@ -60,7 +60,12 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 	}
 	tasks := make([]walk.Task, len(instances))
 	for n, i := range instances {
-		tasks[n] = p.objectTask(ctx, k, objectKey{addr: i.addr}, func(ctx context.Context, k *kind) hcl.Diagnostics {
+		own := p.kindOfInstance(k, i)
+		if p.passesOver(own, i) {
+			tasks[n] = func() hcl.Diagnostics { return p.publishAsStored(i) }
+			continue
+		}
+		tasks[n] = p.objectTask(ctx, own, objectKey{addr: i.addr}, func(ctx context.Context, k *kind) hcl.Diagnostics {
 			if node.Resource.Mode == addrs.Data {
 				return p.planRead(ctx, i, k, node.Plan, pending.affect(i.addr.Module))
 			}
@@ -82,6 +87,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	case stored != nil:
 		change.StoredDependencies = stored.Dependencies
 		prior, diags = p.refresh(ctx, k, statefile.Entry{Addr: i.addr, Object: stored})
+		diags = append(diags, warnOfLeavingBehind(k, i, stored, prior)...)
 	case imp != nil:
 		change.Import = new(imp.Import)
 		prior, diags = p.importObject(ctx, i, k, imp)

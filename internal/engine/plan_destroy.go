@@ -10,7 +10,9 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
+	"github.com/tfhost/tfhost/internal/engine/refs"
 	"github.com/tfhost/tfhost/internal/engine/walk"
+	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/statefile"
@@ -24,7 +26,7 @@ func (p *planner) planDestroy(ctx context.Context, result *plan.Plan) hcl.Diagno
 		if entry.Addr.Resource.Mode != addrs.Managed {
 			continue
 		}
-		change := p.newChange(entry.Addr, entry.Deposed, entry.Provider)
+		change := p.newChange(entry.Addr, entry.Deposed, p.madeBy(entry))
 		change.Dependencies, change.CreateBeforeDestroy = entry.Object.Dependencies, entry.Object.CreateBeforeDestroy
 		p.orderRemoval(change, entry.Object)
 		if !p.request.SkipRefresh {
@@ -115,6 +117,7 @@ func (r *run) publishStored(node *graph.Node, state *statefile.State) {
 	for _, module := range r.instancesOf(node.Module) {
 		resource := state.Resources[addrs.AbsResource{Module: module.Addr, Resource: node.Resource}]
 		if resource == nil {
+			publishIfDisabled(module, block)
 			continue
 		}
 		module.DeclareResource(node.Resource, block.Config.KeyKind(), block.Schema.Type)
@@ -123,5 +126,17 @@ func (r *run) publishStored(node *graph.Node, state *statefile.State) {
 				module.SetInstance(node.Resource, key.Instance, storedValue(stored, block.Schema))
 			}
 		}
+	}
+}
+
+// publishIfDisabled tells a block that has no object because it is disabled from one that has none yet.
+func publishIfDisabled(module *eval.Module, block *refs.Resource) {
+	if block.Config.Enabled == nil {
+		return
+	}
+	// Whatever is wrong with it leaves the block unknown.
+	iterations, _ := eval.Expand(block.Config.Repetition, module.Scope(block.References), true)
+	if eval.IsDisabled(block.Config.Repetition, iterations) {
+		module.DisableResource(block.Config.Addr)
 	}
 }

@@ -43,13 +43,13 @@ func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances [
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	if k.provider == nil {
+	if k.provider == nil && k.family == nil {
 		return nil, p.explainMissingProvider(&graph.MissingProviderError{Provider: node.Provider, Resource: node.Addr()})
 	}
 	tasks := make([]walk.Task, len(orphans))
 	for n, entry := range orphans {
 		i := visible(entry)
-		tasks[n] = p.objectTask(ctx, k, keyOfEntry(entry), func(ctx context.Context, k *kind) hcl.Diagnostics {
+		tasks[n] = p.objectTask(ctx, p.kindOfStored(k, entry), keyOfEntry(entry), func(ctx context.Context, k *kind) hcl.Diagnostics {
 			return p.planOrphan(ctx, k, entry, i)
 		})
 	}
@@ -158,6 +158,8 @@ func (p *planner) deleteReason(block *config.Resource, change *plan.Change) plan
 		return plan.DeleteBecauseNoModule
 	case kind != block.KeyKind():
 		return plan.DeleteBecauseWrongRepetition
+	case block.Enabled != nil:
+		return plan.DeleteBecauseEnabledFalse
 	case kind == addrs.KindInt:
 		return plan.DeleteBecauseCountIndex
 	default:

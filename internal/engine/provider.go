@@ -17,6 +17,9 @@ import (
 func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hcl.Diagnostics {
 	modules := r.instancesOf(addr.Module)
 	block := r.outline.Module(addr.Module).Providers[graph.ProviderName{Provider: addr.Provider, Alias: addr.Alias}]
+	if f := r.families[addr]; f != nil && len(modules) > 0 {
+		return f.expand(ctx, modules[0])
+	}
 	if r.mode == inspecting || len(modules) == 0 || r.mode == validating && (block == nil || block.Broken || block.Config.Empty) {
 		return nil
 	}
@@ -107,16 +110,26 @@ type kind struct {
 	// node is the one that it is for, and lane is nil unless the walk paces the provider's calls.
 	node *graph.Node
 	lane *lane
+	// family is set if the provider block has for_each. There is no provider then until an instance is chosen and runs.
+	family *family
+	// refusal, if set, says why no instance can serve the object that the kind is for.
+	refusal hcl.Diagnostics
+}
+
+// connect gives the kind the provider of its configuration, if that is running.
+func (r *run) connect(k *kind) {
+	r.mu.Lock()
+	k.provider = r.configured[k.config]
+	r.mu.Unlock()
+	k.lane = r.traffic.lane(k.config)
+	if k.lane != nil && r.mode.plans() {
+		k.provider = pacedProvider{k.provider, k.lane, k.node}
+	}
 }
 
 func (r *run) kindOf(node *graph.Node) (*kind, hcl.Diagnostics) {
-	r.mu.Lock()
-	k := &kind{provider: r.configured[node.Provider], config: node.Provider, name: node.Resource.Type, node: node}
-	r.mu.Unlock()
-	k.lane = r.traffic.lane(node.Provider)
-	if k.lane != nil && r.mode.plans() {
-		k.provider = pacedProvider{k.provider, k.lane, node}
-	}
+	k := &kind{config: providerOf(node), name: node.Resource.Type, node: node, family: r.families[node.Provider]}
+	r.connect(k)
 	schema := r.schemas[node.Provider.Provider]
 	k.schema = schema.Resource(node.Resource.Mode, k.name)
 	if k.schema == nil {

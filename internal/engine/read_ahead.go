@@ -95,13 +95,47 @@ func (a *readAhead) reached(node *graph.Node) {
 	}
 }
 
-// startBlock leaves to the walk each object whose read depends on whether an instance claims it, which is not known yet.
 func (a *readAhead) startBlock(node *graph.Node) {
-	p := a.planner
-	k, diags := p.kindOf(node)
-	if diags.HasErrors() || k.lane == nil {
-		return
+	k, diags := a.planner.kindOf(node)
+	switch {
+	case diags.HasErrors():
+	case k.family != nil:
+		a.startWithInstances(k)
+	case k.lane != nil:
+		a.startAll(k, a.readable(k))
 	}
+}
+
+// startWithInstances starts no process: an object is read once its instance runs for some other reason. That is only
+// if its address shows that the configuration will choose the instance that it is stored with.
+func (a *readAhead) startWithInstances(k *kind) {
+	p := a.planner
+	choice := p.providerChoice(k.node)
+	byKey := map[addrs.InstanceKey][]statefile.Entry{}
+	for _, entry := range a.readable(k) {
+		if key, known := choice.fromAddress(entry.Addr); known && p.madeBy(entry) == k.config.Instance(key) {
+			byKey[key] = append(byKey[key], entry)
+		}
+	}
+	for key, entries := range byKey {
+		k.family.onceRunning(key, func() {
+			own := k.withKey(key)
+			p.connect(own)
+			a.startAll(own, entries)
+		})
+	}
+}
+
+func (a *readAhead) startAll(k *kind, entries []statefile.Entry) {
+	for _, entry := range entries {
+		a.start(k, entry, len(k.node.Plan.Dependencies) > 0)
+	}
+}
+
+// readable leaves to the walk each object whose read depends on whether an instance claims it, which is not known yet.
+func (a *readAhead) readable(k *kind) []statefile.Entry {
+	p, node := a.planner, k.node
+	var all []statefile.Entry
 	for _, addr := range p.byBlock[node.Addr()] {
 		resource := p.previous.Resources[addr]
 		var entries []statefile.Entry
@@ -114,10 +148,9 @@ func (a *readAhead) startBlock(node *graph.Node) {
 			}
 		}
 		slices.SortFunc(entries, func(x, y statefile.Entry) int { return x.Addr.Compare(y.Addr) })
-		for _, entry := range entries {
-			a.start(k, entry, len(node.Plan.Dependencies) > 0)
-		}
+		all = append(all, entries...)
 	}
+	return all
 }
 
 func (a *readAhead) finally() []walk.Task { return a.planner.partial.checkTasks(a.ctx) }

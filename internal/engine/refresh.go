@@ -72,14 +72,14 @@ func (p *planner) fetch(ctx context.Context, k *kind, entry statefile.Entry) (be
 // load decodes a stored object, which its provider first takes over if it has moved from another type.
 func (p *planner) load(ctx context.Context, k *kind, entry statefile.Entry) (*object, hcl.Diagnostics) {
 	origin, moved := p.origins[entry.Addr]
-	if !moved || origin.Addr.Resource.Type == k.name && origin.Provider == k.config.Provider {
+	if !moved || origin.Addr.Resource.Type == k.name && origin.Provider.Provider == k.config.Provider {
 		return k.upgrade(ctx, entry)
 	}
 	stored := entry.Object
 	o := &object{standing: standingOf(stored)}
 	var diags hcl.Diagnostics
 	o.Object, diags = k.provider.Move(ctx, tfproto.MoveRequest{
-		SourceProvider: origin.Provider, SourceType: origin.Addr.Resource.Type, TargetType: k.name,
+		SourceProvider: origin.Provider.Provider, SourceType: origin.Addr.Resource.Type, TargetType: k.name,
 		Source:         tfproto.StoredValue{Version: stored.SchemaVersion, JSON: stored.Attributes, Flat: stored.Flat},
 		SourceIdentity: tfproto.StoredValue{Version: stored.IdentityVersion, JSON: stored.Identity},
 		SourcePrivate:  stored.Private,

@@ -74,7 +74,7 @@ func (p *planner) walkUntilSettled(ctx context.Context, g *graph.Graph) (*planne
 
 // objectTask is the planning of one object.
 func (p *planner) objectTask(ctx context.Context, k *kind, key objectKey, work func(context.Context, *kind) hcl.Diagnostics) walk.Task {
-	return task(ctx, key.addr, func(ctx context.Context) hcl.Diagnostics {
+	return p.providerTask(ctx, k, key.addr, func(ctx context.Context, k *kind) hcl.Diagnostics {
 		diags := work(ctx, p.forObject(k, key))
 		// A failure may come of a stale value, just as a change may.
 		if p.partial != nil && (diags.HasErrors() || p.wouldChange(key)) {

@@ -43,6 +43,8 @@ type run struct {
 	ahead   *readAhead
 	// finally, if set, gives tasks for the end of the walk.
 	finally func() []walk.Task
+	// families has the provider blocks with for_each that the walk's graph uses.
+	families map[addrs.AbsProviderConfig]*family
 
 	mu          sync.Mutex
 	modules     map[addrs.Module][]*eval.Module
@@ -97,7 +99,8 @@ func (r *run) walkWith(ctx context.Context, g *graph.Graph, visit walk.Visit) hc
 		// The sooner -refresh=changed finds a change, the more of its reads overlap with the rest of the walk.
 		options.DepthFirst = r.sessions != nil
 	}
-	r.walker = walk.New(g, options, visit)
+	r.families = r.findFamilies(g)
+	r.walker = walk.New(g, options, r.withProviderInstances(ctx, g, visit))
 	r.traffic = r.newTraffic(ctx)
 	diags := r.walker.Run(ctx)
 	r.traffic.close()

@@ -37,7 +37,7 @@ func (t *Testing) configures(addr addrs.AbsProviderConfig) bool {
 
 // configureForTest leaves a mocked provider unconfigured, so that one process serves every run.
 func (r *run) configureForTest(ctx context.Context, addr addrs.AbsProviderConfig) hcl.Diagnostics {
-	if value, isGiven := r.Testing.Providers[addr]; isGiven {
+	if value, isGiven := r.Testing.Providers[addr.Block()]; isGiven {
 		return diag.About(r.configure(ctx, addr, value), addr)
 	}
 	provider, diags := r.Pool.Unconfigured(ctx, addr.Provider)
@@ -55,7 +55,7 @@ func (t *Testing) kindFor(k *kind, addr addrs.AbsResourceInstance) *kind {
 	if t == nil {
 		return k
 	}
-	double := t.Mocks.Double(k.provider, k.config, addr, k.schema)
+	double := t.Mocks.Double(k.provider, k.config.Block(), addr, k.schema)
 	if double == nil {
 		return k
 	}

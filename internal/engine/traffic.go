@@ -123,7 +123,7 @@ func (t *traffic) close() {
 
 // change runs an operation of an apply once its provider's gate admits it. Nothing of it is on record before that.
 func (t *traffic) change(ctx context.Context, node *graph.Node, operate func() hcl.Diagnostics) hcl.Diagnostics {
-	l := t.lane(node.Provider)
+	l := t.lane(providerOf(node))
 	if l == nil || node.Kind == graph.Verify || node.Kind == graph.Forget {
 		return operate()
 	}

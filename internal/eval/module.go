@@ -11,6 +11,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/conversion"
+	"github.com/tfhost/tfhost/internal/marks"
 )
 
 // Module holds the values of one module instance during a walk. It is safe for concurrent use.
@@ -86,6 +87,16 @@ func (m *Module) SetOutput(name string, value cty.Value) { store(m, &m.outputs, 
 // DeclareResource says that a resource's instances are known. It has none until they are set.
 func (m *Module) DeclareResource(resource addrs.Resource, kind addrs.KeyKind, ty cty.Type) {
 	store(m, &m.resources, resource, &resourceValues{kind: kind, ty: ty, instances: map[addrs.InstanceKey]cty.Value{}})
+}
+
+// DisableResource makes a resource null, as it is when its enabled is false.
+func (m *Module) DisableResource(resource addrs.Resource) {
+	nothing := cty.NullVal(cty.DynamicPseudoType)
+	if resource.Mode == addrs.Ephemeral {
+		nothing = nothing.Mark(marks.Ephemeral)
+	}
+	m.DeclareResource(resource, addrs.KindNone, cty.DynamicPseudoType)
+	m.SetInstance(resource, addrs.InstanceKey{}, nothing)
 }
 
 // SetInstance sets the value of one instance of a declared resource.
@@ -195,6 +206,14 @@ func (m *Module) callValue(name string, outputs []string) cty.Value {
 		} else {
 			value = cty.UnknownVal(cty.Map(value.Type()))
 		}
+	}
+	switch {
+	case child.Call.Enabled == nil:
+	case len(call.instances) > 0 && call.instances[0].Iteration.Uncertain:
+		value = cty.UnknownVal(value.Type())
+	case len(call.instances) == 0 || len(child.Module.Outputs) == 0:
+		// As in OpenTofu, a module with no outputs is null even while it is enabled.
+		value = cty.NullVal(cty.DynamicPseudoType)
 	}
 	call.built[selection] = orUnknown(value)
 	return call.built[selection]

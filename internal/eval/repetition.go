@@ -23,6 +23,8 @@ type Iteration struct {
 	Kind  addrs.KeyKind
 	Key   addrs.InstanceKey
 	Value cty.Value
+	// Uncertain says that the instance stands in for one that enabled may take away.
+	Uncertain bool
 }
 
 // Scope adds count or each to a block's scope.
@@ -47,12 +49,15 @@ func (i Iteration) Scope(block *hcl.EvalContext) *hcl.EvalContext {
 
 var errUnknown = errors.New("not known")
 
-// Expand evaluates a block's count or for_each. Where that is not known yet it is an error,
-// or else, if tolerateUnknown is set, there are no instances.
+// Expand evaluates a block's count, for_each or enabled. Where that is not known yet it is an error,
+// or else, if tolerateUnknown is set, the list is nil. One that is known to be empty is not.
 func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknown bool) ([]Iteration, hcl.Diagnostics) {
 	name, expr, iterate := "count", repetition.Count, countIterations
 	if expr == nil {
 		name, expr, iterate = "for_each", repetition.ForEach, forEachIterations
+	}
+	if expr == nil {
+		name, expr, iterate = "enabled", repetition.Enabled, enabledIterations
 	}
 	if expr == nil {
 		return []Iteration{{}}, nil
@@ -110,6 +115,33 @@ func countIterations(value cty.Value) ([]Iteration, error) {
 		iterations[i] = Iteration{Kind: addrs.KindInt, Key: addrs.IntKey(i)}
 	}
 	return iterations, nil
+}
+
+func enabledIterations(value cty.Value) ([]Iteration, error) {
+	if value.HasMark(marks.Sensitive) {
+		return nil, errors.New("is sensitive, or derived from a sensitive value, and the plan would show it by having the instance or not")
+	}
+	if value.HasMark(marks.Ephemeral) {
+		return nil, errEphemeral
+	}
+	value, _ = value.UnmarkDeep()
+	switch enabled, err := convert.Convert(value, cty.Bool); {
+	case value.IsNull():
+		return nil, errors.New("is null, and must be true or false")
+	case err != nil:
+		return nil, fmt.Errorf("must be true or false, and this %s is neither", value.Type().FriendlyName())
+	case !enabled.IsKnown():
+		return nil, errUnknown
+	case enabled.True():
+		return []Iteration{{}}, nil
+	default:
+		return []Iteration{}, nil
+	}
+}
+
+// IsDisabled reports whether what Expand gave says that enabled is false.
+func IsDisabled(repetition config.Repetition, iterations []Iteration) bool {
+	return repetition.Enabled != nil && iterations != nil && len(iterations) == 0
 }
 
 func forEachIterations(value cty.Value) ([]Iteration, error) {

@@ -85,6 +85,7 @@ const (
 	DeleteBecauseWrongRepetition  Reason = "delete_because_wrong_repetition"
 	DeleteBecauseCountIndex       Reason = "delete_because_count_index"
 	DeleteBecauseEachKey          Reason = "delete_because_each_key"
+	DeleteBecauseEnabledFalse     Reason = "delete_because_enabled_false"
 	DeleteBecauseNoMoveTarget     Reason = "delete_because_no_move_target"
 	ReadBecauseConfigUnknown      Reason = "read_because_config_unknown"
 	ReadBecauseDependencyPending  Reason = "read_because_dependency_pending"
@@ -97,6 +98,7 @@ type Change struct {
 	// PrevAddr differs from Addr if the object has moved.
 	PrevAddr addrs.AbsResourceInstance
 	Deposed  addrs.DeposedKey
+	// Provider has a key if its block has for_each.
 	Provider addrs.AbsProviderConfig
 
 	// Ops are in the order in which they run. An unchanged object has none.

@@ -36,7 +36,7 @@ func (p *Project) LoadOptions(variables []Variable) config.LoadOptions {
 		Dialect: p.Dialect(),
 		Locate:  p.moduleStore().LocalOrInstalled(),
 		Functions: func() map[string]function.Function {
-			return funcs.Table(funcs.Options{Dir: p.Files(), Env: p.Env, ImpureUnknown: true})
+			return funcs.Table(funcs.Options{Dir: p.Files(), Env: p.Env, Dialect: p.Dialect(), ImpureUnknown: true})
 		},
 		Values: func(root *config.Module) (map[string]cty.Value, hcl.Diagnostics) {
 			values, diags := p.givenValues(root, variables)

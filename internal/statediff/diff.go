@@ -156,7 +156,7 @@ func (c *comparison) members(address, path string, before, after map[string]stri
 func sameProvider(a, b addrs.AbsProviderConfig) bool {
 	public := func(host string) bool { return host == addrs.TerraformRegistry || host == addrs.OpenTofuRegistry }
 	p, q := a.Provider, b.Provider
-	return a.Module == b.Module && a.Alias == b.Alias && p.Type == q.Type &&
+	return a.SameName(b) && a.Key == b.Key && p.Type == q.Type &&
 		(p == q || p.IsLegacy() || q.IsLegacy() || p.Namespace == q.Namespace && public(p.Hostname) && public(q.Hostname))
 }
 

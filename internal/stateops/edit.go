@@ -59,9 +59,12 @@ func (d deposedIndex) take(state *statefile.State, addr addrs.AbsResourceInstanc
 	return entries
 }
 
-// put adds an object. A resource that exists keeps its provider.
+// put adds an object. A resource that exists keeps its provider, for which the key of another block's instance means nothing.
 func (d deposedIndex) put(state *statefile.State, entry statefile.Entry) {
 	if resource := state.Resources[entry.Addr.Abs()]; resource != nil {
+		if !entry.Provider.SameName(resource.Provider) {
+			entry.Object = entry.Object.WithProviderKey(addrs.InstanceKey{})
+		}
 		entry.Provider = resource.Provider
 		if deposed := d[resource]; deposed != nil && entry.Deposed != "" {
 			deposed[entry.Addr.Key] = append(deposed[entry.Addr.Key], entry.Deposed)

@@ -51,7 +51,7 @@ type run struct {
 func (s *suite) newFile(block *config.TestFile) *file {
 	p := s.runner.Project
 	f := &file{
-		suite: s, block: block, settings: s.beside, functions: funcs.Table(funcs.Options{Dir: p.Files(), Env: p.Env}),
+		suite: s, block: block, settings: s.beside, functions: funcs.Table(funcs.Options{Dir: p.Files(), Env: p.Env, Dialect: p.Dialect()}),
 		result:    File{Path: block.Path},
 		variables: map[string]cty.Value{}, given: map[string]cty.Value{}, outputs: map[string]cty.Value{}, states: map[string]*state{},
 	}

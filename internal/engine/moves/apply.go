@@ -16,7 +16,7 @@ import (
 // Origin is where a moved instance was in the stored state.
 type Origin struct {
 	Addr     addrs.AbsResourceInstance
-	Provider addrs.Provider
+	Provider addrs.AbsProviderConfig
 }
 
 type mover struct {
@@ -37,7 +37,7 @@ func (m *Moves) Apply(state *statefile.State) (map[addrs.AbsResourceInstance]Ori
 		state: state, origins: map[addrs.AbsResourceInstance]Origin{},
 		indexed: map[addrs.AbsResource]bool{}, deposed: map[addrs.AbsResourceInstance][]addrs.DeposedKey{},
 	}
-	statements := append(m.implied(state), m.statements...)
+	statements := slices.Concat(m.implied(state), m.impliedForModules(state), m.statements)
 	if len(statements) == 0 {
 		return v.origins, nil
 	}
@@ -161,7 +161,7 @@ func (v *mover) apply(s *statement) {
 		if _, seen := v.origins[m.to]; !seen {
 			origin, movedBefore := v.origins[m.from]
 			if !movedBefore {
-				origin = Origin{m.from, provider.Provider}
+				origin = Origin{m.from, provider}
 			}
 			delete(v.origins, m.from)
 			v.origins[m.to] = origin

@@ -50,7 +50,7 @@ type Block struct {
 	Broken bool
 }
 
-// Call is a module block. Its own references are those of count and for_each.
+// Call is a module block. Its own references are those of count, for_each, enabled and the keys of its providers.
 type Call struct {
 	Block
 	Arguments map[string]*Argument
@@ -224,8 +224,12 @@ func (f *finder) module(c *config.Config) *Module {
 		m.Resources[addr] = f.resource(site, resource)
 	}
 	for addr, block := range c.Module.Providers {
-		provider := &Provider{Config: block}
+		provider, site := &Provider{Config: block}, site
 		name := providerName(c.Module, addr)
+		if block.ForEach != nil {
+			f.expressions(&provider.Block, site, block.ForEach)
+			site.Repeats = addrs.KindString
+		}
 		if schema := f.Schemas[name.Provider]; schema != nil {
 			f.traversals(&provider.Block, site, f.decoder(schema.Config.Block).Traversals(block.Body))
 		}
@@ -239,9 +243,12 @@ func (f *finder) module(c *config.Config) *Module {
 
 func (f *finder) call(site eval.Site, block *config.ModuleCall) *Call {
 	call := &Call{Arguments: make(map[string]*Argument, len(block.Arguments))}
-	f.expressions(&call.Block, site, block.Count, block.ForEach)
+	f.expressions(&call.Block, site, block.Count, block.ForEach, block.Enabled)
 	f.dependsOn(&call.Block, site, block.DependsOn)
 	site.Repeats = block.KeyKind()
+	for _, passed := range block.Providers {
+		f.expressions(&call.Block, site, passed.Key)
+	}
 	for _, name := range slices.Sorted(maps.Keys(block.Arguments)) {
 		argument := &Argument{Expr: block.Arguments[name].Expr}
 		f.expressions(&argument.Block, site, argument.Expr)

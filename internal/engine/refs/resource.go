@@ -56,10 +56,11 @@ type TriggerStep struct {
 func (f *finder) resource(site eval.Site, block *config.Resource) *Resource {
 	r := &Resource{Config: block, Schema: site.Schema(block)}
 	site.Check = block.Check
-	f.expressions(&r.Block, site, block.Count, block.ForEach)
+	f.expressions(&r.Block, site, block.Count, block.ForEach, block.Enabled)
 	f.dependsOn(&r.Block, site, block.DependsOn)
 
 	site.Repeats = block.KeyKind()
+	f.expressions(&r.Block, site, block.ProviderKey)
 	if r.Schema == nil {
 		f.report(&r.Block, f.unknownType(block))
 	} else {

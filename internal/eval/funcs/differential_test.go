@@ -75,7 +75,7 @@ func TestSignaturesMatchTerraform(t *testing.T) {
 	}
 	ours := funcs.Signatures().Signatures
 	for name := range ours {
-		if theirs.Signatures[name] == nil {
+		if theirs.Signatures[name] == nil && !isOpenTofus(name) {
 			t.Errorf("Terraform has no function %s", name)
 		}
 	}
@@ -84,6 +84,11 @@ func TestSignaturesMatchTerraform(t *testing.T) {
 			t.Errorf("%s is %s, and in Terraform %s", name, got, want)
 		}
 	}
+}
+
+// isOpenTofus names the functions that Terraform lacks. Scenarios compare those with OpenTofu's.
+func isOpenTofus(name string) bool {
+	return slices.Contains([]string{"base64gunzip", "cidrcontains", "urldecode"}, strings.TrimPrefix(name, "core::"))
 }
 
 // outline is a signature without its prose.
@@ -157,7 +162,7 @@ func allCalls(t *testing.T) []string {
 	all := strings.Split(strings.TrimSpace(string(chosen)), "\n")
 	g, signatures := generator{rand.New(rand.NewPCG(*seed, 0))}, funcs.Signatures().Signatures
 	for _, name := range slices.Sorted(maps.Keys(signatures)) {
-		if !strings.HasPrefix(name, "core::") && name != "plantimestamp" {
+		if !strings.HasPrefix(name, "core::") && name != "plantimestamp" && !isOpenTofus(name) {
 			for range *calls {
 				all = append(all, g.call(name, signatures[name]))
 			}

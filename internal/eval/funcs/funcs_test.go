@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/eval/funcs"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
@@ -129,5 +130,18 @@ func TestTemplatesCallProviderFunctions(t *testing.T) {
 func BenchmarkTable(b *testing.B) {
 	for b.Loop() {
 		funcs.Table(funcs.Options{})
+	}
+}
+
+func TestNestedTemplatesComeToAnEnd(t *testing.T) {
+	for template, want := range map[string]string{
+		`${templatefile("t", {})}`:                         "limit of 1024 levels",
+		`${templatefile("t", {})}${templatefile("t", {})}`: "the limit of",
+	} {
+		options := holding(t, "t", template)
+		options.Dialect = config.OpenTofu
+		if _, diags := evaluate(t, options, `templatefile("t", {})`); !strings.Contains(diags.Error(), want) || len(diags.Error()) > 500 {
+			t.Errorf("%s gives %.600v", template, diags)
+		}
 	}
 }

@@ -61,7 +61,8 @@ func Discreet(fn function.Function) function.Function {
 func quotesArguments(name string) bool {
 	switch name {
 	case "csvdecode", "jsondecode", "yamldecode", "formatdate", "timeadd", "timecmp", "parseint", "regex", "regexall", "replace",
-		"tobool", "tonumber", "uuidv5", "textencodebase64", "textdecodebase64", "templatefile", "templatestring", "log", "pow":
+		"tobool", "tonumber", "uuidv5", "textencodebase64", "textdecodebase64", "templatefile", "templatestring", "log", "pow",
+		"urldecode":
 		return true
 	}
 	return strings.HasPrefix(name, "file") || strings.HasPrefix(name, "cidr")

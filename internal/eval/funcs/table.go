@@ -23,6 +23,8 @@ type Options struct {
 	Dir workdir.Dir
 	// Env gives the home directory.
 	Env environ.Env
+	// Dialect decides what a template may do.
+	Dialect config.Dialect
 	// ImpureUnknown makes timestamp, uuid and bcrypt unknown, as they are until the apply.
 	ImpureUnknown bool
 	// PlanTime is the result of plantimestamp, which is unknown if this is zero.
@@ -60,7 +62,7 @@ var guardedPure = sync.OnceValue(func() table {
 // pure has the functions whose result depends on their arguments alone.
 func pure() table {
 	return merged(fromLibraries(), stringFunctions(), collectionFunctions(), conversionFunctions(),
-		markFunctions(), encodingFunctions(), cryptoFunctions(), networkFunctions(), timeFunctions())
+		markFunctions(), encodingFunctions(), cryptoFunctions(), networkFunctions(), timeFunctions(), openTofuFunctions())
 }
 
 // functions has the others. Templates call the functions in all.

@@ -23,7 +23,10 @@ type templates struct {
 	Options
 	all table
 	// parsed has the *template of each templateSource so far.
-	parsed sync.Map
+	parsed *sync.Map
+	// depth and nesting are set for the functions that a template calls.
+	depth   int
+	nesting *nesting
 }
 
 type templateSource struct{ name, text string }
@@ -38,9 +41,12 @@ type template struct {
 type renderError struct{ hcl.Diagnostics }
 
 func (o Options) templateFunctions(all table) table {
-	t := &templates{Options: o, all: all}
+	return (&templates{Options: o, all: all, parsed: &sync.Map{}}).functions()
+}
+
+func (t *templates) functions() table {
 	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: true}
-	return table{
+	functions := table{
 		"templatefile": function.New(&function.Spec{
 			Description: "Renders the template in a file with the given variables.",
 			Params:      parameters{{Name: "path", Type: cty.String, AllowMarked: true, AllowUnknown: true}, vars},
@@ -51,6 +57,10 @@ func (o Options) templateFunctions(all table) table {
 			parameters{{Name: "template", Type: customdecode.ExpressionClosureType},
 				{Name: "vars", Type: cty.DynamicPseudoType}}, cty.String, t.renderString),
 	}
+	if t.Dialect == config.OpenTofu {
+		functions["templatestring"] = t.anyStringFunction()
+	}
+	return functions
 }
 
 func (t *templates) renderFile(name, vars cty.Value) (cty.Value, error) {
@@ -120,7 +130,11 @@ func (t *templates) render(source templateSource, vars cty.Value, mayReadFiles b
 	if err != nil {
 		return cty.NilVal, err
 	}
-	scope := &hcl.EvalContext{Variables: vars.AsValueMap(), Functions: t.functionsFor(parsed, mayReadFiles)}
+	inner, err := t.inner()
+	if err != nil {
+		return cty.NilVal, err
+	}
+	scope := &hcl.EvalContext{Variables: vars.AsValueMap(), Functions: inner.functionsFor(parsed, mayReadFiles)}
 	for name := range scope.Variables {
 		if !hclsyntax.ValidIdentifier(name) {
 			return cty.NilVal, function.NewArgErrorf(1,
@@ -135,7 +149,10 @@ func (t *templates) render(source templateSource, vars cty.Value, mayReadFiles b
 		}
 	}
 	result, diags := parsed.expr.Value(scope)
-	if diags.HasErrors() {
+	if diags.HasErrors() && inner.nesting.exceeded != nil {
+		// Each level would repeat it once more.
+		return cty.NilVal, inner.nesting.exceeded
+	} else if diags.HasErrors() {
 		return cty.NilVal, renderError{diags}
 	}
 	return result, nil
@@ -169,7 +186,9 @@ func (t *templates) functionsFor(parsed *template, mayReadFiles bool) table {
 	for _, name := range parsed.calls {
 		fn, ok := t.all[name]
 		switch short := strings.TrimPrefix(name, "core::"); {
-		case short == "templatefile" || short == "templatestring":
+		case isTemplateFunction(short) && t.Dialect == config.OpenTofu:
+			fn = guarded(short, t.checked(short, t.functions()[short]))
+		case isTemplateFunction(short):
 			fn = refusal("a template cannot call " + short + "; pass the result in as a variable")
 		case ok && readsFiles(short) && !mayReadFiles:
 			fn = refusal("the template of templatestring cannot read files; pass the result in as a variable")

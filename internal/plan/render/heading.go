@@ -135,6 +135,8 @@ func reasonText(c *plan.Change) string {
 		return fmt.Sprintf("because index %s is out of range for count", c.Addr.Key)
 	case plan.DeleteBecauseEachKey:
 		return fmt.Sprintf("because key %s is not in for_each map", c.Addr.Key)
+	case plan.DeleteBecauseEnabledFalse:
+		return "because enabled is false"
 	case plan.DeleteBecauseWrongRepetition:
 		return "because resource " + [...]string{
 			addrs.KindNone: "uses count or for_each", addrs.KindInt: "does not use count", addrs.KindString: "does not use for_each",

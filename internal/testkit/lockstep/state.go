@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -37,6 +38,7 @@ type outputJSON struct {
 type instanceJSON struct {
 	IndexKey            tree `json:"index_key"`
 	Status, Deposed     string
+	Provider            string
 	SchemaVersion       tree `json:"schema_version"`
 	Attributes          tree
 	SensitiveAttributes []tree `json:"sensitive_attributes"`
@@ -78,7 +80,7 @@ func (s stateJSON) view(plan planJSON) stateView {
 		resource := resourceAddress(r.Module, r.Mode, r.Type, r.Name)
 		for _, instance := range r.Instances {
 			address := instance.address(resource)
-			object := instance.view(r.Provider, r.Type, unknown[address])
+			object := instance.view(cmp.Or(instance.Provider, r.Provider), r.Type, unknown[address])
 			if instance.Deposed != "" {
 				address += " deposed"
 			}

@@ -3,6 +3,7 @@
 package statedown
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,6 +39,8 @@ type conversion struct {
 	state    *statefile.State
 	report   stateup.Report
 	refusals []string
+	// wayOut, if set, is better advice than the usual.
+	wayOut string
 }
 
 // Convert writes a state, which it may change, for a target. For 0.12 its names must be valid,
@@ -51,7 +54,7 @@ func Convert(state *statefile.State, target Target) ([]byte, []stateup.Note, err
 	var err error
 	switch target {
 	case Terraform:
-		c.refuseSkipDestroy()
+		c.refuseOpenTofuOnly()
 		data, err = c.current(addrs.OpenTofuRegistry, addrs.TerraformRegistry)
 	case OpenTofu:
 		data, err = c.current(addrs.TerraformRegistry, addrs.OpenTofuRegistry)
@@ -84,8 +87,8 @@ func (c *conversion) refusal(target string) error {
 	if len(listed) > maxListed {
 		listed = append(listed[:maxListed], fmt.Sprintf("and %d more", len(listed)-maxListed))
 	}
-	return fmt.Errorf("%s cannot hold these:\n\n  %s\n\nMove them with \"state mv\", or forget them with \"state rm\"",
-		target, strings.Join(listed, "\n  "))
+	return fmt.Errorf("%s cannot hold these:\n\n  %s\n\n%s", target, strings.Join(listed, "\n  "),
+		cmp.Or(c.wayOut, `Move them with "state mv", or forget them with "state rm"`))
 }
 
 func (c *conversion) current(fromHost, toHost string) ([]byte, error) {
@@ -100,17 +103,22 @@ func (c *conversion) current(fromHost, toHost string) ([]byte, error) {
 	return statefile.Encode(c.state)
 }
 
-func (c *conversion) refuseSkipDestroy() {
+func (c *conversion) refuseOpenTofuOnly() {
 	for entry := range c.state.Entries() {
 		if entry.Object.SkipDestroy {
 			c.refuse(entry, "OpenTofu's mark that the object must never be destroyed")
+		}
+		// Terraform would pass over the resource in silence, and plan to create it again.
+		if entry.Provider.Key.Kind() != addrs.KindNone {
+			c.refuse(entry, "it belongs to "+entry.Provider.String()+", an instance of a provider block with for_each")
+			c.wayOut = "First give each instance a provider block of its own, with moved blocks for any resource that is split, and apply that"
 		}
 	}
 }
 
 // checkOld finds what neither 0.11 nor 0.12 can hold.
 func (c *conversion) checkOld() {
-	c.refuseSkipDestroy()
+	c.refuseOpenTofuOnly()
 	byName := map[string]addrs.Provider{}
 	for _, provider := range c.state.Providers() {
 		if other, taken := byName[provider.Type]; taken && !other.IsLegacy() && !provider.IsLegacy() {

@@ -50,12 +50,18 @@ func TestEncryption(t *testing.T) {
 	})
 }
 
-// killsLeaveNoSecret kills applies at seeded moments, from the start of the process to its last write.
+// killsLeaveNoSecret kills applies at seeded moments, from the end of the plan to the last write. A plan writes nothing.
 func killsLeaveNoSecret(t *testing.T, s store) {
 	tf, random := s.encryptedProject(t), rand.New(rand.NewPCG(1, 0))
 	tf.run("init")
-	began := time.Now()
-	tf.run("apply -auto-approve")
+	start := func(round int) (*process, time.Time) {
+		apply := tf.start(fmt.Sprint("apply -auto-approve -parallelism=2 -var=round=", round))
+		apply.await("Plan:")
+		return apply, time.Now()
+	}
+	first, began := start(0)
+	first.succeeds()
+	// Later rounds delete as well as create. One that ends before its kill corrects the estimate.
 	length := 2 * time.Since(began)
 	kills, peer := 3, tool{}
 	if testenv.IsFull() {
@@ -65,8 +71,7 @@ func killsLeaveNoSecret(t *testing.T, s store) {
 	}
 	withJournal := 0
 	for round, killed := 1, 0; killed < kills; round++ {
-		apply := tf.start(fmt.Sprint("apply -auto-approve -parallelism=4 -var=round=", round))
-		began := time.Now()
+		apply, began := start(round)
 		select {
 		case <-apply.exited:
 			length = time.Since(began)

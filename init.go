@@ -53,6 +53,8 @@ type InitResult struct {
 	Providers map[addrs.Provider]string
 	// LockFileCreated and LockFileChanged say that there is something to commit.
 	LockFileCreated, LockFileChanged bool
+	// Dialect is the one that the modules and providers were installed for.
+	Dialect Dialect
 }
 
 // Init prepares the directory for the other operations: it installs the modules, sets up the
@@ -63,7 +65,10 @@ func (w *Workspace) Init(ctx context.Context, options InitOptions) (InitResult, 
 		Upgrade: options.Upgrade, ReadOnlyLockFile: options.ReadOnlyLockFile,
 		SkipModules: options.SkipModules, SkipBackend: options.SkipBackend, Backend: states.BackendOptions(options.Backend),
 	})
-	return InitResult(result), diags
+	return InitResult{
+		Empty: result.Empty, Providers: result.Providers, LockFileCreated: result.LockFileCreated, LockFileChanged: result.LockFileChanged,
+		Dialect: describeDialect(result.Dialect),
+	}, diags
 }
 
 // InstallModulesOptions say how to install modules.

@@ -37,6 +37,7 @@ func (l *loader) readDirectory(dir string) *directory {
 	if err != nil {
 		return &directory{module: newModule(dir, l.Dialect), err: workdir.Cause(err)}
 	}
+	hasTofuFiles := slices.ContainsFunc(names, IsTofuFile)
 	names = configurationFiles(names, l.Dialect)
 	files, problems := make([]sourceFile, len(names)), make([]hcl.Diagnostics, len(names))
 	var group sync.WaitGroup
@@ -58,6 +59,7 @@ func (l *loader) readDirectory(dir string) *directory {
 		}
 	}
 	module, diags := decodeModule(dir, l.Dialect, sound)
+	module.HasTofuFiles = hasTofuFiles
 	for _, file := range files {
 		module.Files = append(module.Files, file.name)
 	}

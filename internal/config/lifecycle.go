@@ -151,5 +151,5 @@ func refersToResource(traversal hcl.Traversal) bool {
 	case "var", "local", "module", "path", "terraform", "self", "count", "each":
 		return false
 	}
-	return stepName(traversal, 1) != ""
+	return stepName(traversal, 1) != "" && !IsTofuAttribute(traversal)
 }

@@ -15,6 +15,8 @@ type Module struct {
 	Registry string
 	// Files are the paths, from the root module, of the files that were read.
 	Files []string
+	// HasTofuFiles says that the directory has files that only OpenTofu reads.
+	HasTofuFiles bool
 
 	Variables map[string]*Variable
 	Locals    map[string]*Local
@@ -95,7 +97,7 @@ func decodeModule(dir string, dialect Dialect, files []sourceFile) (*Module, hcl
 	}
 
 	// A module for another version of Terraform may be wrong in any way, so only the cause is reported.
-	if diags := checkRequiredVersion(blocks, overrides); diags.HasErrors() {
+	if diags := checkRequiredVersion(blocks, overrides, dialect); diags.HasErrors() {
 		return d.module, diags
 	}
 	d.settings(blocks.OfType("terraform"), overrides.OfType("terraform"))

@@ -35,6 +35,12 @@ func splitExtension(name string) (base, language, syntax string) {
 	return strings.TrimSuffix(name, language), language, syntax
 }
 
+// IsTofuFile reports whether a file of that name is configuration for OpenTofu alone.
+func IsTofuFile(name string) bool {
+	_, language, _ := splitExtension(name)
+	return language == ".tofu"
+}
+
 // configurationFiles picks a module's files from a directory's. For OpenTofu, x.tofu takes the place of x.tf.
 func configurationFiles(names []string, dialect Dialect) []string {
 	var picked []string

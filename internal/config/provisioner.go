@@ -63,7 +63,7 @@ func (d *decoder) checkDestroyReferences(body hcl.Body) {
 	for _, attr := range sortedAttributes(attrs) {
 		for _, traversal := range attr.Expr.Variables() {
 			switch root := traversal.RootName(); {
-			case root == "self", root == "path", root == "terraform", IsTypeKeyword(traversal):
+			case root == "self", root == "path", root == "terraform", IsTofuAttribute(traversal), IsTypeKeyword(traversal):
 			case startsWith(traversal, "count", "index"), startsWith(traversal, "each", "key"):
 			default:
 				d.errorf(traversal.SourceRange(), "Invalid reference from destroy provisioner",

@@ -30,6 +30,9 @@ func (r *Removed) Forgets(provider addrs.Provider) bool {
 	return !r.Destroy || !r.explicit && provider.Hostname == addrs.OpenTofuRegistry
 }
 
+// ForgetsInOpenTofu is Forgets for a directory of OpenTofu's, whichever the block was read in.
+func (r *Removed) ForgetsInOpenTofu() bool { return !r.Destroy || !r.explicit }
+
 // Import is an import block of the root module. One of ID and Identity is set.
 type Import struct {
 	// To is the block that receives the object.

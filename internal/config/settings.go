@@ -75,7 +75,7 @@ func (d *decoder) settingsContent(blocks hcl.Blocks) *hcl.BodyContent {
 	return all
 }
 
-func checkRequiredVersion(blocks, overrides hcl.Blocks) hcl.Diagnostics {
+func checkRequiredVersion(blocks, overrides hcl.Blocks, dialect Dialect) hcl.Diagnostics {
 	attrs := requiredVersions(blocks)
 	if replaced := requiredVersions(overrides); len(replaced) > 0 {
 		last := replaced[len(replaced)-1].Range.Filename
@@ -88,12 +88,23 @@ func checkRequiredVersion(blocks, overrides hcl.Blocks) hcl.Diagnostics {
 			continue
 		}
 		constraints := version.MustConstraints(version.NewConstraint(text.AsString()))
-		if slices.ContainsFunc(constraints, (*version.Constraint).Prerelease) {
+		allows := func(release string) bool { return constraints.Check(version.Must(version.NewVersion(release))) }
+		switch {
+		case slices.ContainsFunc(constraints, (*version.Constraint).Prerelease):
 			d.errorf(attr.Range, "Invalid required_version constraint", "A constraint on the version of Terraform cannot name a prerelease.")
-		} else if !constraints.Check(version.Must(version.NewVersion(compat.TerraformVersion))) {
+		case allows(compat.TerraformVersion), dialect == OpenTofu && allows(compat.OpenTofuVersion):
+		case dialect == OpenTofu:
+			d.errorf(attr.Range, "Unsupported OpenTofu version",
+				"This module requires OpenTofu %s, and tfhost stands in for %s. Change the constraint if the module works with that version.",
+				constraints, compat.OpenTofuVersion)
+		default:
+			hint := ""
+			if allows(compat.OpenTofuVersion) {
+				hint = ` If it is OpenTofu that is meant, write dialect = "opentofu" in tfhost.hcl.`
+			}
 			d.errorf(attr.Range, "Unsupported Terraform version",
-				"This module requires Terraform %s, and tfhost stands in for %s. Change the constraint if the module works with that version.",
-				constraints, compat.TerraformVersion)
+				"This module requires Terraform %s, and tfhost stands in for %s. Change the constraint if the module works with that version.%s",
+				constraints, compat.TerraformVersion, hint)
 		}
 	}
 	return d.diags

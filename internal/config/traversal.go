@@ -57,3 +57,9 @@ func PathOf(traversal hcl.Traversal) cty.Path {
 	}
 	return path
 }
+
+// IsTofuAttribute tells tofu.workspace and tofu.applying, OpenTofu's other names for those of "terraform", from a resource of
+// the type "tofu".
+func IsTofuAttribute(traversal hcl.Traversal) bool {
+	return traversal.RootName() == "tofu" && (stepName(traversal, 1) == "workspace" || stepName(traversal, 1) == "applying")
+}

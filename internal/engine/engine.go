@@ -26,6 +26,9 @@ import (
 
 // Engine is what all operations on one configuration share.
 type Engine struct {
+	// DialectInDoubt says that the configuration was read as Terraform's for want of any sign, and may be OpenTofu's.
+	DialectInDoubt bool
+
 	Config *config.Config
 	Pool   *providers.Pool
 	Dir    workdir.Dir

@@ -90,6 +90,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 		}
 	}
 	diags = append(diags, walked...)
+	diags = append(diags, planner.checkDialect(result)...)
 	if !diags.HasErrors() && planner.mode != importing {
 		diags = append(diags, p.checkApplyGraph(ctx, result)...)
 	}

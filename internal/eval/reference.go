@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 )
 
@@ -23,6 +24,8 @@ const (
 	Self
 	Path
 	Terraform
+	// Tofu is OpenTofu's other name for Terraform.
+	Tofu
 )
 
 // Reference is one use of a named thing in an expression.
@@ -69,8 +72,11 @@ func ParseReference(traversal hcl.Traversal) (Reference, hcl.Diagnostics) {
 	case "action":
 		return ref, diag.ErrorAt(ref.Range, "Actions are not supported", "tfhost does not run actions, so nothing can refer to one.")
 	default:
-		diags := ref.parseResource(root)
-		return ref, diags
+		if !config.IsTofuAttribute(traversal) {
+			diags := ref.parseResource(root)
+			return ref, diags
+		}
+		ref.Kind = Tofu
 	}
 	ref.Name = ref.takeName()
 	if ref.Name == "" {

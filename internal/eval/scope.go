@@ -35,6 +35,8 @@ func (m *Module) Scope(references []Reference) *hcl.EvalContext {
 			names.set(m.path(ref.Name), "path", ref.Name)
 		case Terraform:
 			names.set(m.world.attribute(ref.Name), "terraform", ref.Name)
+		case Tofu:
+			names.set(m.world.attribute(ref.Name), "tofu", ref.Name)
 		case Resource:
 			resources[ref.Resource] = append(resources[ref.Resource], ref.Key)
 		case Call:

@@ -61,10 +61,16 @@ func (r *Runner) Init(ctx context.Context, options InitOptions) (project.InitRes
 	if diags.HasErrors() {
 		return project.InitResult{}, diags
 	}
+	if r.Project.LearnDialect(inState) {
+		// The modules, the CLI configuration and the providers' addresses were all taken as Terraform's.
+		options.FromModule = ""
+		return r.Init(ctx, options)
+	}
 	result, more := r.Project.InstallProviders(ctx, session, install.Request{
 		Required: required, InState: inState,
 		PluginDirs: options.PluginDirs, Upgrade: options.Upgrade, ReadOnlyLocks: options.ReadOnlyLockFile,
 	})
+	result.Dialect, _ = r.Project.DialectChoice()
 	return result, diags.Extend(more)
 }
 

@@ -82,6 +82,7 @@ func (r *Runner) Begin(ctx context.Context, name string, inputs project.Inputs, 
 // readyState adds the providers that only the state needs, and upgrades an old state in memory.
 func (r *Runner) readyState(ctx context.Context, run *Run) hcl.Diagnostics {
 	run.State = run.Session.State()
+	run.Engine.DialectInDoubt = r.Project.DialectInDoubt(run.State)
 	required := stateup.RequiredProviders(run.State, stateup.Options{Config: run.Engine.Config, Registry: r.Project.Registry()})
 	if slices.ContainsFunc(required, func(p addrs.Provider) bool { return !run.Engine.Pool.Has(p) }) {
 		pool, diags := r.Project.Pool(ctx, run.Engine.Config, required)

@@ -15,7 +15,7 @@ import (
 	"github.com/tfhost/tfhost/internal/workdir"
 )
 
-// FileName is the file beside the root module that holds policies. Terraform ignores it.
+// FileName is the file beside the root module that holds policies and the dialect. Terraform ignores it.
 const FileName = "tfhost.hcl"
 
 const maxFileSize = 4 << 20
@@ -32,28 +32,54 @@ type Declaration struct {
 
 // Read gives the declarations of a directory's file, and the file for showing diagnostics. Both are nil if there is none.
 func Read(dir workdir.Dir) ([]Declaration, *hcl.File, hcl.Diagnostics) {
+	file, diags := parseFile(dir)
+	if file == nil || diags.HasErrors() {
+		return nil, file, diags
+	}
+	var content struct {
+		Dialect *hcl.Attribute `hcl:"dialect,optional"`
+		Blocks  []Declaration  `hcl:"lifecycle,block"`
+	}
+	diags = gohcl.DecodeBody(file.Body, nil, &content)
+	return content.Blocks, file, diags
+}
+
+// ReadDialect gives the dialect that a directory's file sets, and the file. Both are nil if it sets none.
+// The file's other faults are left to Read, so that they stop only the commands that follow policies.
+func ReadDialect(dir workdir.Dir) (*config.Dialect, *hcl.File, hcl.Diagnostics) {
+	file, _ := parseFile(dir)
+	if file == nil {
+		return nil, nil, nil
+	}
+	content, _, _ := file.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "dialect"}}})
+	attribute := content.Attributes["dialect"]
+	if attribute == nil {
+		return nil, nil, nil
+	}
+	var setting string
+	diags := gohcl.DecodeExpression(attribute.Expr, nil, &setting)
+	dialect, ok := config.ParseDialect(setting)
+	if diags.HasErrors() || !ok {
+		return nil, file, diag.ErrorAt(attribute.Expr.Range(), "Invalid dialect", `The dialect is "terraform" or "opentofu", in quotes.`)
+	}
+	return &dialect, file, nil
+}
+
+func parseFile(dir workdir.Dir) (*hcl.File, hcl.Diagnostics) {
 	data, err := dir.Read(FileName, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, nil
+		return nil, nil
 	}
 	if err == nil {
 		data, err = textfile.Decode(data)
 	}
 	if err != nil {
-		return nil, nil, diag.Errorf("Cannot read the policies", "%s: %s.", FileName, workdir.Cause(err))
+		return nil, diag.Errorf("Cannot read the policies", "%s: %s.", FileName, workdir.Cause(err))
 	}
 	if diags := config.CheckExpression(FileName, data); diags.HasErrors() {
-		return nil, nil, diags
+		return nil, diags
 	}
-	file, diags := hclsyntax.ParseConfig(data, FileName, hcl.InitialPos)
-	if diags.HasErrors() {
-		return nil, file, diags
-	}
-	var content struct {
-		Blocks []Declaration `hcl:"lifecycle,block"`
-	}
-	diags = gohcl.DecodeBody(file.Body, nil, &content)
-	return content.Blocks, file, diags
+	return hclsyntax.ParseConfig(data, FileName, hcl.InitialPos)
 }
 
 // Parse checks declarations, and gives the policies that they make.

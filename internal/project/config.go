@@ -57,9 +57,12 @@ func (p *Project) EarlyOptions(ctx context.Context) config.LoadOptions {
 func (p *Project) LoadConfigWith(ctx context.Context, options config.LoadOptions) (*config.Config, hcl.Diagnostics) {
 	defer trace.Phase(ctx, "load configuration")()
 	options.Ask = p.askEarly(ctx)
+	_, ofSettings := p.DialectChoice()
+	// A module must not be fetched from a registry that the settings did not mean.
+	options.RootOnly = options.RootOnly || ofSettings.HasErrors()
 	cfg, diags := config.Load(ctx, options)
 	p.Sources.Add(cfg.Sources)
-	return cfg, diags
+	return cfg, append(ofSettings, diags...)
 }
 
 // ConfigIfLoadable gives the whole configuration, or else its root module, or else nil.

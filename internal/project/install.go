@@ -38,7 +38,7 @@ func (p *Project) CopyModule(ctx context.Context, address string) hcl.Diagnostic
 		return diag.Errorf("Cannot copy the module", "%q was not copied: %s.", modules.Redact(address), err)
 	}
 	// Only now has the directory any files to tell its dialect by.
-	p.dialect = sync.OnceValue(p.detectDialect)
+	p.dialect = sync.OnceValues(p.detectDialect)
 	return diags
 }
 
@@ -78,6 +78,7 @@ type InitResult struct {
 	Empty                            bool
 	Providers                        map[addrs.Provider]string
 	LockFileCreated, LockFileChanged bool
+	Dialect                          DialectChoice
 }
 
 // InstallProviders installs what is required, except for the providers that need no installing.

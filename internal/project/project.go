@@ -8,8 +8,9 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/tfhost/tfhost/internal/builtin"
-	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/encryption"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/policy"
@@ -53,7 +54,7 @@ type Project struct {
 	encryptionMu sync.Mutex
 	encryption   map[string]*encryption.Setup
 
-	dialect func() config.Dialect
+	dialect func() (DialectChoice, hcl.Diagnostics)
 }
 
 // New reads nothing yet.
@@ -65,7 +66,7 @@ func New(options Options) *Project {
 	if p.Sources == nil {
 		p.Sources = &Sources{}
 	}
-	p.dialect = sync.OnceValue(p.detectDialect)
+	p.dialect = sync.OnceValues(p.detectDialect)
 	return p
 }
 

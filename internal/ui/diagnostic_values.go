@@ -43,7 +43,7 @@ func involvedValues(d *hcl.Diagnostic) []tfjson.DiagnosticExpressionValue {
 // HCL takes the marks off a collection before it binds the elements.
 func mayBeUnmarkedSecret(name string, scope *hcl.EvalContext) bool {
 	switch name {
-	case "var", "local", "module", "data", "count", "each", "self", "path", "terraform":
+	case "var", "local", "module", "data", "count", "each", "self", "path", "terraform", "tofu":
 		return false
 	}
 	bound := false

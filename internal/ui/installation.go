@@ -115,10 +115,15 @@ func (v *Installation) End() {
 
 // Initialized closes a successful init.
 func (v *Installation) Initialized(result tfhost.InitResult) {
-	switch {
-	case result.Empty:
+	if result.Empty {
 		v.say(style.Bold, "output_init_empty_message", "tfhost initialized in an empty directory! It has no configuration files yet.")
 		return
+	}
+	if !v.out.Streaming() {
+		v.out.Println("")
+	}
+	v.out.Log(dialectLine(result.Dialect))
+	switch {
 	case result.LockFileCreated:
 		v.say(style.Plain, "lock_info",
 			"The selected providers are now recorded in .terraform.lock.hcl. Commit it, so that every run gets the same.")

@@ -39,12 +39,17 @@ func (r removal) depth() int {
 // Of several, OpenTofu takes the last. Terraform takes the first for each address, and of those
 // one that forgets, or else the most specific.
 func (o *Outline) RemovedBlock(addr addrs.ConfigResource) (*Removed, addrs.Module) {
+	return o.RemovedBlockIn(o.dialect, addr)
+}
+
+// RemovedBlockIn is RemovedBlock for a dialect that need not be the configuration's.
+func (o *Outline) RemovedBlockIn(dialect config.Dialect, addr addrs.ConfigResource) (*Removed, addrs.Module) {
 	var found removal
 	var depths []int
 	for _, candidate := range o.removalsOf(addr) {
 		repeated := slices.Contains(depths, candidate.depth())
 		depths = append(depths, candidate.depth())
-		if found.Removed == nil || o.dialect == config.OpenTofu || !repeated && candidate.outranks(found) {
+		if found.Removed == nil || dialect == config.OpenTofu || !repeated && candidate.outranks(found) {
 			found = candidate
 		}
 	}

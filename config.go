@@ -2,6 +2,7 @@ package tfhost
 
 import (
 	"context"
+	"io"
 
 	"github.com/hashicorp/hcl/v2"
 	tfjson "github.com/hashicorp/terraform-json"
@@ -67,6 +68,18 @@ func (in Inputs) forProject() project.Inputs {
 // or version depends on it.
 func (w *Workspace) Validate(ctx context.Context, variables ...Variable) hcl.Diagnostics {
 	return w.runner().Validate(ctx, settingsOf(variables)...)
+}
+
+// WriteConfigJSON writes the document of `tofu show -json -config`: the configuration, as a plan's JSON describes it.
+// Its modules and providers must be installed.
+func (w *Workspace) WriteConfigJSON(ctx context.Context, out io.Writer, variables ...Variable) hcl.Diagnostics {
+	return w.runner().WriteConfig(ctx, out, settingsOf(variables))
+}
+
+// WriteModuleJSON writes the document of `tofu show -json -module=DIR`: what the module in a directory declares, without
+// its expressions and the modules that it calls. Nothing need be installed.
+func (w *Workspace) WriteModuleJSON(ctx context.Context, out io.Writer, dir string, variables ...Variable) hcl.Diagnostics {
+	return w.runner().WriteModule(ctx, out, dir, settingsOf(variables))
 }
 
 // FormatOptions say which files to format.

@@ -118,12 +118,17 @@ func actionsOf(action plan.Action) (actions tfjson.Actions) {
 type TextOptions struct {
 	// Color adds the escape sequences of a terminal. No other control character is ever written.
 	Color bool
+	// ShowSensitive shows the sensitive values, which are otherwise hidden.
+	ShowSensitive bool
+}
+
+func (o TextOptions) forRendering() render.Options {
+	return render.Options{Colors: style.Palette(o.Color), ShowSensitive: o.ShowSensitive}
 }
 
 // WriteText writes the plan for people: drift, the changes with their totals, and the outputs.
-// Sensitive values are hidden.
 func (p *Plan) WriteText(out io.Writer, options TextOptions) error {
-	return render.Plan(out, p.made.Data, p.made.Config, p.made.Schemas, style.Palette(options.Color))
+	return render.Plan(out, p.made.Data, p.made.Config, p.made.Schemas, options.forRendering())
 }
 
 // WriteMarkdown writes the plan as a comment for a pull request. Sensitive values are hidden.

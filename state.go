@@ -14,7 +14,6 @@ import (
 	"github.com/tfhost/tfhost/internal/plan/planjson"
 	"github.com/tfhost/tfhost/internal/plan/render"
 	"github.com/tfhost/tfhost/internal/statetool"
-	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -55,12 +54,12 @@ func (w *Workspace) StateIdentities(
 	return w.stateTool().Identities(ctx, statetool.ListOptions(options))
 }
 
-// WriteStateObject writes the current object of an instance for people. Sensitive values are hidden.
+// WriteStateObject writes the current object of an instance for people.
 // It needs the object's provider to be installed.
 func (w *Workspace) WriteStateObject(
 	ctx context.Context, out io.Writer, addr addrs.AbsResourceInstance, options TextOptions,
 ) hcl.Diagnostics {
-	return w.stateTool().WriteObject(ctx, out, addr, style.Palette(options.Color))
+	return w.stateTool().WriteObject(ctx, out, addr, options.forRendering())
 }
 
 // StateView is a state with its providers' schemas, ready to be shown.
@@ -79,9 +78,9 @@ func (w *Workspace) ViewState(ctx context.Context, path string) (*StateView, hcl
 	return &StateView{state: view.State, schemas: view.Schemas}, diags
 }
 
-// WriteText writes every object and output for people. Sensitive values are hidden.
+// WriteText writes every object and output for people.
 func (v *StateView) WriteText(out io.Writer, options TextOptions) error {
-	return render.State(out, v.state, v.schemas, style.Palette(options.Color))
+	return render.State(out, v.state, v.schemas, options.forRendering())
 }
 
 // WriteJSON writes the document of `terraform show -json`, which has the sensitive values in it.

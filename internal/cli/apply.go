@@ -51,6 +51,7 @@ func newApplying(f *flags) *applying {
 	a := &applying{planning: newPlanning(f)}
 	a.options.WillApply = true
 	f.statePaths()
+	f.secrets()
 	f.BoolVar(&a.approved, "auto-approve", false, "Do not ask for approval.")
 	return a
 }
@@ -99,7 +100,7 @@ func (a *applying) askApproval(ctx context.Context, in *invocation) bool {
 
 func (a *applying) applySaved(ctx context.Context, in *invocation, path string) int {
 	plan, diags := in.workspace.LoadPlan(ctx, path)
-	for _, name := range []string{"target", "exclude", "replace", "destroy", "refresh-only"} {
+	for _, name := range []string{"target", "target-file", "exclude", "exclude-file", "replace", "destroy", "refresh-only"} {
 		if in.flags.given(name) {
 			diags = diags.Extend(diag.Warningf(fmt.Sprintf("-%s has no effect on a saved plan", name), "The plan is applied whole, as it was made."))
 		}

@@ -30,6 +30,7 @@ func consoleCommand() command {
 		about:   consoleHelp + "\n\nIf standard input is not a terminal, only the last value is printed.",
 		setup: func(f *flags) action {
 			f.variables()
+			f.compactWarnings()
 			f.statePath()
 			planned := f.Bool("plan", false, "Plan first, and use the planned values in place of the state's.")
 			return func(ctx context.Context, in *invocation, _ []string) int {

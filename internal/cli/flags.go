@@ -17,8 +17,10 @@ type flags struct {
 	// options open the workspace.
 	options tfhost.Options
 
-	noColor, compact, stream, input bool
-	vars                            []tfhost.Variable
+	noColor, stream, input bool
+	concise, showSensitive bool
+	vars                   []tfhost.Variable
+	diagnosticFlags
 
 	lock bool
 	// profile is the file for a trace of the run.
@@ -27,6 +29,7 @@ type flags struct {
 
 func newFlags(name string) *flags {
 	f := &flags{FlagSet: flag.NewFlagSet(name, flag.ContinueOnError), input: true, lock: true}
+	f.diagnosticFlags = diagnosticFlags{consolidateWarnings: true, deprecations: allDeprecations}
 	f.SetOutput(io.Discard)
 	f.BoolVar(&f.noColor, "no-color", false, "Print no colours and no progress bar.")
 	return f
@@ -99,9 +102,9 @@ func (f *flags) statePaths() {
 	f.StringVar(&f.options.State.BackupPath, "backup", "", "Keep the previous state in this `FILE`, or in none with \"-\".")
 }
 
-// compactWarnings declares -compact-warnings.
-func (f *flags) compactWarnings() {
-	f.BoolVar(&f.compact, "compact-warnings", false, "Show only the summaries of warnings, unless there is an error.")
+// secrets declares -show-sensitive.
+func (f *flags) secrets() {
+	f.BoolVar(&f.showSensitive, "show-sensitive", false, "Show sensitive values in the text, as any others.")
 }
 
 // jsonStream declares a -json that makes all output a stream of messages, and forbids prompts.

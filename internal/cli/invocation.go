@@ -66,7 +66,7 @@ func (in *invocation) sources() ui.Sources {
 
 // report shows diagnostics, and gives the exit code that they call for.
 func (in *invocation) report(diags hcl.Diagnostics) int {
-	switch diags := in.withoutOldWarnings(diags); {
+	switch diags := in.withoutOldWarnings(in.wanted(diags)); {
 	case len(diags) == 0:
 	case in.command.data && !in.out.Streaming():
 		in.out.DiagnosticsAside(diags, in.sources())

@@ -15,6 +15,7 @@ func getCommand() command {
 			update := f.Bool("update", false, "Download every module again, at its newest allowed version.")
 			f.variables()
 			f.testDirectory()
+			f.jsonStream()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				in.onEvent = in.out.Installation().ModuleEvent
 				return in.report(in.workspace.InstallModules(ctx, tfhost.InstallModulesOptions{Variables: f.vars, Upgrade: *update}))

@@ -18,10 +18,11 @@ func outputCommand() command {
 	return command{
 		name: "output", args: "[NAME]", maxArgs: 1, data: true,
 		summary: "Show the outputs of the root module",
-		about:   "It reads them from the state. A sensitive value is shown only with its name or with -json.",
+		about:   "It reads them from the state. A sensitive value is shown only with its name, -json or -show-sensitive.",
 		setup: func(f *flags) action {
 			f.statePath()
 			f.variables()
+			f.secrets()
 			return outputFlags{f.jsonDocument(), f.Bool("raw", false, "Print one string, number or bool bare, for a script.")}.run
 		},
 	}

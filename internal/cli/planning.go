@@ -16,7 +16,8 @@ import (
 type planning struct {
 	options tfhost.PlanOptions
 	// auto is -parallelism=auto.
-	auto bool
+	auto                      bool
+	targetFiles, excludeFiles *[]string
 }
 
 func newPlanning(f *flags) *planning {
@@ -35,6 +36,9 @@ func newPlanning(f *flags) *planning {
 		"Take only the resource, instance or module at this `ADDRESS`, and what it needs. May be repeated.")
 	appendTo(f, &p.options.Excludes, addrs.ParseTarget, "exclude",
 		"Leave out what is at this `ADDRESS`, and what needs it. May be repeated.")
+	p.targetFiles = f.list("target-file", "Take a -target from each line of this `FILE`. May be repeated.")
+	p.excludeFiles = f.list("exclude-file", "Take an -exclude from each line of this `FILE`. May be repeated.")
+	f.BoolVar(&f.concise, "concise", false, "Print no lines about the progress of each object.")
 	return p
 }
 
@@ -76,9 +80,14 @@ func (f refreshFlag) Set(text string) error {
 
 // plan gives no plan after an interrupt.
 func (p *planning) plan(ctx context.Context, in *invocation) (*tfhost.Plan, hcl.Diagnostics) {
+	diags := p.readTargetFiles(in)
+	if diags.HasErrors() {
+		return nil, diags
+	}
 	defer in.showProgress()()
 	p.options.Inputs = in.inputs()
-	plan, diags := in.workspace.Plan(ctx, p.options)
+	plan, more := in.workspace.Plan(ctx, p.options)
+	diags = diags.Extend(more)
 	switch {
 	case ctx.Err() == nil:
 		return plan, diags

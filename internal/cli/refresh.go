@@ -19,6 +19,9 @@ func refreshCommand() command {
 }
 
 func (p *planning) refreshState(ctx context.Context, in *invocation) int {
+	if in.failed(p.readTargetFiles(in)) {
+		return exitError
+	}
 	p.options.Inputs = in.inputs()
 	stopProgress := in.showProgress()
 	outputs, diags := in.workspace.Refresh(ctx, p.options)

@@ -70,7 +70,8 @@ func (in *invocation) runCommand(ctx context.Context, line commandLine) int {
 	in.command, in.dir, in.flags = line.command, line.dir, newFlags(line.command.name)
 	act := in.command.setup(in.flags)
 	args, err := in.flags.parse(in.command, line.args)
-	in.out.CompactWarnings = in.flags.compact
+	in.out.CompactWarnings, in.out.Concise, in.out.ShowSensitive = in.flags.compact, in.flags.concise, in.flags.showSensitive
+	in.out.EveryWarning, in.out.ConsolidateErrors = !in.flags.consolidateWarnings, in.flags.consolidateErrors
 	if in.flags.noColor {
 		in.out.DisableColor()
 	}

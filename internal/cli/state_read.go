@@ -48,8 +48,9 @@ func stateShowCommand() command {
 	return command{
 		name: "state show", args: "ADDRESS", minArgs: 1, maxArgs: 1, data: true,
 		summary: "Show one resource instance of the state",
-		about:   "Sensitive values are hidden.",
+		about:   "Sensitive values are hidden, unless -show-sensitive is given.",
 		setup: func(f *flags) action {
+			f.secrets()
 			f.statePath()
 			f.variables()
 			return func(ctx context.Context, in *invocation, args []string) int {
@@ -57,7 +58,7 @@ func stateShowCommand() command {
 				if err != nil {
 					return in.fail("Invalid address", err)
 				}
-				return in.report(in.workspace.WriteStateObject(ctx, in.out, addr, tfhost.TextOptions{Color: bool(in.out.Colors)}))
+				return in.report(in.workspace.WriteStateObject(ctx, in.out, addr, in.out.TextOptions()))
 			}
 		},
 	}

@@ -22,6 +22,7 @@ func validateCommand() command {
 				if !*noTests {
 					diags = diags.Extend(in.workspace.ValidateTests(ctx, f.vars...))
 				}
+				diags = in.wanted(diags)
 				if *asJSON {
 					if err := in.out.Validation(diags, in.sources()); err != nil {
 						return in.fail("Cannot write the result", err)

@@ -27,6 +27,9 @@ type LoadOptions struct {
 	Dialect Dialect
 	// RootOnly leaves out the called modules, for commands that need only the backend or the variables.
 	RootOnly bool
+	// Alone, if set, is the directory of a module to read in place of the root. Its calls have their sources worked out, and
+	// are not followed.
+	Alone string
 	// Overlay has files, by their path from the root module, that take the place of those in Dir. Nil hides one.
 	Overlay map[string][]byte
 	// Locate finds, or installs, each called module, after its parent and side by side with others.
@@ -63,7 +66,11 @@ type Location struct {
 
 // Load reads the root module and all that it calls. It gives as much of the tree as it could read, also with errors.
 func Load(ctx context.Context, options LoadOptions) (*Config, hcl.Diagnostics) {
-	return newLoader(options, directoryFiles{options.Dir, options.Overlay}).load(ctx)
+	l := newLoader(options, directoryFiles{options.Dir, options.Overlay})
+	if options.Alone != "" {
+		return l.loadAlone()
+	}
+	return l.load(ctx)
 }
 
 type loader struct {

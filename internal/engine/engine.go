@@ -26,9 +26,6 @@ import (
 
 // Engine is what all operations on one configuration share.
 type Engine struct {
-	// DialectInDoubt says that the configuration was read as Terraform's for want of any sign, and may be OpenTofu's.
-	DialectInDoubt bool
-
 	Config *config.Config
 	Pool   *providers.Pool
 	Dir    workdir.Dir
@@ -42,6 +39,8 @@ type Engine struct {
 	Policies       policy.List
 	// Testing is nil unless the engine runs a test.
 	Testing *Testing
+	// DialectInDoubt says that the configuration was read as Terraform's for want of any sign, and may be OpenTofu's.
+	DialectInDoubt bool
 }
 
 // Events are told of progress, from many goroutines. Either may be nil.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"path"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -129,6 +130,10 @@ func acceptVariable(variable *config.Variable, given cty.Value, at hcl.Range) (c
 			"var.%s is not declared with ephemeral = true, so it cannot take a value that is derived from an ephemeral one.", variable.Name)
 	case variable.IsDeprecated && !isNull(given) && (given.IsKnown() || at != variable.Range):
 		diags = diag.WarningAt(at, "Deprecated variable got a value", "var.%s is deprecated: %s", variable.Name, variable.Deprecated)
+		if file := variable.Range.Filename; path.Dir(file) != "." {
+			// The root's own variables are always warned of.
+			diags = diag.Deprecation(file, diags)
+		}
 	}
 	return markVariable(variable, value), diags
 }

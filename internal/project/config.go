@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,6 +64,16 @@ func (p *Project) LoadConfigWith(ctx context.Context, options config.LoadOptions
 	cfg, diags := config.Load(ctx, options)
 	p.Sources.Add(cfg.Sources)
 	return cfg, append(ofSettings, diags...)
+}
+
+// LoadModule reads the module in a directory by itself. Unless something tells the project's dialect, that directory may.
+func (p *Project) LoadModule(ctx context.Context, dir string, variables []Variable) (*config.Config, hcl.Diagnostics) {
+	options := p.LoadOptions(variables)
+	options.Alone = path.Clean(filepath.ToSlash(dir))
+	if choice, _ := p.DialectChoice(); choice.ToldBy == "" {
+		options.Dialect = p.At(p.Path(dir)).Dialect()
+	}
+	return p.LoadConfigWith(ctx, options)
 }
 
 // ConfigIfLoadable gives the whole configuration, or else its root module, or else nil.

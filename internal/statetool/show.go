@@ -14,7 +14,6 @@ import (
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/render"
 	"github.com/tfhost/tfhost/internal/stateops"
-	"github.com/tfhost/tfhost/internal/style"
 	"github.com/tfhost/tfhost/internal/upgrade/stateup"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -55,7 +54,7 @@ func (t *Tool) Identities(
 
 // WriteObject writes the current object of an instance for people.
 func (t *Tool) WriteObject(
-	ctx context.Context, out io.Writer, addr addrs.AbsResourceInstance, palette style.Palette,
+	ctx context.Context, out io.Writer, addr addrs.AbsResourceInstance, options render.Options,
 ) hcl.Diagnostics {
 	const summary = "Cannot show the object"
 	state, diags := t.states.Existing(ctx)
@@ -89,7 +88,7 @@ func (t *Tool) WriteObject(
 		if diags.HasErrors() {
 			return diags
 		}
-		return diag.Sentence(summary, render.Object(out, entry, plan.Schemas{provider: schema}, palette))
+		return diag.Sentence(summary, render.Object(out, entry, plan.Schemas{provider: schema}, options))
 	}
 	return diag.Errorf(summary, "%s was read by an old release and does not fit today's schema. The next apply reads it again.", addr)
 }

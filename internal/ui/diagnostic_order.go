@@ -54,16 +54,24 @@ type similar struct {
 
 // consolidate lets the first warning about the configuration stand for all with its summary.
 // A warning that has no place, or that reports a failed condition, has news of its own.
-func consolidate(diags hcl.Diagnostics) []similar {
+func (p *Printer) consolidate(diags hcl.Diagnostics) []similar {
+	type kind struct {
+		severity hcl.DiagnosticSeverity
+		summary  string
+	}
 	var groups []similar
-	bySummary := map[string]int{}
+	bySummary := map[kind]int{}
 	for _, d := range diags {
-		if d.Severity == hcl.DiagWarning && d.Subject != nil && d.Expression == nil {
-			if i, ok := bySummary[d.Summary]; ok {
+		joins := p.ConsolidateErrors
+		if d.Severity == hcl.DiagWarning {
+			joins = !p.EveryWarning && d.Expression == nil
+		}
+		if joins && d.Subject != nil {
+			if i, ok := bySummary[kind{d.Severity, d.Summary}]; ok {
 				groups[i].others++
 				continue
 			}
-			bySummary[d.Summary] = len(groups)
+			bySummary[kind{d.Severity, d.Summary}] = len(groups)
 		}
 		groups = append(groups, similar{Diagnostic: d})
 	}

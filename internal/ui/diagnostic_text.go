@@ -21,7 +21,7 @@ func (p *Printer) printDiagnostics(diags hcl.Diagnostics, sources Sources, aside
 	if len(diags) == 0 {
 		return
 	}
-	groups := consolidate(arrange(diags))
+	groups := p.consolidate(arrange(diags))
 	if p.CompactWarnings && !diags.HasErrors() && !aside {
 		p.printCompact(groups)
 		return
@@ -29,7 +29,7 @@ func (p *Printer) printDiagnostics(diags hcl.Diagnostics, sources Sources, aside
 	for _, group := range groups {
 		d := describe(group.Diagnostic, sources)
 		if group.others > 0 {
-			d.Detail += fmt.Sprintf("\n\n(and %s elsewhere)", Count(group.others, "more similar warning"))
+			d.Detail += fmt.Sprintf("\n\n(and %s elsewhere)", Count(group.others, "more similar "+string(d.Severity)))
 		}
 		if aside || group.Severity != hcl.DiagWarning {
 			p.printError(d.text(p.errColors, width(p.stderr)))

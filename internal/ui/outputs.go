@@ -15,10 +15,10 @@ import (
 	"github.com/tfhost/tfhost/statefile"
 )
 
-// Outputs lists outputs by name, without the values of sensitive ones.
+// Outputs lists outputs by name, without the values of sensitive ones unless they were asked for.
 func (p *Printer) Outputs(outputs map[string]statefile.Output) {
 	for _, name := range sortedKeys(outputs) {
-		if output := outputs[name]; output.Sensitive {
+		if output := outputs[name]; output.Sensitive && !p.ShowSensitive {
 			p.Println(name + " = <sensitive>")
 		} else {
 			p.Println(name + " = " + FormatValue(output.Value))

@@ -12,10 +12,15 @@ import (
 	"github.com/tfhost/tfhost/internal/style"
 )
 
+// TextOptions are for the plans and states that are written to p.
+func (p *Printer) TextOptions() tfhost.TextOptions {
+	return tfhost.TextOptions{Color: bool(p.Colors), ShowSensitive: p.ShowSensitive}
+}
+
 // Plan shows a new plan: as diffs, or as messages of the stream.
 func (p *Printer) Plan(plan *tfhost.Plan) error {
 	if !p.stream {
-		return plan.WriteText(p, tfhost.TextOptions{Color: bool(p.Colors)})
+		return plan.WriteText(p, p.TextOptions())
 	}
 	for _, change := range plan.Drift() {
 		p.emitChange("resource_drift", "%s: Drift detected (%s)", change)

@@ -28,6 +28,10 @@ type Printer struct {
 	Colors style.Palette
 	// CompactWarnings shortens warnings to their summaries, unless an error comes with them.
 	CompactWarnings bool
+	// One warning stands for all with its summary, unless EveryWarning is set. With ConsolidateErrors an error does so too.
+	EveryWarning, ConsolidateErrors bool
+	// Concise leaves the progress out of the text, and ShowSensitive puts the sensitive values into it.
+	Concise, ShowSensitive bool
 
 	stdout, stderr io.Writer
 	errColors      style.Palette

@@ -109,7 +109,7 @@ func (p *Progress) counts(action tfhost.Action) bool {
 func (p *Progress) show(e tfhost.ObjectEvent) {
 	if p.out.stream {
 		p.out.emitHook(e)
-	} else if line := progressLine(e, p.work.Applying); line != "" {
+	} else if line := progressLine(e, p.work.Applying); line != "" && !p.out.Concise {
 		p.out.print(p.out.Colors.Paint(style.Bold, style.Clean(line)) + "\n")
 	}
 }

@@ -20,13 +20,13 @@ type entry struct {
 }
 
 // newEntry compares the parts of a change that the filter of c lets through.
-func newEntry(change *plan.Change, h heading, c pair, schemas plan.Schemas) (entry, error) {
+func (o Options) newEntry(change *plan.Change, h heading, c pair, schemas plan.Schemas) (entry, error) {
 	schema, err := schemas.Resource(change.Provider.Provider, change.Addr.Resource)
 	if err != nil {
 		return entry{}, err
 	}
-	c.before = tree.FromObject(change.Secrets.Mark(change.Before), schema.Block)
-	c.after = tree.FromObject(change.Secrets.Mark(change.After), schema.Block)
+	c.before = o.shown(tree.FromObject(change.Secrets.Mark(change.Before), schema.Block))
+	c.after = o.shown(tree.FromObject(change.Secrets.Mark(change.After), schema.Block))
 	if change.Action() == plan.ForgetAction {
 		c.after = c.before
 	}
@@ -37,7 +37,7 @@ func newEntry(change *plan.Change, h heading, c pair, schemas plan.Schemas) (ent
 }
 
 // driftEntries are all the drift of a refresh-only plan, and else only what the changes depend on.
-func driftEntries(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) ([]entry, error) {
+func (o Options) driftEntries(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) ([]entry, error) {
 	if len(p.Drift) == 0 {
 		return nil, nil
 	}
@@ -51,7 +51,7 @@ func driftEntries(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) ([]ent
 		if filter.filtered && len(filter.relevant) == 0 {
 			continue
 		}
-		e, err := newEntry(change, driftHeading(change), filter, schemas)
+		e, err := o.newEntry(change, driftHeading(change), filter, schemas)
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +140,7 @@ func actionEdit(action plan.Action) edit {
 }
 
 // outputEntries are the outputs that change, and the width that all outputs' names need.
-func outputEntries(p *plan.Plan) (changed []member, width int) {
+func (r report) outputEntries(p *plan.Plan) (changed []member, width int) {
 	for _, o := range p.Outputs {
 		width = max(width, len(o.Name))
 		if o.Op == 0 {
@@ -148,6 +148,7 @@ func outputEntries(p *plan.Plan) (changed []member, width int) {
 		}
 		c := pair{before: tree.From(o.Before), after: tree.From(o.After), nullIsAbsent: true}
 		c.before.Sensitive, c.after.Sensitive = o.Sensitive(), o.Sensitive()
+		c.before, c.after = r.shown(c.before), r.shown(c.after)
 		if n := compareUntyped(c); n.edit != kept {
 			changed = append(changed, member{o.Name, n})
 		}

@@ -14,7 +14,7 @@ import (
 // Markdown writes a plan for a pull request: the totals, then a folded diff for each object.
 // Those that destroy something are open.
 func Markdown(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schemas) error {
-	r, err := newReport(data, cfg, schemas)
+	r, err := newReport(data, cfg, schemas, Options{})
 	if err != nil {
 		return err
 	}

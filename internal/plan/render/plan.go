@@ -12,6 +12,7 @@ import (
 
 // report is what there is to say about a plan. Changes are compared only as they are printed.
 type report struct {
+	Options
 	plan        *plan.Plan
 	schemas     plan.Schemas
 	drift       []entry
@@ -20,23 +21,23 @@ type report struct {
 	outputWidth int
 }
 
-func newReport(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) (r report, err error) {
-	r = report{plan: p, schemas: schemas}
+func newReport(p *plan.Plan, cfg *config.Config, schemas plan.Schemas, options Options) (r report, err error) {
+	r = report{Options: options, plan: p, schemas: schemas}
 	for _, c := range p.Changes {
 		if c.Notable() {
 			r.changes = append(r.changes, c)
 		}
 	}
-	r.outputs, r.outputWidth = outputEntries(p)
+	r.outputs, r.outputWidth = r.outputEntries(p)
 	if len(r.changes)+len(r.outputs) > 0 || p.Mode == plan.RefreshOnly {
-		r.drift, err = driftEntries(p, cfg, schemas)
+		r.drift, err = r.driftEntries(p, cfg, schemas)
 	}
 	return r, err
 }
 
 func (r report) eachChange(visit func(entry)) error {
 	for _, c := range r.changes {
-		e, err := newEntry(c, changeHeading(c), pair{}, r.schemas)
+		e, err := r.newEntry(c, changeHeading(c), pair{}, r.schemas)
 		if err != nil {
 			return err
 		}
@@ -75,12 +76,12 @@ func (r report) totals() string {
 }
 
 // Plan writes a plan as text.
-func Plan(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schemas, colors style.Palette) error {
-	r, err := newReport(data, cfg, schemas)
+func Plan(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schemas, options Options) error {
+	r, err := newReport(data, cfg, schemas, options)
 	if err != nil {
 		return err
 	}
-	p := &printer{out: out, colors: colors}
+	p := &printer{out: out, colors: options.Colors}
 	if r.isEmpty() {
 		p.verdict(r)
 	}

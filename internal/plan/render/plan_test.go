@@ -43,7 +43,7 @@ func change(key addrs.InstanceKey, before, after cty.Value, ops ...plan.Op) *pla
 
 func text(t *testing.T, colors style.Palette, changes ...*plan.Change) string {
 	var out strings.Builder
-	if err := Plan(&out, &plan.Plan{Changes: changes}, nil, schemas(t), colors); err != nil {
+	if err := Plan(&out, &plan.Plan{Changes: changes}, nil, schemas(t), Options{Colors: colors}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -169,7 +169,7 @@ func TestUnchangedObjectsAreNotLookedAt(t *testing.T) {
 	p := manyObjects(1000)
 	// With no schemas, to look at one is an error.
 	var out strings.Builder
-	if err := Plan(&out, p, nil, nil, false); err != nil || !strings.Contains(out.String(), "No changes.") {
+	if err := Plan(&out, p, nil, nil, Options{}); err != nil || !strings.Contains(out.String(), "No changes.") {
 		t.Errorf("got %q, %v", &out, err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/tfhost/tfhost/internal/plan/tree"
 	"github.com/tfhost/tfhost/internal/style"
 )
 
@@ -20,6 +21,21 @@ const (
 	signsFirst
 	noSigns
 )
+
+// Options say how text is written.
+type Options struct {
+	Colors style.Palette
+	// ShowSensitive shows sensitive values as any others.
+	ShowSensitive bool
+}
+
+// shown gives a value as the options have it shown.
+func (o Options) shown(v *tree.Value) *tree.Value {
+	if o.ShowSensitive {
+		return reveal(v)
+	}
+	return v
+}
 
 // printer collects text, and passes it on between objects.
 type printer struct {

@@ -15,8 +15,8 @@ import (
 )
 
 // State writes every object of a state, and its outputs. It writes nothing if an object does not fit its schema.
-func State(out io.Writer, state *statefile.State, schemas plan.Schemas, colors style.Palette) error {
-	p := &printer{out: out, colors: colors, margin: noSigns}
+func State(out io.Writer, state *statefile.State, schemas plan.Schemas, options Options) error {
+	p := &printer{out: out, colors: options.Colors, margin: noSigns}
 	if len(state.Resources)+len(state.Outputs) == 0 {
 		p.write("The state is empty.\n")
 	}
@@ -28,7 +28,7 @@ func State(out io.Writer, state *statefile.State, schemas plan.Schemas, colors s
 		if i > 0 && e.Addr.Module != entries[i-1].Addr.Module {
 			p.write("\n")
 		}
-		if err := p.storedObject(e, schemas); err != nil {
+		if err := p.storedObject(e, schemas, options); err != nil {
 			return err
 		}
 	}
@@ -37,7 +37,7 @@ func State(out io.Writer, state *statefile.State, schemas plan.Schemas, colors s
 		for _, name := range slices.Sorted(maps.Keys(state.Outputs)) {
 			output := state.Outputs[name]
 			value := tree.From(output.Value)
-			value.Sensitive = output.Sensitive
+			value.Sensitive = output.Sensitive && !options.ShowSensitive
 			n := compareTyped(pair{before: value, after: value}, output.Value.Type())
 			p.assignment(attributeLabel(name), 0, n, 0, mode{unfold: true})
 		}
@@ -47,9 +47,9 @@ func State(out io.Writer, state *statefile.State, schemas plan.Schemas, colors s
 }
 
 // Object writes one object of a state.
-func Object(out io.Writer, e statefile.Entry, schemas plan.Schemas, colors style.Palette) error {
-	p := &printer{out: out, colors: colors, margin: noSigns}
-	if err := p.storedObject(e, schemas); err != nil {
+func Object(out io.Writer, e statefile.Entry, schemas plan.Schemas, options Options) error {
+	p := &printer{out: out, colors: options.Colors, margin: noSigns}
+	if err := p.storedObject(e, schemas, options); err != nil {
 		return err
 	}
 	return p.flush()
@@ -69,7 +69,7 @@ func inModuleOrder(state *statefile.State) []statefile.Entry {
 	return entries
 }
 
-func (p *printer) storedObject(e statefile.Entry, schemas plan.Schemas) error {
+func (p *printer) storedObject(e statefile.Entry, schemas plan.Schemas, options Options) error {
 	schema, err := schemas.Resource(e.Provider.Provider, e.Addr.Resource)
 	if err != nil {
 		return err
@@ -78,6 +78,7 @@ func (p *printer) storedObject(e statefile.Entry, schemas plan.Schemas) error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be shown: %w", e.Addr, err)
 	}
+	value = options.shown(value)
 	p.write("# ", style.Clean(e.Addr.String()), ":")
 	if e.Deposed != "" {
 		p.write(" (deposed object ", style.Clean(string(e.Deposed)), ")")

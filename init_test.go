@@ -45,7 +45,7 @@ func TestInitRefusesABadPackage(t *testing.T) {
 		"damaged, or was tampered":      func(s *site, p registrytest.Published) { s.registry.Put(p.Archive, []byte("other")) },
 		"certificate":                   func(s *site, _ registrytest.Published) { s.env = s.env.With("SSL_CERT_FILE=") },
 		"was not found in the registry": func(s *site, _ registrytest.Published) { s.require("missing") },
-		"oci_mirror is not supported":   func(s *site, _ registrytest.Published) { s.configure("provider_installation { oci_mirror {} }") },
+		"needs a repository_template":   func(s *site, _ registrytest.Published) { s.configure("provider_installation { oci_mirror {} }") },
 		"must be an https:// URL": func(s *site, _ registrytest.Published) {
 			s.configure(`provider_installation { network_mirror { url = "http://HOST/mirror/" } }`)
 		},

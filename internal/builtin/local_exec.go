@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 
 	"github.com/zclconf/go-cty/cty"
@@ -62,7 +61,7 @@ func localCommand(ctx context.Context, job Job) (*exec.Cmd, error) {
 	default:
 		interpreter = []string{"/bin/sh", "-c"}
 	}
-	program, err := lookPath(interpreter[0], job.Env.Get("PATH"))
+	program, err := job.Env.LookPath(interpreter[0])
 	if err != nil {
 		return nil, err
 	}
@@ -80,17 +79,4 @@ func localCommand(ctx context.Context, job Job) (*exec.Cmd, error) {
 		return nil, errors.New("the working_dir is not a directory")
 	}
 	return cmd, nil
-}
-
-// lookPath searches the workspace's PATH, where exec.LookPath would search this process's.
-func lookPath(name, path string) (string, error) {
-	if filepath.Base(name) != name {
-		return name, nil
-	}
-	for _, dir := range filepath.SplitList(path) {
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-			return program, nil
-		}
-	}
-	return "", fmt.Errorf("the interpreter %q is not in PATH", name)
 }

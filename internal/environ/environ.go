@@ -2,6 +2,8 @@
 package environ
 
 import (
+	"fmt"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -30,6 +32,19 @@ func (e Env) Get(name string) string {
 
 // With gives a copy of e with further entries.
 func (e Env) With(entries ...string) Env { return slices.Concat(e, entries) }
+
+// LookPath searches e's PATH, where exec.LookPath would search this process's. It leaves a path as it is.
+func (e Env) LookPath(name string) (string, error) {
+	if filepath.Base(name) != name {
+		return name, nil
+	}
+	for _, dir := range filepath.SplitList(e.Get("PATH")) {
+		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return program, nil
+		}
+	}
+	return "", fmt.Errorf("the program %q is not in PATH", name)
+}
 
 // Home is the user's home directory, or nothing.
 func (e Env) Home() string {

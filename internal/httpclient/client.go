@@ -7,10 +7,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -58,6 +60,9 @@ func NewClient(env environ.Env, config *cliconfig.Config) *Client {
 	return c
 }
 
+// Config is the CLI configuration, which has the user's logins.
+func (c *Client) Config() *cliconfig.Config { return c.config }
+
 // Close ends idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
@@ -83,6 +88,8 @@ func CheckRedirect(next *http.Request, via []*http.Request) error {
 		return permanent{errors.New("too many redirects")}
 	case via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
 		return permanent{errors.New("the server redirects from https to an insecure address")}
+	case next.URL.Host != via[0].URL.Host && next.Method == http.MethodPost:
+		return permanent{errors.New("the server redirects a login to another host")}
 	case next.URL.Host != via[0].URL.Host:
 		next.Header.Del("Authorization")
 	}
@@ -93,6 +100,7 @@ func CheckRedirect(next *http.Request, via []*http.Request) error {
 type statusError struct {
 	Code       int
 	retryAfter time.Duration
+	challenge  string
 }
 
 func (e *statusError) Error() string {
@@ -105,25 +113,53 @@ func IsNotFound(err error) bool {
 	return ok && status.Code == http.StatusNotFound
 }
 
+// Challenge gives the WWW-Authenticate header of an answer that asks for a login, and whether the error is such an answer.
+func Challenge(err error) (string, bool) {
+	status, ok := errors.AsType[*statusError](err)
+	if !ok || status.Code != http.StatusUnauthorized {
+		return "", false
+	}
+	return status.challenge, true
+}
+
+// Request is a GET or, with a Form, a POST that may be repeated.
+type Request struct {
+	URL    *url.URL
+	Header http.Header
+	Form   url.Values
+}
+
+func withToken(location *url.URL, token string) Request {
+	if token == "" {
+		return Request{URL: location}
+	}
+	return Request{URL: location, Header: http.Header{"Authorization": {"Bearer " + token}}}
+}
+
 // permanent is a failure that another attempt would only repeat.
 type permanent struct{ error }
 
 func (p permanent) Unwrap() error { return p.error }
 
 // send makes one attempt. The caller closes the body of a success.
-func (c *Client) send(ctx context.Context, location *url.URL, token string) (*http.Response, error) {
-	if location.Scheme != "https" && location.Scheme != "http" {
+func (c *Client) send(ctx context.Context, r Request) (*http.Response, error) {
+	if r.URL.Scheme != "https" && r.URL.Scheme != "http" {
 		return nil, permanent{errors.New("the address is not an http or https URL")}
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	method := http.MethodGet
+	if r.Form != nil {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, r.URL.String(), strings.NewReader(r.Form.Encode()))
 	if err != nil {
 		return nil, permanent{errors.New("the address is not valid")}
 	}
 	request.Header.Set("User-Agent", "tfhost/"+compat.Version+" Terraform/"+compat.TerraformVersion)
 	request.Header.Set("X-Terraform-Version", compat.TerraformVersion)
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
+	if r.Form != nil {
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
+	maps.Copy(request.Header, r.Header)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, WithoutURL(err)
@@ -131,7 +167,9 @@ func (c *Client) send(ctx context.Context, location *url.URL, token string) (*ht
 	if response.StatusCode/100 != 2 {
 		response.Body.Close()
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		return nil, &statusError{Code: response.StatusCode, retryAfter: time.Duration(seconds) * time.Second}
+		return nil, &statusError{
+			Code: response.StatusCode, retryAfter: time.Duration(seconds) * time.Second, challenge: response.Header.Get("WWW-Authenticate"),
+		}
 	}
 	return response, nil
 }

@@ -27,14 +27,15 @@ type Document struct {
 
 // Get reads a document, with no token.
 func (c *Client) Get(ctx context.Context, location *url.URL) (Document, error) {
-	return c.get(ctx, location, "")
+	return c.Fetch(ctx, Request{URL: location})
 }
 
-func (c *Client) get(ctx context.Context, location *url.URL, token string) (doc Document, err error) {
-	err = c.retry(ctx, location, func() error {
+// Fetch reads the document that answers a request.
+func (c *Client) Fetch(ctx context.Context, request Request) (doc Document, err error) {
+	err = c.retry(ctx, request.URL, func() error {
 		ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, c.timedOut())
 		defer cancel()
-		response, err := c.send(ctx, location, token)
+		response, err := c.send(ctx, request)
 		if err != nil {
 			return err
 		}
@@ -103,7 +104,7 @@ func (c *Client) GetAs(ctx context.Context, name svchost.Hostname, location *url
 	if err != nil {
 		return Document{}, err
 	}
-	doc, err := c.get(ctx, location, token)
+	doc, err := c.Fetch(ctx, withToken(location, token))
 	if status, ok := errors.AsType[*statusError](err); ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden) {
 		if token != "" {
 			return doc, fmt.Errorf("%w: check that the token for %s is valid and has access", err, name.ForDisplay())

@@ -31,7 +31,12 @@ func (c *Client) Download(ctx context.Context, location *url.URL, token, name st
 	} else if location.Scheme != "https" {
 		return fmt.Errorf("%s: the registry asks for its token to go with the download, and the address is not an https one", Redact(location))
 	}
-	return c.retry(ctx, location, func() error {
+	return c.Save(ctx, withToken(location, token), name, progress)
+}
+
+// Save is Download for a request that has its own login, if it needs one.
+func (c *Client) Save(ctx context.Context, request Request, name string, progress func(done, total int64)) error {
+	return c.retry(ctx, request.URL, func() error {
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		patience := downloadPatience * c.timeout
@@ -39,7 +44,7 @@ func (c *Client) Download(ctx context.Context, location *url.URL, token, name st
 			cancel(fmt.Errorf("nothing came for %s; TF_REGISTRY_CLIENT_TIMEOUT lengthens the wait", patience))
 		})
 		defer stalled.Stop()
-		response, err := c.send(ctx, location, token)
+		response, err := c.send(ctx, request)
 		if err != nil {
 			return err
 		}

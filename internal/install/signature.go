@@ -20,7 +20,7 @@ type signingKey struct {
 
 // signature is a list of checksums that a key of the registry's has signed.
 type signature struct {
-	// keyID is empty for the list of a provider that OpenTofu's registry has no key for.
+	// keyID is empty for the list of a provider that OpenTofu's registry has no key for, and for an OCI mirror's.
 	keyID string
 	// sums are the SHA-256 sums of a release's files, for all platforms, by file name.
 	sums map[string]string

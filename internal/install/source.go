@@ -54,12 +54,14 @@ func (r Release) archiveName() string {
 	return fmt.Sprintf("terraform-provider-%s_%s_%s.zip", r.Provider.Type, r.Version, r.Platform)
 }
 
-// Package is where a release can be had. One of dir, archive and url is set.
+// Package is where a release can be had. One of dir, archive, url and download is set.
 type Package struct {
 	dir, archive string
 	url          *url.URL
 	// token goes with the download, if the registry has asked for that.
 	token string
+	// download saves the archive of a source that has its own way to do so.
+	download func(ctx context.Context, name string, progress func(done, total int64)) error
 	// promised are the hashes that the source gives. The package must match one, if there are any.
 	promised []string
 	// signature is nil unless a registry's list of checksums vouches for the package.
@@ -111,19 +113,19 @@ func configuredSource(config *cliconfig.Config, client *httpclient.Client) (Sour
 	var all routes
 	for _, method := range config.Methods {
 		var source Source
+		var err error
 		switch method.Kind {
 		case cliconfig.Direct:
 			source = Registry(client)
 		case cliconfig.FilesystemMirror:
 			source = Directory(method.Location)
 		case cliconfig.NetworkMirror:
-			var err error
 			source, err = NetworkMirror(client, method.Location)
-			if err != nil {
-				return nil, err
-			}
-		default:
-			return nil, fmt.Errorf("the installation method %s is not supported: use a network_mirror or a filesystem_mirror", method.Kind)
+		case cliconfig.OCIMirror:
+			source, err = newOCIMirror(client, method)
+		}
+		if err != nil {
+			return nil, err
 		}
 		all = append(all, route{source, method.Serves})
 	}

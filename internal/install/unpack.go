@@ -46,8 +46,13 @@ func (i *Installer) fetch(ctx context.Context, release Release, scratch string) 
 	i.report(Progress{Release: release, Step: Fetching})
 	u := unpacked{dir: pkg.dir, archive: pkg.archive, signature: pkg.signature}
 	if pkg.url != nil {
+		pkg.download = func(ctx context.Context, name string, progress func(done, total int64)) error {
+			return i.Client.Download(ctx, pkg.url, pkg.token, name, progress)
+		}
+	}
+	if pkg.download != nil {
 		u.archive = filepath.Join(scratch, "archive")
-		err := i.Client.Download(ctx, pkg.url, pkg.token, u.archive, func(done, total int64) {
+		err := pkg.download(ctx, u.archive, func(done, total int64) {
 			i.report(Progress{Release: release, Step: Downloading, Done: done, Total: total})
 		})
 		if err != nil {

@@ -39,6 +39,9 @@ type Config struct {
 	tokens map[svchost.Hostname]storedToken
 	helper *credentialsHelper
 
+	ociLogins   []scopedLogin
+	ociDefaults ociDefaults
+
 	env      environ.Env
 	dir      string
 	reading  string // The file that is being read.

@@ -62,6 +62,10 @@ func (c *Config) decodeSetting(item *ast.ObjectItem) error {
 		return eachChild(item, c.decodeCredentials)
 	case "credentials_helper":
 		return eachChild(item, c.decodeHelper)
+	case "oci_credentials":
+		return eachChild(item, c.decodeOCICredentials)
+	case "oci_default_credentials":
+		return hcl1.DecodeObject(&c.ociDefaults, item.Val)
 	case "host":
 		return eachChild(item, c.decodeHost)
 	case "provider_installation":

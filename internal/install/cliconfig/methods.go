@@ -15,7 +15,7 @@ import (
 // MethodKind is the type of a block inside provider_installation.
 type MethodKind string
 
-// The kinds of Method. OCIMirror is OpenTofu's, and is read only to be refused when it is needed.
+// The kinds of Method.
 const (
 	Direct           MethodKind = "direct"
 	FilesystemMirror MethodKind = "filesystem_mirror"
@@ -26,7 +26,7 @@ const (
 // Method is one way to get providers.
 type Method struct {
 	Kind MethodKind
-	// Location is a mirror's directory or URL.
+	// Location is a mirror's directory, URL or repository_template.
 	Location string
 
 	include, exclude []pattern
@@ -44,6 +44,21 @@ func (m Method) Serves(p addrs.Provider) bool {
 	return (len(m.include) == 0 || slices.ContainsFunc(m.include, matches)) && !slices.ContainsFunc(m.exclude, matches)
 }
 
+// Varying names the parts of an address that are not the same for all providers that the method includes.
+func (m Method) Varying() []string {
+	var varying []string
+	for i, name := range []string{"hostname", "namespace", "type"} {
+		values := map[string]bool{}
+		for _, pat := range m.include {
+			values[[]string{pat.Hostname, pat.Namespace, pat.Type}[i]] = true
+		}
+		if len(values) != 1 || values["*"] {
+			varying = append(varying, name)
+		}
+	}
+	return varying
+}
+
 func (c *Config) decodeMethod(item *ast.ObjectItem) error {
 	if key(item) == "dev_overrides" {
 		return eachChild(item, c.decodeOverride)
@@ -51,13 +66,16 @@ func (c *Config) decodeMethod(item *ast.ObjectItem) error {
 	var fields struct {
 		Path, URL        string
 		Include, Exclude []string
+		Template         string `hcl:"repository_template"`
 	}
 	if err := hcl1.DecodeObject(&fields, item.Val); err != nil {
 		return err
 	}
 	method := Method{Kind: MethodKind(key(item))}
 	switch method.Kind {
-	case Direct, OCIMirror:
+	case Direct:
+	case OCIMirror:
+		method.Location = fields.Template
 	case FilesystemMirror:
 		method.Location = c.abs(fields.Path)
 		if fields.Path == "" {
@@ -69,7 +87,7 @@ func (c *Config) decodeMethod(item *ast.ObjectItem) error {
 			return errors.New("a network_mirror block needs a url")
 		}
 	default:
-		return fmt.Errorf("%q is no installation method: use direct, filesystem_mirror, network_mirror or dev_overrides", key(item))
+		return fmt.Errorf("%q is no installation method: use direct, filesystem_mirror, network_mirror, oci_mirror or dev_overrides", key(item))
 	}
 	var includeErr, excludeErr error
 	method.include, includeErr = c.parsePatterns(fields.Include)

@@ -135,7 +135,7 @@ func (s Source) String() string {
 	return name + "//" + s.subdir
 }
 
-// Redact gives a source address without the secrets that it may hold: of its query, only ref and depth stay.
+// Redact gives a source address without the secrets that it may hold: of its query, only ref, depth, tag and digest stay.
 func Redact(source string) string {
 	name, query, _ := strings.Cut(source, "?")
 	if scheme, rest, ok := strings.Cut(name, "://"); ok {
@@ -145,7 +145,8 @@ func Redact(source string) string {
 		}
 	}
 	shown := slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
-		return !strings.HasPrefix(parameter, "ref=") && !strings.HasPrefix(parameter, "depth=")
+		key, _, hasValue := strings.Cut(parameter, "=")
+		return !hasValue || !slices.Contains([]string{"ref", "depth", "tag", "digest"}, key)
 	})
 	if len(shown) > 0 {
 		name += "?" + strings.Join(shown, "&")

@@ -1,4 +1,4 @@
-// Package registrytest is a provider registry, a module registry and a network mirror for tests,
+// Package registrytest is a provider registry, a module registry, a network mirror and an OCI registry for tests,
 // served with TLS on loopback.
 package registrytest
 
@@ -73,6 +73,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	switch {
 	case intercept != nil && intercept(w, r):
+	case strings.HasPrefix(r.URL.Path, "/v2/"):
+		s.serveOCI(w, r)
 	case location != "":
 		w.Header().Set("X-Terraform-Get", location)
 		w.WriteHeader(http.StatusNoContent)

@@ -96,6 +96,10 @@ func (t *twins) files(dir string) map[string]string {
 			return err
 		}
 		name := strings.TrimPrefix(path, dir)
+		if filepath.Ext(name) == ".lock" {
+			// OpenTofu leaves one beside each provider.
+			return nil
+		}
 		if target, err := os.Readlink(path); err == nil {
 			files[name] = "-> " + strings.TrimPrefix(target, dir)
 			return nil

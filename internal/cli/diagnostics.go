@@ -45,8 +45,8 @@ func (in *invocation) wanted(diags hcl.Diagnostics) hcl.Diagnostics {
 		return diags
 	}
 	return slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool {
-		file, ok := diag.DeprecationFile(d)
-		return ok && (in.flags.deprecations == noDeprecations || in.isInstalled(file))
+		files, ok := diag.DeprecationFiles(d)
+		return ok && (in.flags.deprecations == noDeprecations || slices.ContainsFunc(files, in.isInstalled))
 	})
 }
 

@@ -132,7 +132,7 @@ func acceptVariable(variable *config.Variable, given cty.Value, at hcl.Range) (c
 		diags = diag.WarningAt(at, "Deprecated variable got a value", "var.%s is deprecated: %s", variable.Name, variable.Deprecated)
 		if file := variable.Range.Filename; path.Dir(file) != "." {
 			// The root's own variables are always warned of.
-			diags = diag.Deprecation(file, diags)
+			diags = diag.Deprecation(diags, file, at.Filename)
 		}
 	}
 	return markVariable(variable, value), diags

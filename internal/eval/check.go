@@ -122,8 +122,8 @@ func (s Site) checkCall(ref *Reference) hcl.Diagnostics {
 		// Evaluation reports it, unless try() or can() is there to catch it.
 		ref.Output = ""
 	case output.IsDeprecated && !s.AllowsDeprecated:
-		return diag.Deprecation(ref.Range.Filename, diag.WarningAt(ref.Range, "Deprecated value used",
-			"The output %q of module.%s is deprecated: %s", ref.Output, ref.Name, output.Deprecated))
+		return diag.Deprecation(diag.WarningAt(ref.Range, "Deprecated value used",
+			"The output %q of module.%s is deprecated: %s", ref.Output, ref.Name, output.Deprecated), ref.Range.Filename)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func TestBadModuleSourcesAreRefused(t *testing.T) {
 	for source, want := range map[string]string{
 		"modules/net":                  `must start with "./"`,
 		"hg::https://HOST/net":         `"hg" are not supported`,
-		"gcs::https://HOST/net.zip":    `"gcs" are not supported`,
+		"gcs::https://HOST/net.zip":    "storage/v1/BUCKET/PATH",
 		"git::ext::net":                `git over "ext"`,
 		"git::https://HOST/net?ref=-x": "not a branch",
 		"https://HOST/net?archive=rar": "not an archive format",
@@ -169,4 +170,35 @@ func TestModulesFromS3(t *testing.T) {
 	}
 	s.call(bucket + "/missing")
 	s.wantError(s.tryInit(), "no objects below")
+}
+
+func TestModulesFromGCS(t *testing.T) {
+	s := newSite(t)
+	bucket := servers.NewGCSHandler()
+	server := httptest.NewServer(bucket)
+	defer server.Close()
+	generation := bucket.Put("net.zip", registrytest.Zip(t, map[string]string{"a/main.tf": "# packed"}))
+	for name, content := range map[string]string{
+		"net/": "", "net/a/main.tf": "# loose", "net/a/more.tf": "", "network/other.tf": "# not below net/", "bad/../../x.tf": "",
+	} {
+		bucket.Put(name, []byte(content))
+	}
+	s.env = s.env.With("STORAGE_EMULATOR_HOST=" + server.URL)
+	const address = "www.googleapis.com/storage/v1/" + servers.Bucket
+	for source, want := range map[string]string{"/missing": "no objects below", "/bad": "outside its folder", "/net.zip#99": "404"} {
+		s.call("gcs::https://" + address + source)
+		s.refused(want)
+	}
+	for _, source := range []string{address + "/net.zip//a", "gcs::https://" + address + "/net.zip#" + generation} {
+		s.call(source)
+		s.init()
+		if s.read(".terraform/modules/m/a/main.tf") != "# packed" {
+			t.Errorf("%s was not unpacked", source)
+		}
+	}
+	s.call("gcs::https://" + address + "/net")
+	s.init()
+	if top, _ := os.ReadDir(s.path(".terraform/modules/m")); len(top) != 1 || s.read(".terraform/modules/m/a/main.tf") != "# loose" {
+		t.Errorf("the folder was copied as %v", top)
+	}
 }

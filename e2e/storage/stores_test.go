@@ -107,6 +107,16 @@ func eachBackend(t *testing.T, tests map[string]func(*testing.T, store)) {
 			server := servers.ForTest(t, servers.StartS3, "seaweedfs")
 			return func(t *testing.T) store { return s3Store(t, server, nil) }
 		},
+		"azurerm": func(t *testing.T) func(*testing.T) store {
+			testenv.Full(t)
+			server := servers.ForTest(t, servers.StartAzurite, "azurite")
+			return func(t *testing.T) store { return azureStore(t, server.Address) }
+		},
+		"gcs": func(t *testing.T) func(*testing.T) store {
+			testenv.Full(t)
+			server := servers.ForTest(t, servers.StartGCS, "fake-gcs-server")
+			return func(t *testing.T) store { return gcsStore(t, server.Address) }
+		},
 		"dynamodb": func(t *testing.T) func(*testing.T) store {
 			testenv.Full(t)
 			server, table := servers.ForTest(t, servers.StartS3, "seaweedfs"), servers.ForTest(t, servers.StartDynamoDB, "dynalite")

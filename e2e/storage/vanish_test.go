@@ -36,7 +36,7 @@ func (tf tool) takeOver(s store) string {
 		return ""
 	}
 	message := tf.fails("plan", "Error acquiring the state lock")
-	id := regexp.MustCompile(`ID: ([0-9a-f-]{36})`).FindStringSubmatch(message)[1]
+	id := regexp.MustCompile(`Info: ID: (\S+)`).FindStringSubmatch(message)[1]
 	tf.fails("force-unlock -force another-id", id)
 	tf.run(regexp.MustCompile(`tfhost (force-unlock -force \S+)`).FindStringSubmatch(message)[1])
 	return message

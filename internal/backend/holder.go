@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ import (
 )
 
 // explainLock says who has a lock, what the store shows of that run, and how to go on.
-func explainLock(ctx context.Context, options Options, holder statefile.LockInfo) string {
+func explainLock(ctx context.Context, options Options, holder statefile.LockInfo, cause error) string {
 	const wait = "Try again when that run has ended, or wait for it with -lock-timeout."
 	if options.Store.LockLapses {
 		return wait + " The lock ends with the process that has it."
@@ -24,10 +25,14 @@ func explainLock(ctx context.Context, options Options, holder statefile.LockInfo
 	if !holder.Created.IsZero() {
 		created = holder.Created.UTC().Format(time.DateTime + " MST")
 	}
-	for _, field := range [][2]string{
+	fields := [][2]string{
 		{"ID", holder.ID}, {"Path", holder.Path}, {"Operation", holder.Operation}, {"Who", holder.Who}, {"Version", holder.Version},
 		{"Created", created},
-	} {
+	}
+	if aliased, ok := errors.AsType[*AliasedLockError](cause); ok {
+		fields = append(fields, [2]string{"UUID", aliased.UUID})
+	}
+	for _, field := range fields {
 		text += strings.TrimRight(fmt.Sprintf("  %-10s %s", field[0]+":", printable(field[1])), " ") + "\n"
 	}
 	return fmt.Sprintf("%s\n%s\n\n%s If it has died, this command releases its lock, and the next run goes on from its journal:\n\n"+

@@ -80,7 +80,7 @@ func (l *Locking) acquire(ctx context.Context, options Options) hcl.Diagnostics 
 			return diag.Errorf(summary, "%s cannot be locked: %s.", store.Location(), err)
 		}
 		if time.Until(deadline) <= 0 {
-			return diag.Errorf(summary, "%s: %s.\n\n%s", store.Location(), err, explainLock(ctx, options, locked.Holder))
+			return diag.Errorf(summary, "%s: %s.\n\n%s", store.Location(), err, explainLock(ctx, options, locked.Holder, err))
 		}
 		if pause == firstLockPause && l.Waiting != nil {
 			l.Waiting(locked.Holder)

@@ -100,6 +100,15 @@ func WrongLockID(holder statefile.LockInfo, lockID string) error {
 	return fmt.Errorf("the lock's ID is not %q: %w", lockID, &statefile.LockedError{Holder: holder})
 }
 
+// AliasedLockError is from a store whose lock has an ID of the server's choice, while its info keeps the UUID that its
+// holder chose. Backend.ForceUnlock takes either.
+type AliasedLockError struct {
+	*statefile.LockedError
+	UUID string
+}
+
+func (e *AliasedLockError) Unwrap() error { return e.LockedError }
+
 // ErrNotLocked is the error of Backend.ForceUnlock if there is no lock.
 var ErrNotLocked = errors.New("the state is not locked")
 

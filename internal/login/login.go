@@ -3,14 +3,13 @@ package login
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/textfile"
 )
 
@@ -24,7 +23,7 @@ func Ask[T any](client *http.Client, request *http.Request) (answer T, err error
 	address := request.URL.Host + request.URL.Path
 	response, err := client.Do(request)
 	if err != nil {
-		return answer, fmt.Errorf("%s: %w", address, WithoutURL(err))
+		return answer, fmt.Errorf("%s: %w", address, httpclient.WithoutURL(err))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
@@ -42,14 +41,6 @@ func Ask[T any](client *http.Client, request *http.Request) (answer T, err error
 // Complaint quotes the start of a refusal, on one line.
 func Complaint(text []byte) string {
 	return fmt.Sprintf("%.*q", maxComplaint, strings.Join(strings.Fields(string(text)), " "))
-}
-
-// WithoutURL keeps the address, which may be signed, out of an error of net/http.
-func WithoutURL(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
-	}
-	return err
 }
 
 // ReadText gives a file's text without the white space around it.

@@ -29,6 +29,8 @@ func lacking(backendType string, dialect config.Dialect) []string {
 		return []string{"endpoints.sso", "assume_role.source_identity"}
 	case dialect == config.OpenTofu && backendType == "kubernetes":
 		return []string{"proxy_url"}
+	case dialect == config.OpenTofu && backendType == "azurerm":
+		return []string{"lookup_blob_endpoint", "ado_pipeline_service_connection_id"}
 	case dialect == config.OpenTofu:
 		return nil
 	case backendType == "s3":
@@ -36,6 +38,10 @@ func lacking(backendType string, dialect config.Dialect) []string {
 			"state_tags", "lock_tags", "role_arn", "session_name", "external_id", "assume_role_duration_seconds",
 			"assume_role_policy", "assume_role_policy_arns", "assume_role_tags", "assume_role_transitive_tag_keys",
 		}
+	case backendType == "azurerm":
+		return []string{"timeout_seconds"}
+	case backendType == "gcs":
+		return []string{"universe_domain"}
 	case backendType == "pg":
 		return []string{"table_name", "index_name"}
 	case backendType == "http":

@@ -11,7 +11,9 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/backend/azurerm"
 	"github.com/tfhost/tfhost/internal/backend/consul"
+	"github.com/tfhost/tfhost/internal/backend/gcs"
 	"github.com/tfhost/tfhost/internal/backend/httpstate"
 	"github.com/tfhost/tfhost/internal/backend/kubernetes"
 	"github.com/tfhost/tfhost/internal/backend/local"
@@ -34,6 +36,10 @@ func kindOf(name string) (kind, error) {
 		return kind{local.Arguments, local.Open}, nil
 	case "s3":
 		return kind{s3.Arguments, s3.Open}, nil
+	case "azurerm":
+		return kind{azurerm.Arguments, azurerm.Open}, nil
+	case "gcs":
+		return kind{gcs.Arguments, gcs.Open}, nil
 	case "pg":
 		return kind{pg.Arguments, pg.Open}, nil
 	case "http":
@@ -47,8 +53,8 @@ func kindOf(name string) (kind, error) {
 	case config.Cloud:
 		return kind{tfe.CloudArguments, tfe.OpenCloud}, nil
 	}
-	return kind{}, fmt.Errorf("tfhost does not support the backend %q: it has local, s3, pg, http, consul, kubernetes and remote. "+
-		"Save the state with \"terraform state pull > FILE\", and use that file with the local backend "+
+	return kind{}, fmt.Errorf("tfhost does not support the backend %q: it has local, s3, azurerm, gcs, pg, http, consul, "+
+		"kubernetes and remote. Save the state with \"terraform state pull > FILE\", and use that file with the local backend "+
 		"or store it in another with \"tfhost state push FILE\"", name)
 }
 

@@ -50,6 +50,7 @@ func TestPointerIsTerraforms(t *testing.T) {
 		"s3":    {"bucket=b", "key=k"},
 
 		"consul": nil, "kubernetes": nil, "remote": nil, "cloud": nil, "cloud-bare": nil, "cloud-tags": nil, "cloud-bindings": nil,
+		"azurerm": nil, "gcs": nil,
 	} {
 		block, inUse, theirs := load(t, name, overrides...)
 		ours, err := settings.EncodePointer(inUse, block)
@@ -93,7 +94,9 @@ func TestChangedBlockIsToldFromAnotherReleasesHash(t *testing.T) {
 }
 
 func TestPointerIsOpenTofus(t *testing.T) {
-	for _, name := range []string{"opentofu-s3", "opentofu-pg", "opentofu-http", "opentofu-kubernetes", "opentofu-cloud"} {
+	for _, name := range []string{
+		"opentofu-s3", "opentofu-pg", "opentofu-http", "opentofu-kubernetes", "opentofu-cloud", "opentofu-azurerm", "opentofu-gcs",
+	} {
 		block, _, theirs := load(t, name)
 		ours, err := settings.EncodePointer(block, block)
 		check(t, err)

@@ -34,7 +34,7 @@ type Fetcher struct {
 	versions memo[tfaddr.ModulePackage, []*goversion.Version]
 }
 
-// NewFetcher gives a fetcher whose git and S3 access follow env.
+// NewFetcher gives a fetcher whose git, S3 and Cloud Storage access follow env.
 func NewFetcher(client *httpclient.Client, env environ.Env) *Fetcher {
 	return &Fetcher{client: client, env: env}
 }
@@ -96,12 +96,14 @@ func (f *Fetcher) download(ctx context.Context, pkg Source, dir string, hops int
 		t = f.httpTransport(pkg, hops)
 	case "s3":
 		t = transport{dir: f.s3Dir, file: f.s3File}
+	case "gcs":
+		t = transport{dir: f.gcsDir, file: f.gcsFile}
 	case "oci":
 		return f.ociPackage(ctx, address, dir)
 	case "file":
 		t = transport{dir: linkDir, file: copyFile}
 	default:
-		return fmt.Errorf("modules from %q are not supported: use git, an HTTP archive, S3, OCI or a registry", kind)
+		return fmt.Errorf("modules from %q are not supported: use git, an HTTP archive, S3, Cloud Storage, OCI or a registry", kind)
 	}
 	if format := address.Query().Get("archive"); format != "" && format != "false" && getter.Decompressors[format] == nil {
 		return fmt.Errorf("%q is not an archive format: use zip, tar, tar.gz, tar.bz2, tar.xz or tar.zst", format)

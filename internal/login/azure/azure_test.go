@@ -68,8 +68,7 @@ func (m machine) write(t *testing.T, name, text string) {
 func (m machine) logIn(t *testing.T, variables string) (*azure.Login, error) {
 	env := testenv.Env(t).With(m.cloud.Env...).With(strings.Fields(strings.ReplaceAll(variables, "ISSUER", m.issuer))...)
 	v := backend.Values{Object: cty.NullVal(cty.DynamicPseudoType), Env: env, Dir: m.dir}
-	client, err := login.NewClient(env)
-	must(t, err)
+	client := login.NewClient(env)
 	t.Cleanup(client.CloseIdleConnections)
 	cloud, err := azure.FindCloud(t.Context(), v, client)
 	must(t, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/managedidentity"
 
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/login"
 )
 
@@ -36,7 +37,7 @@ func identityAt(endpoint, clientID string) tokenFunc {
 	return func(ctx context.Context, resource string) (Token, error) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint, nil)
 		if err != nil {
-			return Token{}, fmt.Errorf("msi_endpoint: %w", login.WithoutURL(err))
+			return Token{}, fmt.Errorf("msi_endpoint: %w", httpclient.WithoutURL(err))
 		}
 		addDefaults(request.URL, map[string]string{"api-version": "2018-02-01", "resource": resource, "client_id": clientID})
 		request.Header.Set("Metadata", "true")

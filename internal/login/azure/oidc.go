@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/tfhost/tfhost/internal/backend"
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/login"
 )
 
@@ -53,7 +54,7 @@ func (p pipeline) assertion(ctx context.Context) (string, error) {
 	}
 	request, err := http.NewRequestWithContext(ctx, method, p.address, nil)
 	if err != nil {
-		return "", fmt.Errorf("oidc_request_url: %w", login.WithoutURL(err))
+		return "", fmt.Errorf("oidc_request_url: %w", httpclient.WithoutURL(err))
 	}
 	addDefaults(request.URL, defaults)
 	request.Header.Set("Authorization", "Bearer "+p.token)

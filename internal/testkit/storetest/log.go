@@ -74,8 +74,12 @@ func (p Place) testOustedLog(t *testing.T) {
 	Check(t, store.Log.Append(ctx, piece("1")))
 
 	Expect(t, thief, State(1))
-	Check(t, thief.Write(ctx, State(2)))
-	if err := store.Log.Append(ctx, piece("2")); !errors.Is(err, statefile.ErrChanged) {
+	writer, outdated := thief, store
+	if p.LockBarsWrites {
+		writer, outdated = store, thief
+	}
+	Check(t, writer.Write(ctx, State(2)))
+	if err := outdated.Log.Append(ctx, piece("2")); !errors.Is(err, statefile.ErrChanged) {
 		t.Errorf("got %v, want ErrChanged", err)
 	}
 

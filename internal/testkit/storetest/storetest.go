@@ -39,6 +39,8 @@ type Place struct {
 	Cut func()
 	// Wire, if it is set, carries every request to the place.
 	Wire *servers.Wire
+	// LockBarsWrites says that the server itself refuses a write by any but the lock's holder.
+	LockBarsWrites bool
 	// What some backends lack.
 	NoWorkspaces, NoLockInfo, NoForceUnlock bool
 }

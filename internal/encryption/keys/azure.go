@@ -113,10 +113,7 @@ func (s azureSource) Recall(ctx context.Context, meta []byte) ([]byte, error) {
 
 // ask uses the key's latest version if it is given none.
 func (s azureSource) ask(ctx context.Context, version, operation string, request azureMessage) (azureMessage, error) {
-	client, err := login.NewClient(s.values.Env)
-	if err != nil {
-		return azureMessage{}, err
-	}
+	client := login.NewClient(s.values.Env)
 	defer client.CloseIdleConnections()
 	token, err := s.token(ctx, client)
 	if err != nil {

@@ -73,10 +73,7 @@ func (s gcpSource) Recall(ctx context.Context, meta []byte) ([]byte, error) {
 }
 
 func (s gcpSource) ask(ctx context.Context, path string, request gcpMessage) (gcpMessage, error) {
-	base, err := login.NewClient(s.who.Env)
-	if err != nil {
-		return gcpMessage{}, err
-	}
+	base := login.NewClient(s.who.Env)
 	defer base.CloseIdleConnections()
 	client, err := s.who.Client(ctx, base)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/tfhost/tfhost/internal/httpclient"
 	"github.com/tfhost/tfhost/internal/login"
 )
 
@@ -25,7 +26,7 @@ func post[Answer, Request any](
 	}
 	sent, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
 	if err != nil {
-		return answer, login.WithoutURL(err)
+		return answer, httpclient.WithoutURL(err)
 	}
 	maps.Copy(sent.Header, header)
 	sent.Header.Set("Content-Type", "application/json")

@@ -20,7 +20,8 @@ func azureStore(t *testing.T, blobs string) store {
 	cloud := servers.AzureForTest(t, blobs)
 	return store{
 		kind: "azurerm", link: cloud.Link, env: append(cloud.Env, "ARM_ACCESS_KEY="+servers.StorageKey),
-		block: fmt.Sprintf("key = %q\nstorage_account_name = %q\ncontainer_name = %q", t.Name()+".tfstate", servers.StorageAccount, servers.Bucket),
+		block: fmt.Sprintf("key = %q\nstorage_account_name = %q\ncontainer_name = %q",
+			t.Name()+".tfstate", servers.StorageAccount, servers.Bucket),
 	}
 }
 
@@ -28,7 +29,8 @@ func gcsStore(t *testing.T, address string) store {
 	link := servers.LinkForTest(t, address)
 	return store{
 		kind: "gcs", link: link, env: []string{"GOOGLE_OAUTH_ACCESS_TOKEN=token"},
-		block: fmt.Sprintf("prefix = %q\nbucket = %q\nstorage_custom_endpoint = \"http://%s/storage/v1/\"", t.Name(), servers.Bucket, link.Address),
+		block: fmt.Sprintf("prefix = %q\nbucket = %q\nstorage_custom_endpoint = \"http://%s/storage/v1/\"",
+			t.Name(), servers.Bucket, link.Address),
 	}
 }
 

@@ -1,6 +1,7 @@
 package azurerm_test
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -222,5 +223,25 @@ func TestBadArgumentsAreNamedAndNotRepeated(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
+	}
+}
+
+func TestSignatureForOneBlobRefusesTheJournalAndKeepsTheState(t *testing.T) {
+	blobs := servers.NewBlobHandler()
+	address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/states/state" {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		blobs.ServeHTTP(w, r)
+	}))
+	placeAt(t, address, "state", "ARM_SAS_TOKEN=sr=b&sig=a").ExpectJournalInState(t)
+}
+
+func TestTimeoutSecondsEndsARequest(t *testing.T) {
+	address := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	_, err := placeAt(t, address, "state", withKey+" ARM_TIMEOUT_SECONDS=1").Store(t).Read(t.Context())
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -131,7 +131,9 @@ func (s *store) release(ctx context.Context, id string) error {
 		return err
 	}
 	_, err = client.ReleaseLease(ctx, nil)
-	if bloberror.HasCode(err, bloberror.LeaseIDMismatchWithLeaseOperation, bloberror.LeaseNotPresentWithLeaseOperation, bloberror.InvalidHeaderValue) {
+	wrongID := bloberror.HasCode(err,
+		bloberror.LeaseIDMismatchWithLeaseOperation, bloberror.LeaseNotPresentWithLeaseOperation, bloberror.InvalidHeaderValue)
+	if wrongID {
 		return s.explainRefusedRelease(ctx, current, id)
 	} else if err != nil {
 		return plain(err)

@@ -155,7 +155,8 @@ type attributes struct {
 }
 
 func (b *Bucket) generationOf(ctx context.Context, name string) (generation, error) {
-	object, err := ask[attributes](ctx, b, call{method: http.MethodGet, path: b.object(name), query: map[string]string{"fields": "generation"}})
+	query := map[string]string{"fields": "generation"}
+	object, err := ask[attributes](ctx, b, call{method: http.MethodGet, path: b.object(name), query: query})
 	if notFound(err) {
 		return absent, nil
 	}

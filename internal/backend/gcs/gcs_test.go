@@ -26,7 +26,9 @@ import (
 
 func placeAt(t *testing.T, address string, more map[string]string) storetest.Place {
 	place := storetest.Place{Type: "gcs", Dir: t.TempDir(), Env: testenv.Env(t), Arguments: map[string]cty.Value{}}
-	arguments := map[string]string{"bucket": servers.Bucket, "access_token": "token", "storage_custom_endpoint": "http://" + address + "/storage/v1/"}
+	arguments := map[string]string{
+		"bucket": servers.Bucket, "access_token": "token", "storage_custom_endpoint": "http://" + address + "/storage/v1/",
+	}
 	maps.Copy(arguments, more)
 	for name, text := range arguments {
 		place.Arguments[name] = cty.StringVal(text)
@@ -101,7 +103,8 @@ func TestLockIsKnownByItsGenerationAsInTerraform(t *testing.T) {
 	}
 	_, diags := backend.Open(t.Context(), storetest.NewMachine(t, place.Store(t)))
 	message := strings.Join(strings.Fields(diags.Error()), " ")
-	if !strings.Contains(message, "ID: 1 ") || !strings.Contains(message, "UUID: "+info.ID) || !strings.HasSuffix(message, "force-unlock -force 1") {
+	if !strings.Contains(message, "ID: 1 ") || !strings.Contains(message, "UUID: "+info.ID) ||
+		!strings.HasSuffix(message, "force-unlock -force 1") {
 		t.Errorf("the message is %s", message)
 	}
 	place.ForceUnlock(t, info.ID)
@@ -153,4 +156,16 @@ func TestBadArgumentsAreNamedAndNotRepeated(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestRoleThatMayNotListRefusesTheJournalAndKeepsTheState(t *testing.T) {
+	bucket := servers.NewGCSHandler()
+	address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/o") {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		bucket.ServeHTTP(w, r)
+	}))
+	placeAt(t, address, nil).ExpectJournalInState(t)
 }

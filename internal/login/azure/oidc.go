@@ -20,10 +20,11 @@ const exchangeAudience = "api://AzureADTokenExchange"
 func oidc(v backend.Values, client *http.Client) (way string, assertion func(context.Context) (string, error)) {
 	inAKS := flag(v, "use_aks_workload_identity")
 	system := pipeline{
-		client:     client,
-		address:    v.Text("oidc_request_url", "ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI"),
-		token:      v.Text("oidc_request_token", "ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"),
-		connection: v.Text("ado_pipeline_service_connection_id", "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"),
+		client:  client,
+		address: v.Text("oidc_request_url", "ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI"),
+		token:   v.Text("oidc_request_token", "ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"),
+		connection: v.Text("ado_pipeline_service_connection_id",
+			"ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"),
 	}
 	switch file := v.Getenv("AZURE_FEDERATED_TOKEN_FILE"); {
 	case !inAKS && !flag(v, "use_oidc"):

@@ -28,7 +28,8 @@ type standIn struct{ tokens int }
 func (s *standIn) RoundTrip(r *http.Request) (*http.Response, error) {
 	w := httptest.NewRecorder()
 	w.Header().Set("Content-Type", "application/json")
-	who := strings.TrimSpace(readable(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) + " " + r.Header.Get("X-Goog-User-Project"))
+	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	who := strings.TrimSpace(readable(token) + " " + r.Header.Get("X-Goog-User-Project"))
 	switch {
 	case r.URL.Path == "/whoami":
 		fmt.Fprint(w, who)
@@ -79,14 +80,17 @@ func whoami(t *testing.T, l google.Login, services *standIn) (string, error) {
 	return string(body), nil
 }
 
-func serviceAccount(t *testing.T) (text string) {
+func serviceAccount(t *testing.T) string {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(t, err)
 	private := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
-	return fmt.Sprintf(`{"type": "service_account", "client_email": "ci@p", "private_key": %q, "token_uri": "https://google.localhost/token"}`, private)
+	return fmt.Sprintf(`{"type": "service_account", "client_email": "ci@p", "private_key": %q, %s}`, private, tokenURI)
 }
 
-const user = `{"type": "authorized_user", "refresh_token": "mine", "quota_project_id": "payer", "token_uri": "https://google.localhost/token"}`
+const (
+	tokenURI = `"token_uri": "https://google.localhost/token"`
+	user     = `{"type": "authorized_user", "refresh_token": "mine", "quota_project_id": "payer", ` + tokenURI + `}`
+)
 
 func TestEachLogin(t *testing.T) {
 	key, dir := serviceAccount(t), t.TempDir()

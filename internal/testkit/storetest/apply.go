@@ -44,6 +44,19 @@ func (p Place) testVanish(t *testing.T) {
 	p.expectTidy(t)
 }
 
+// ExpectJournalInState applies in a place that refuses its Log. The apply must warn of that, and lose nothing.
+func (p Place) ExpectJournalInState(t *testing.T) {
+	t.Helper()
+	diags := new(world).apply(t.Context(), NewMachine(t, p.Store(t)), "a")
+	Succeed(t, diags)
+	if len(diags) != 1 || !strings.Contains(diags[0].Summary, "cannot be kept beside the state") {
+		t.Errorf("the apply says %v", diags)
+	}
+	if got := Look(t, p.Store(t)); got != "a" {
+		t.Errorf("another machine sees %q", got)
+	}
+}
+
 // expectTidy checks that nothing but a plain state is left.
 func (p Place) expectTidy(t *testing.T) {
 	t.Helper()

@@ -12,8 +12,9 @@ func LoadBackend(options LoadOptions) (*Backend, map[string]*hcl.File, hcl.Diagn
 	if block == nil || d.diags.HasErrors() {
 		return nil, sources, d.diags
 	}
-	early := newEarly(options, sources)
-	return &Backend{Type: backendType(block), Body: block.Body, Range: block.DefRange, Dialect: options.Dialect, Early: early}, sources, d.diags
+	found := &Backend{Type: backendType(block), Body: block.Body, Range: block.DefRange, Dialect: options.Dialect}
+	found.Early = newEarly(options, sources)
+	return found, sources, d.diags
 }
 
 // Cloud is the type of the Backend that a cloud block declares.

@@ -84,7 +84,8 @@ func TestExternalKeyProviderNeedsNoMetadata(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if plain, _, err := cipher.Open(t.Context(), bytes.Replace(sealed, []byte("external.k"), []byte("external.old"), 1)); string(plain) != state {
+	renamed := bytes.Replace(sealed, []byte("external.k"), []byte("external.old"), 1)
+	if plain, _, err := cipher.Open(t.Context(), renamed); string(plain) != state {
 		t.Errorf("a renamed key provider gives %q and %v", plain, err)
 	}
 }

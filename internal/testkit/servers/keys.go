@@ -192,7 +192,8 @@ func (k *KeyServices) serveGoogleRPC(w http.ResponseWriter, r *http.Request) {
 // serveAzure has one version of each key. A ciphertext of AES-GCM is good only with its nonce and its tag.
 func (k *KeyServices) serveAzure(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") == "" {
-		w.Header().Set("WWW-Authenticate", `Bearer authorization="https://login.microsoftonline.com/tenant", resource="https://`+keyVaultService+`"`)
+		const challenge = `Bearer authorization="https://login.microsoftonline.com/tenant", resource="https://` + keyVaultService + `"`
+		w.Header().Set("WWW-Authenticate", challenge)
 		w.WriteHeader(http.StatusUnauthorized)
 		return
 	}

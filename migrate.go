@@ -20,6 +20,8 @@ type UpgradeConfigOptions struct {
 	From string
 	// DryRun writes nothing, and takes no lock.
 	DryRun bool
+	// Recursive upgrades every root module in the directory and below it, and each module that they share once.
+	Recursive bool
 }
 
 // MigrateOptions say how to migrate a directory.
@@ -33,7 +35,8 @@ type MigrateOptions struct {
 
 func (o MigrateOptions) forMigrate() migrate.Options {
 	return migrate.Options{
-		PluginDirs: o.PluginDirs, Sources: o.Sources, From: o.From, DryRun: o.DryRun, BackendConfig: o.BackendConfig, Inputs: o.forProject(),
+		PluginDirs: o.PluginDirs, Sources: o.Sources, From: o.From, DryRun: o.DryRun, Recursive: o.Recursive,
+		BackendConfig: o.BackendConfig, Inputs: o.forProject(),
 	}
 }
 
@@ -49,6 +52,15 @@ type Migration struct {
 	Originals string `json:"originals,omitempty"`
 	// Plan is the proof: a plan of the result, without a refresh. It is nil if none was made.
 	Plan *Plan `json:"-"`
+	// Below has the proofs of the root modules below the directory that have a state, if the migration was recursive.
+	Below []RootPlan `json:"-"`
+}
+
+// RootPlan is the plan of one root module of a tree.
+type RootPlan struct {
+	// Dir leads to it from the workspace's directory, with slashes.
+	Dir  string
+	Plan *Plan
 }
 
 // UpgradedFile is a file that an upgrade changes.
@@ -78,15 +90,22 @@ func newMigration(result *migrate.Result) *Migration {
 	if result == nil {
 		return nil
 	}
-	return &Migration{
+	m := &Migration{
 		Files: convertForJSON(result.Files, func(f configup.File) UpgradedFile {
 			return UpgradedFile{Path: f.Name, Changes: f.Changes, Before: f.Before, After: f.After}
 		}),
 		States:    convertForJSON(result.States, newStateUpgrade),
 		Todos:     convertForJSON(result.Todos, func(t configup.Todo) Todo { return Todo{Path: t.File, Line: t.Line, Message: t.Message} }),
 		Originals: result.Originals,
-		Plan:      wrapPlan(result.Plan),
 	}
+	for _, proof := range result.Proofs {
+		if proof.Dir == "." {
+			m.Plan = wrapPlan(proof.Plan)
+		} else {
+			m.Below = append(m.Below, RootPlan{proof.Dir, wrapPlan(proof.Plan)})
+		}
+	}
+	return m
 }
 
 // UpgradeConfig rewrites the root module, its local modules, templates and variables files, from Terraform

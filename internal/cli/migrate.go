@@ -68,6 +68,7 @@ type upgradeFlags struct {
 	providers     tfhost.StateProviders
 	from          string
 	dryRun, check bool
+	recursive     bool
 	asJSON        *bool
 }
 
@@ -78,13 +79,14 @@ func (f *flags) upgradeFlags() *upgradeFlags {
 	f.StringVar(&u.from, "from", "", "Read files that are valid in both languages as this `RELEASE` did: 0.11 or 0.12.")
 	f.BoolVar(&u.dryRun, "dry-run", false, "Print the changes as a diff, and change nothing.")
 	f.BoolVar(&u.check, "check", false, "Change nothing, and exit with 2 if there is work to do.")
+	f.BoolVar(&u.recursive, "recursive", false, "Upgrade every root module here and below, and each module that they share once.")
 	u.asJSON = f.jsonDocument()
 	return u
 }
 
 func (u *upgradeFlags) options() tfhost.UpgradeConfigOptions {
 	return tfhost.UpgradeConfigOptions{
-		PluginDirs: u.providers.PluginDirs, Sources: u.providers.Sources, From: u.from, DryRun: u.dryRun || u.check,
+		PluginDirs: u.providers.PluginDirs, Sources: u.providers.Sources, From: u.from, DryRun: u.dryRun || u.check, Recursive: u.recursive,
 	}
 }
 

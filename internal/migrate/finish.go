@@ -25,24 +25,24 @@ import (
 type repair func(proof *operation.Plan, change *plan.Change, object *statefile.Object) (detail string)
 
 // finishState finishes the upgrade of the state that was planned from, and reports whether it had to.
-func (m *migration) finishState(ctx context.Context, proof *operation.Plan, repair repair) bool {
+func (r *root) finishState(ctx context.Context, proof *operation.Plan, repair repair) (saved bool, diags hcl.Diagnostics) {
 	changes := slices.DeleteFunc(slices.Clone(proof.Data.Changes), func(c *plan.Change) bool {
 		return !c.Has(plan.Update) && !c.IsReplace() || c.Import != nil || c.PrevAddr != c.Addr || c.Reason == plan.ReplaceBecauseTainted
 	})
-	workspace, _ := m.manager.WorkspaceName() // The plan has checked it.
-	i := slices.IndexFunc(m.states, func(s *migratingState) bool { return s.workspace == workspace })
-	if len(changes) == 0 || i < 0 || m.states[i].kept == nil {
-		return false
+	workspace, _ := r.manager.WorkspaceName() // The plan has checked it.
+	i := slices.IndexFunc(r.states, func(s *migratingState) bool { return s.workspace == workspace })
+	if len(changes) == 0 || i < 0 || r.states[i].kept == nil {
+		return false, nil
 	}
-	session, diags := m.manager.Open(ctx, migrationRequest(workspace, m.backend.record))
-	if !m.ok(diags) {
-		return false
+	session, diags := r.manager.Open(ctx, migrationRequest(workspace, r.backend.record))
+	if diags.HasErrors() {
+		return false, diags
 	}
-	defer func() { m.ok(session.Close(ctx)) }()
-	if originals.Hash(session.Stored()) != m.states[i].kept.Written {
-		return false
+	defer func() { diags = append(diags, session.Close(ctx)...) }()
+	if originals.Hash(session.Stored()) != r.states[i].kept.Written {
+		return false, diags
 	}
-	state, result, repaired := session.State(), &m.result.States[i], false
+	state, result, repaired := session.State(), &r.result.States[r.states[i].position], false
 	for _, c := range changes {
 		object := *state.Object(c.Addr, "")
 		if detail := repair(proof, c, &object); detail != "" {
@@ -50,7 +50,10 @@ func (m *migration) finishState(ctx context.Context, proof *operation.Plan, repa
 			result.Notes, repaired = append(result.Notes, stateup.Note{Kind: stateup.Repaired, Address: c.Addr.String(), Detail: detail}), true
 		}
 	}
-	return repaired && m.ok(m.saveState(ctx, session, state, m.states[i].kept))
+	if repaired {
+		diags = append(diags, r.saveState(ctx, session, state, r.states[i].kept)...)
+	}
+	return repaired && !diags.HasErrors(), diags
 }
 
 // sensitiveMarks records which values came from sensitive ones. A plan shows an object without that as an update that changes no value.

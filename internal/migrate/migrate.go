@@ -1,25 +1,23 @@
-// Package migrate upgrades a directory of Terraform 0.11 or 0.12, its files and its states together. It keeps the originals,
-// proves the result with a plan, and can undo it.
+// Package migrate brings a directory of Terraform 0.11 or 0.12 up to date: its configuration, and with it the state of every
+// workspace. It keeps the originals, proves the result with a plan, and can undo it. A tree of directories is one migration too.
 package migrate
 
 import (
-	"bytes"
 	"context"
+	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/operation"
 	"github.com/tfhost/tfhost/internal/project"
-	"github.com/tfhost/tfhost/internal/states"
 	"github.com/tfhost/tfhost/internal/statetool"
 	"github.com/tfhost/tfhost/internal/upgrade/configup"
 	"github.com/tfhost/tfhost/internal/upgrade/originals"
 )
+
+const cannotUpgrade = "Cannot upgrade the configuration"
 
 // Options have the fields that the library's MigrateOptions describes.
 type Options struct {
@@ -27,6 +25,7 @@ type Options struct {
 	Sources       map[string]string
 	From          string
 	DryRun        bool
+	Recursive     bool
 	BackendConfig []string
 	project.Inputs
 }
@@ -37,7 +36,13 @@ type Result struct {
 	States    []statetool.Upgraded
 	Todos     []configup.Todo
 	Originals string
-	Plan      *operation.Plan
+	Proofs    []Proof
+}
+
+// Proof is the plan of one root module.
+type Proof struct {
+	Dir  string
+	Plan *operation.Plan
 }
 
 // due reports whether a file or a state was not current.
@@ -49,9 +54,8 @@ func (r *Result) due() bool {
 // today's language.
 func Config(ctx context.Context, runner *operation.Runner, options Options) (*Result, hcl.Diagnostics) {
 	m := newMigration(runner, options)
-	m.run(ctx)
-	if m.diags.HasErrors() {
-		return nil, m.diags
+	if diags := m.run(ctx); diags.HasErrors() {
+		return nil, diags
 	}
 	return &m.result, m.diags
 }
@@ -60,126 +64,106 @@ func Config(ctx context.Context, runner *operation.Runner, options Options) (*Re
 func Directory(ctx context.Context, runner *operation.Runner, options Options) (*Result, hcl.Diagnostics) {
 	m := newMigration(runner, options)
 	m.withStates = true
-	m.run(ctx)
-	if m.diags.HasErrors() {
-		return nil, m.diags
+	if diags := m.run(ctx); diags.HasErrors() {
+		return nil, diags
 	}
-	if !options.DryRun {
-		m.prove(ctx)
+	for _, r := range m.roots {
+		// In a tree, a root with no state is likely a module for others to call.
+		if !options.DryRun && ctx.Err() == nil && (len(r.states) > 0 || !options.Recursive) {
+			m.ok(r.locate(r.prove(ctx)))
+		}
 	}
 	return &m.result, m.diags
 }
 
 // migration is one run of Config, Directory or Undo.
 type migration struct {
-	runner  *operation.Runner
-	project *project.Project
-	manager *states.Manager
-
+	// top is the directory of the command. The names in the result start there.
+	top        *operation.Runner
 	options    Options
 	withStates bool
 	diags      hcl.Diagnostics
 	result     Result
 
-	tree    *configup.Tree
-	overlay map[string][]byte
-	config  *config.Config
-	backend migrationBackend
-	states  []*migratingState
-	shelf   providerShelf
+	groups []*group
+	roots  []*root
+	shelf  shelf
 	// record is that of what has been written.
 	record *originals.Run
 }
 
 func newMigration(runner *operation.Runner, options Options) *migration {
 	runner.Project.Give(options.Inputs)
-	return &migration{runner: runner, project: runner.Project, manager: runner.States, options: options}
+	return &migration{top: runner, options: options}
 }
 
 // ok keeps diagnostics, and reports whether there has been no error so far.
 func (m *migration) ok(diags hcl.Diagnostics) bool {
-	m.diags = append(m.diags, diags...)
+	for _, d := range diags {
+		// The groups of a tree may each have the same thing to say.
+		if !slices.ContainsFunc(m.diags, func(known *hcl.Diagnostic) bool { return known.Error() == d.Error() }) {
+			m.diags = append(m.diags, d)
+		}
+	}
 	return !m.diags.HasErrors()
 }
 
-func (m *migration) run(ctx context.Context) {
-	defer func() { m.ok(append(m.closeStates(ctx), m.shelf.close()...)) }()
-	for _, step := range []func(context.Context) hcl.Diagnostics{m.load, m.openStates, m.upgradeFiles, m.loadUpgraded, m.upgradeStates} {
+func (m *migration) run(ctx context.Context) hcl.Diagnostics {
+	for _, step := range []func(context.Context) hcl.Diagnostics{
+		m.load, m.inEachRoot((*root).openStates), m.upgradeFiles, m.inEachRoot((*root).loadUpgraded), m.inEachRoot((*root).upgradeStates),
+	} {
 		if !m.ok(step(ctx)) {
-			return
+			break
 		}
 	}
-	if !m.options.DryRun && m.result.due() {
+	if !m.diags.HasErrors() && !m.options.DryRun && m.result.due() {
 		m.ok(m.write(ctx))
+	}
+	m.ok(append(m.inEachRoot((*root).closeStates)(ctx), m.shelf.close()...))
+	return m.diags
+}
+
+func (m *migration) inEachRoot(step func(*root, context.Context) hcl.Diagnostics) func(context.Context) hcl.Diagnostics {
+	return func(ctx context.Context) (diags hcl.Diagnostics) {
+		for _, r := range m.roots {
+			diags = append(diags, r.locate(step(r, ctx))...)
+		}
+		return diags
 	}
 }
 
-func (m *migration) load(context.Context) (diags hcl.Diagnostics) {
-	const summary = "Cannot upgrade the configuration"
-	options := configup.Options{Dir: m.project.Files(), Registry: m.project.Registry()}
-	var known bool
-	options.From, known = map[string]configup.Dialect{"": configup.Unknown, "0.11": configup.Old, "0.12": configup.Modern}[m.options.From]
+func (m *migration) load(context.Context) hcl.Diagnostics {
+	from, known := map[string]configup.Dialect{"": configup.Unknown, "0.11": configup.Old, "0.12": configup.Modern}[m.options.From]
 	if !known {
-		return diag.Errorf(summary, "The language to upgrade from is 0.11 or 0.12, not %q.", m.options.From)
+		return diag.Errorf(cannotUpgrade, "The language to upgrade from is 0.11 or 0.12, not %q.", m.options.From)
 	}
-	if m.project.FS != nil && !m.options.DryRun {
-		return diag.Errorf(summary, "It is in a file system that cannot be written. Use DryRun, and take the files from the result.")
-	}
-	if last, err := originals.Last(m.project.Dir); err != nil {
-		return diag.Errorf(summary, "%s.", err)
-	} else if last != nil && !last.Finished {
-		return diag.Errorf(summary, "An earlier migration was interrupted while it wrote. Run \"tfhost migrate -undo\", and then this again.")
-	}
-	options.Sources, diags = project.ParseSources(options.Registry, m.options.Sources)
-	if diags.HasErrors() {
+	if diags := m.checkDirectory(); diags.HasErrors() {
 		return diags
 	}
-	m.tree, diags = configup.Load(options)
+	if !m.options.Recursive {
+		return m.loadGroup(nil, from)
+	}
+	groups, diags := configup.FindRoots(m.top.Project.Files())
+	for _, dirs := range groups {
+		diags = append(diags, m.loadGroup(dirs, from)...)
+	}
 	return diags
 }
 
-func (m *migration) upgradeFiles(ctx context.Context) hcl.Diagnostics {
-	for _, state := range m.states {
-		namesDirectory := bytes.Contains(state.session.Stored(), []byte(strings.Trim(strconv.Quote(m.project.Dir), `"`)))
-		m.tree.NoteState(state.result.TerraformVersion, namesDirectory)
+func (m *migration) checkDirectory() hcl.Diagnostics {
+	p, given := m.top.Project, m.top.States.Options
+	switch last, err := originals.Last(p.Dir); {
+	case p.FS != nil && !m.options.DryRun:
+		return diag.Errorf(cannotUpgrade, "It is in a file system that cannot be written. Use DryRun, and take the files from the result.")
+	case m.options.Recursive && (p.FS != nil || given.Store != nil || given.Path != ""):
+		return diag.Errorf(cannotUpgrade, "A tree is upgraded on the disk, and each of its roots says itself where its state is.")
+	case m.options.Recursive && filepath.IsAbs(p.Env.Get("TF_DATA_DIR")):
+		return diag.Errorf(cannotUpgrade, "TF_DATA_DIR is an absolute path, which the roots of a tree cannot share. Unset it.")
+	case err != nil:
+		return diag.Errorf(cannotUpgrade, "%s.", err)
+	case last != nil && !last.Finished:
+		return diag.Errorf(cannotUpgrade,
+			"An earlier migration was interrupted while it wrote. Run \"tfhost migrate -undo\", and then this again.")
 	}
-	diags := excuseGone(m.getProviders(ctx, m.tree.Requirements()))
-	if diags.HasErrors() {
-		return diags
-	}
-	upgraded, more := m.tree.Upgrade(m.shelf.releases)
-	if upgraded == nil {
-		return append(diags, more...)
-	}
-	m.result.Files, m.result.Todos, m.overlay = upgraded.Files, upgraded.Todos, upgraded.Overlay
-	return append(diags, more...)
+	return nil
 }
-
-// loadUpgraded checks the result before it is written. What is marked for a person may keep it from loading.
-func (m *migration) loadUpgraded(ctx context.Context) hcl.Diagnostics {
-	options := m.project.LoadOptions(m.options.Variables)
-	options.Overlay = m.overlay
-	// Other modules are installed afterwards, if need be, and are checked by the plan.
-	var diags hcl.Diagnostics
-	options.Locate = func(_ context.Context, request config.Request) (config.Location, hcl.Diagnostics) {
-		if request.Local == "" {
-			return config.Location{}, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Module is not local", Extra: notLocal{}}}
-		}
-		return config.Location{Dir: request.Local}, nil
-	}
-	m.config, diags = m.project.LoadConfigWith(ctx, options)
-	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
-		marked := d.Subject != nil &&
-			slices.ContainsFunc(m.result.Todos, func(todo configup.Todo) bool { return todo.File == d.Subject.Filename })
-		_, skipped := hcl.DiagnosticExtra[notLocal](d)
-		return d.Severity != hcl.DiagError || skipped || marked
-	})
-	if diags.HasErrors() {
-		return append(diag.Errorf("Nothing was changed", "The upgraded configuration would have the errors that are shown "+
-			"with this one. Their places are in the upgraded files. Correct them in the old ones, and run this again."), diags...)
-	}
-	return m.checkConstraints()
-}
-
-// notLocal marks the error by which loadUpgraded has the loader skip a module.
-type notLocal struct{}

@@ -3,29 +3,40 @@ package migrate
 import (
 	"context"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/tfhost/tfhost/internal/operation"
 	"github.com/tfhost/tfhost/internal/project"
 )
 
 // prove initializes the migrated directory, and plans.
-func (m *migration) prove(ctx context.Context) {
-	if !m.ok(m.recordBackend(ctx)) {
-		return
+func (r *root) prove(ctx context.Context) hcl.Diagnostics {
+	diags := r.recordBackend(ctx)
+	if diags.HasErrors() {
+		return diags
 	}
-	setUp := operation.InitOptions{Variables: m.options.Variables, PluginDirs: m.options.PluginDirs}
-	if _, diags := m.runner.Init(ctx, setUp); !m.ok(diags) {
-		return
+	_, more := r.runner.Init(ctx, operation.InitOptions{Variables: r.options.Variables, PluginDirs: r.pluginDirs()})
+	diags = append(diags, more...)
+	if diags.HasErrors() {
+		return diags
 	}
-	options := operation.PlanOptions{Inputs: remembering(m.options.Inputs), SkipRefresh: true}
-	proof, diags := m.runner.Plan(ctx, options)
+	options := operation.PlanOptions{Inputs: remembering(r.options.Inputs), SkipRefresh: true}
+	proof, planned := r.runner.Plan(ctx, options)
 	for _, repair := range []repair{addedDefaults, sensitiveMarks} {
-		if !diags.HasErrors() && m.finishState(ctx, proof, repair) {
-			proof, diags = m.runner.Plan(ctx, options)
+		if planned.HasErrors() {
+			break
+		}
+		repaired, more := r.finishState(ctx, proof, repair)
+		diags = append(diags, more...)
+		if repaired {
+			proof, planned = r.runner.Plan(ctx, options)
 		}
 	}
-	if m.ok(diags) {
-		m.result.Plan = proof
+	diags = append(diags, planned...)
+	if !diags.HasErrors() {
+		r.result.Proofs = append(r.result.Proofs, Proof{r.dir, proof})
 	}
+	return diags
 }
 
 // remembering asks for each variable only once.

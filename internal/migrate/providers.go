@@ -15,31 +15,69 @@ import (
 	"github.com/tfhost/tfhost/internal/providers"
 	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/configup"
+	"github.com/tfhost/tfhost/tfproto"
 )
 
-// providerShelf has the providers that a migration goes by.
-type providerShelf struct {
-	releases map[addrs.Provider]configup.Provider
-	binaries install.Binaries
+// release is a provider that a migration goes by. Its pool has the one process of it.
+type release struct {
+	configup.Provider
+	pool *providers.Pool
+}
+
+type releases map[addrs.Provider]*release
+
+// shelf has the releases of all the groups, so that none is looked for or started twice.
+type shelf struct {
+	// chosen is by provider and constraints, and started by provider and version.
+	chosen, started map[shelfKey]*release
 	// scratch takes the lock file of what is downloaded, and in a dry run the packages too.
 	scratch string
 }
 
-func (s *providerShelf) close() hcl.Diagnostics {
+type shelfKey struct {
+	provider addrs.Provider
+	version  string
+}
+
+func (s *shelf) close() hcl.Diagnostics {
+	for _, release := range s.started {
+		release.pool.Close()
+	}
 	if s.scratch == "" {
 		return nil
 	}
 	return diag.FromError("Cannot remove a temporary directory", os.RemoveAll(s.scratch))
 }
 
+// running serves the upgrade of a state.
+type running struct {
+	releases releases
+	builtin  *providers.Pool
+}
+
+func (r running) pool(provider addrs.Provider) *providers.Pool {
+	if release := r.releases[provider]; release != nil {
+		return release.pool
+	}
+	return r.builtin
+}
+
+func (r running) Schema(ctx context.Context, provider addrs.Provider) (*tfproto.ProviderSchema, hcl.Diagnostics) {
+	return r.pool(provider).Schema(ctx, provider)
+}
+
+func (r running) Unconfigured(ctx context.Context, provider addrs.Provider) (tfproto.Provider, hcl.Diagnostics) {
+	return r.pool(provider).Unconfigured(ctx, provider)
+}
+
 // getProviders finds for each provider the newest release that its constraints allow. Where there is
 // none, or it speaks a protocol that is gone, it takes the newest of all.
-func (m *migration) getProviders(ctx context.Context, wanted map[addrs.Provider][]string) (diags hcl.Diagnostics) {
-	if m.shelf.releases == nil {
-		m.shelf.releases, m.shelf.binaries = map[addrs.Provider]configup.Provider{}, install.Binaries{}
+func (r *root) getProviders(ctx context.Context, wanted map[addrs.Provider][]string) (diags hcl.Diagnostics) {
+	if r.shelf.chosen == nil {
+		r.shelf.chosen, r.shelf.started = map[shelfKey]*release{}, map[shelfKey]*release{}
 	}
 	for _, provider := range slices.SortedFunc(maps.Keys(wanted), addrs.Provider.Compare) {
-		if _, have := m.shelf.releases[provider]; have || provider.IsBuiltin() {
+		if r.group.releases[provider] != nil || provider.IsBuiltin() {
 			continue
 		}
 		var allowed versions.Constraints
@@ -50,9 +88,16 @@ func (m *migration) getProviders(ctx context.Context, wanted map[addrs.Provider]
 			}
 			allowed = allowed.And(constraints)
 		}
-		problems := m.getProvider(ctx, install.Requirements{provider: allowed}, false)
-		if problems.HasErrors() && len(allowed) > 0 && ctx.Err() == nil {
-			problems = m.getProvider(ctx, install.Requirements{provider: nil}, true)
+		key := shelfKey{provider, allowed.String()}
+		found, problems := r.shelf.chosen[key], hcl.Diagnostics(nil)
+		if found == nil {
+			found, problems = r.getProvider(ctx, install.Requirements{provider: allowed}, false)
+		}
+		if found == nil && len(allowed) > 0 && ctx.Err() == nil {
+			found, problems = r.getProvider(ctx, install.Requirements{provider: nil}, true)
+		}
+		if found != nil {
+			r.shelf.chosen[key], r.group.releases[provider] = found, found
 		}
 		diags = append(diags, problems...)
 	}
@@ -60,34 +105,38 @@ func (m *migration) getProviders(ctx context.Context, wanted map[addrs.Provider]
 }
 
 // getProvider gets the one provider that is required. With newest, an installed release will not do for a download.
-func (m *migration) getProvider(ctx context.Context, required install.Requirements, newest bool) hcl.Diagnostics {
+func (r *root) getProvider(ctx context.Context, required install.Requirements, newest bool) (*release, hcl.Diagnostics) {
 	provider := required.Providers()[0]
-	sources, diags := m.project.UninstalledSources(required)
+	sources, diags := r.project.UninstalledSources(required)
 	var binaries install.Binaries
 	if !diags.HasErrors() && !sources.Has(provider) {
-		binaries, diags = m.findPackage(ctx, required, newest)
+		binaries, diags = r.findPackage(ctx, required, newest)
 	}
 	if diags.HasErrors() {
-		return diags
+		return nil, diags
 	}
-	pool := m.project.NewPool(sources, binaries)
-	defer pool.Close()
+	key := shelfKey{provider, binaries[provider].Version}
+	if started := r.shelf.started[key]; started != nil {
+		return started, nil
+	}
+	pool := r.project.NewPool(sources, binaries)
 	schema, diags := pool.Schema(ctx, provider)
-	if !diags.HasErrors() {
-		m.shelf.releases[provider] = configup.Provider{Version: binaries[provider].Version, Schema: schema}
-		maps.Copy(m.shelf.binaries, binaries)
+	if diags.HasErrors() {
+		pool.Close()
+		return nil, diags
 	}
-	return diags
+	r.shelf.started[key] = &release{configup.Provider{Version: key.version, Schema: schema}, pool}
+	return r.shelf.started[key], diags
 }
 
-func (m *migration) findPackage(ctx context.Context, required install.Requirements, newest bool) (install.Binaries, hcl.Diagnostics) {
-	mayDownload := len(m.options.PluginDirs) == 0
-	binaries, diags := m.project.InstallDir().AtHand(ctx, m.options.PluginDirs, required)
+func (r *root) findPackage(ctx context.Context, required install.Requirements, newest bool) (install.Binaries, hcl.Diagnostics) {
+	mayDownload := len(r.options.PluginDirs) == 0
+	binaries, diags := r.project.InstallDir().AtHand(ctx, r.pluginDirs(), required)
 	switch {
 	case diags.HasErrors() || len(binaries) > 0 && (!newest || !mayDownload):
 		return binaries, diags
 	case mayDownload:
-		return m.download(ctx, required)
+		return r.download(ctx, required)
 	}
 	provider := required.Providers()[0]
 	diags = diag.Errorf("Provider not found", "The upgrade needs the schema of %s, which is in no -plugin-dir. "+
@@ -108,22 +157,22 @@ func excuseGone(diags hcl.Diagnostics) hcl.Diagnostics {
 }
 
 // download installs a provider as init would, but leaves the directory's lock file alone.
-func (m *migration) download(ctx context.Context, required install.Requirements) (install.Binaries, hcl.Diagnostics) {
+func (r *root) download(ctx context.Context, required install.Requirements) (install.Binaries, hcl.Diagnostics) {
 	var err error
-	if m.shelf.scratch == "" {
-		m.shelf.scratch, err = os.MkdirTemp("", "tfhost-migrate-")
+	if r.shelf.scratch == "" {
+		r.shelf.scratch, err = os.MkdirTemp("", "tfhost-migrate-")
 	}
-	dir := m.project.InstallDir()
+	dir := r.project.InstallDir()
 	locks, diags := dir.Locks()
 	diags = append(diags, diag.FromError("Cannot download providers", err)...)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	dir.Dir, dir.Files = m.shelf.scratch, nil
-	if m.options.DryRun {
-		dir.DataDir = m.shelf.scratch
+	dir.Dir, dir.Files = r.shelf.scratch, nil
+	if r.options.DryRun {
+		dir.DataDir = r.shelf.scratch
 	}
-	session, diags := dir.Connect(m.project.Events.TellProvider)
+	session, diags := dir.Connect(r.project.Events.TellProvider)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -141,23 +190,17 @@ func (m *migration) download(ctx context.Context, required install.Requirements)
 }
 
 // checkConstraints refuses a release that is older than the configuration asks for.
-func (m *migration) checkConstraints() hcl.Diagnostics {
-	required, diags := install.RequirementsOf(m.config)
+func (r *root) checkConstraints() hcl.Diagnostics {
+	required, diags := install.RequirementsOf(r.config)
 	for _, provider := range required.Providers() {
-		release, err := versions.Parse(m.shelf.releases[provider].Version)
+		if r.group.releases[provider] == nil {
+			continue
+		}
+		release, err := versions.Parse(r.group.releases[provider].Version)
 		if constraints := required[provider]; err == nil && len(constraints) > 0 && !constraints.Allows(release) {
 			diags = append(diags, diag.Errorf("Provider not found", "The configuration needs %s %s, and the release at hand is %s.",
 				provider.ForDisplay(), constraints, release)...)
 		}
 	}
 	return diags
-}
-
-// pool starts the providers on the shelf. The caller closes it, unless there are errors.
-func (m *migration) pool() (*providers.Pool, hcl.Diagnostics) {
-	sources, diags := m.project.UninstalledSources(install.Requirements{}.With(slices.Collect(maps.Keys(m.shelf.releases))...))
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	return m.project.NewPool(sources, m.shelf.binaries), nil
 }

@@ -32,63 +32,65 @@ type migratingState struct {
 	session   *backend.Session
 	upgraded  *statefile.State
 	result    statetool.Upgraded
+	// position is that of its result among the migration's.
+	position int
 	// kept is set once the state is written.
 	kept *originals.Entry
 }
 
 // findBackend goes by the last init of any release, or else by the backend block, in either syntax.
-func (m *migration) findBackend(ctx context.Context) (chosen settings.Settings, diags hcl.Diagnostics) {
-	backendType, arguments := m.tree.Backend()
-	if block, _, _ := config.LoadBackend(m.project.LoadOptions(nil)); block != nil && block.Type == config.Cloud {
+func (r *root) findBackend(ctx context.Context) (chosen settings.Settings, diags hcl.Diagnostics) {
+	backendType, arguments := r.group.tree.Backend(r.dir)
+	if block, _, _ := config.LoadBackend(r.project.LoadOptions(nil)); block != nil && block.Type == config.Cloud {
 		backendType = config.Cloud
 	}
 	if backendType == "" {
 		return settings.Default(), nil
 	}
-	pointer, diags := m.manager.ReadPointer()
+	pointer, diags := r.manager.ReadPointer()
 	if diags.HasErrors() {
 		return chosen, diags
 	}
-	if recorded, err := pointer.Settings(); err == nil && pointer != nil && pointer.Type == backendType && m.options.BackendConfig == nil {
+	if recorded, err := pointer.Settings(); err == nil && pointer != nil && pointer.Type == backendType && r.options.BackendConfig == nil {
 		return recorded, nil
 	}
-	if declared, diags := m.manager.DeclaredBackend(ctx); declared != nil && !diags.HasErrors() {
-		return declared.Override(m.project.Files(), m.options.BackendConfig)
+	if declared, diags := r.manager.DeclaredBackend(ctx); declared != nil && !diags.HasErrors() {
+		return declared.Override(r.project.Files(), r.options.BackendConfig)
 	}
 	declared, err := settings.New(backendType, arguments)
 	if err != nil {
 		return chosen, diag.Errorf("Invalid backend configuration", "%s", backend.Sentence(err))
 	}
-	return declared.Override(m.project.Files(), m.options.BackendConfig)
+	return declared.Override(r.project.Files(), r.options.BackendConfig)
 }
 
-func (m *migration) openStates(ctx context.Context) (diags hcl.Diagnostics) {
-	m.backend.settings, diags = m.findBackend(ctx)
-	if m.withStates && !diags.HasErrors() {
-		return append(diags, m.openEachState(ctx)...)
-	} else if m.withStates {
+func (r *root) openStates(ctx context.Context) (diags hcl.Diagnostics) {
+	r.backend.settings, diags = r.findBackend(ctx)
+	if r.withStates && !diags.HasErrors() {
+		return append(diags, r.openEachState(ctx)...)
+	} else if r.withStates {
 		return diags
 	}
 	// A configuration alone needs no credentials and no state, but one that is at hand tells its language.
-	if !diags.HasErrors() && m.backend.settings.Type == settings.Default().Type {
-		_ = m.openEachState(ctx)
+	if !diags.HasErrors() && r.backend.settings.Type == settings.Default().Type {
+		_ = r.openEachState(ctx)
 	}
 	return nil
 }
 
-func (m *migration) openEachState(ctx context.Context) hcl.Diagnostics {
+func (r *root) openEachState(ctx context.Context) hcl.Diagnostics {
 	var err error
-	m.backend.record, err = json.Marshal(m.backend.settings)
+	r.backend.record, err = json.Marshal(r.backend.settings)
 	if err != nil {
 		return diag.FromError("Cannot record the backend", err)
 	}
-	names, diags := m.workspaceNames(ctx)
+	names, diags := r.workspaceNames(ctx)
 	for _, name := range names {
-		request := migrationRequest(name, m.backend.record)
-		if m.options.DryRun || !m.withStates {
+		request := migrationRequest(name, r.backend.record)
+		if r.options.DryRun || !r.withStates {
 			request.Operation = ""
 		}
-		session, more := m.manager.Open(ctx, request)
+		session, more := r.manager.Open(ctx, request)
 		diags = append(diags, more...)
 		if diags.HasErrors() {
 			return diags
@@ -98,8 +100,8 @@ func (m *migration) openEachState(ctx context.Context) hcl.Diagnostics {
 			continue
 		}
 		state := session.State()
-		m.states = append(m.states, &migratingState{workspace: name, session: session, upgraded: state, result: statetool.Upgraded{
-			Location: m.project.ShortPath(session.Location()), Format: state.Origin.Format, TerraformVersion: state.TerraformVersion,
+		r.states = append(r.states, &migratingState{workspace: name, session: session, upgraded: state, result: statetool.Upgraded{
+			Location: r.top.Project.ShortPath(session.Location()), Format: state.Origin.Format, TerraformVersion: state.TerraformVersion,
 		}})
 	}
 	return diags
@@ -110,12 +112,12 @@ func migrationRequest(workspace string, record json.RawMessage) states.Request {
 	return states.Request{Operation: "migrate", Workspace: workspace, Recorded: record, Backup: local.NoBackup}
 }
 
-func (m *migration) workspaceNames(ctx context.Context) ([]string, hcl.Diagnostics) {
-	if given := m.manager.Options; given.Store != nil || given.Path != "" {
-		name, diags := m.manager.WorkspaceName()
+func (r *root) workspaceNames(ctx context.Context) ([]string, hcl.Diagnostics) {
+	if given := r.manager.Options; given.Store != nil || given.Path != "" {
+		name, diags := r.manager.WorkspaceName()
 		return []string{name}, diags
 	}
-	place, diags := m.manager.Connect(ctx, m.backend.settings)
+	place, diags := r.manager.Connect(ctx, r.backend.settings)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -123,53 +125,55 @@ func (m *migration) workspaceNames(ctx context.Context) ([]string, hcl.Diagnosti
 	return states.ListWorkspaces(ctx, place)
 }
 
-func (m *migration) closeStates(ctx context.Context) (diags hcl.Diagnostics) {
-	for _, state := range m.states {
+func (r *root) closeStates(ctx context.Context) (diags hcl.Diagnostics) {
+	for _, state := range r.states {
 		diags = append(diags, state.session.Close(ctx)...)
 	}
 	return diags
 }
 
-func (m *migration) upgradeStates(ctx context.Context) hcl.Diagnostics {
-	if !m.withStates {
+func (r *root) upgradeStates(ctx context.Context) hcl.Diagnostics {
+	if !r.withStates {
 		return nil
 	}
-	options := stateup.Options{Config: m.config, Registry: m.tree.Registry, Sources: m.tree.Sources, Versions: map[addrs.Provider]string{}}
+	tree, releases := r.group.tree, r.group.releases
+	options := stateup.Options{Config: r.config, Registry: tree.Registry, Sources: tree.Sources, Versions: map[addrs.Provider]string{}}
 	wanted := map[addrs.Provider][]string{}
-	for _, state := range m.states {
+	for _, state := range r.states {
 		for _, provider := range stateup.RequiredProviders(state.upgraded, options) {
 			wanted[provider] = nil
 		}
 	}
-	diags := m.getProviders(ctx, wanted)
-	pool, more := m.pool()
-	diags = append(diags, more...)
-	if pool != nil {
-		defer pool.Close()
-	}
+	diags := r.getProviders(ctx, wanted)
 	if diags.HasErrors() {
 		return diags
 	}
-	options.Providers, options.Versions[addrs.BuiltinProvider()] = pool, ""
-	for provider, release := range m.shelf.releases {
+	sources, more := r.project.UninstalledSources(nil)
+	if more.HasErrors() {
+		return append(diags, more...)
+	}
+	builtin := r.project.NewPool(sources, nil)
+	defer builtin.Close()
+	options.Providers, options.Versions[addrs.BuiltinProvider()] = running{releases, builtin}, ""
+	for provider, release := range releases {
 		options.Versions[provider] = release.Version
 	}
-	for _, state := range m.states {
+	for _, state := range r.states {
 		report, err := stateup.Upgrade(ctx, state.upgraded, options)
 		if err != nil {
 			return append(diags, diag.Sentence("Cannot upgrade "+state.result.Location, err)...)
 		}
 		state.result.Note(state.upgraded, report)
-		m.result.States = append(m.result.States, state.result)
+		state.position, r.result.States = len(r.result.States), append(r.result.States, state.result)
 	}
 	return diags
 }
 
 // recordBackend sets the directory up for the backend in which the states were found.
-func (m *migration) recordBackend(ctx context.Context) hcl.Diagnostics {
-	declared, diags := m.manager.DeclaredBackend(ctx)
-	if declared == nil || m.manager.Options.Store != nil {
+func (r *root) recordBackend(ctx context.Context) hcl.Diagnostics {
+	declared, diags := r.manager.DeclaredBackend(ctx)
+	if declared == nil || r.manager.Options.Store != nil {
 		return diags
 	}
-	return append(diags, m.manager.WritePointer(m.backend.settings, declared)...)
+	return append(diags, r.manager.WritePointer(r.backend.settings, declared)...)
 }

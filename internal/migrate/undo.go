@@ -18,7 +18,7 @@ import (
 func Undo(ctx context.Context, runner *operation.Runner) (restored []string, diags hcl.Diagnostics) {
 	m := newMigration(runner, Options{})
 	const summary = "Cannot undo the migration"
-	run, err := originals.Last(m.project.Dir)
+	run, err := originals.Last(runner.Project.Dir)
 	if err == nil && run == nil {
 		err = errors.New("there is none in " + originals.Dir)
 	}
@@ -29,22 +29,23 @@ func Undo(ctx context.Context, runner *operation.Runner) (restored []string, dia
 	if err != nil {
 		return nil, diag.Errorf(summary, "%s.", err)
 	}
-	sessions := map[string]*backend.Session{}
+	sessions := map[*originals.Entry]*backend.Session{}
 	for _, entry := range run.States {
-		session, more := m.manager.Open(ctx, migrationRequest(entry.Name, run.Backend))
+		dir, recorded := run.PlaceOf(entry)
+		session, more := m.newRoot(dir, nil).manager.Open(ctx, migrationRequest(entry.Name, recorded))
 		diags = append(diags, more...)
 		if diags.HasErrors() {
 			return nil, diags
 		}
 		defer func() { diags = append(diags, session.Close(ctx)...) }()
-		sessions[entry.Name] = session
+		sessions[entry] = session
 		original, err := originalState(ctx, run, entry, session)
 		if err != nil {
 			return nil, append(diags, diag.Errorf(summary, "%s.", err)...)
 		}
 		untouched := originals.Hash(session.Stored()) == entry.Written || backend.SameButForSerial(session.Stored(), original)
 		if !untouched || session.Behind() {
-			changed = append(changed, m.project.ShortPath(session.Location()))
+			changed = append(changed, m.top.Project.ShortPath(session.Location()))
 		}
 	}
 	if changed != nil {
@@ -68,13 +69,13 @@ func originalState(ctx context.Context, run *originals.Run, entry *originals.Ent
 	return original, nil
 }
 
-// restore puts a run's originals back, and then forgets the run. The sessions are by workspace.
+// restore puts a run's originals back, and then forgets the run.
 func (m *migration) restore(
-	ctx context.Context, run *originals.Run, sessions map[string]*backend.Session,
+	ctx context.Context, run *originals.Run, sessions map[*originals.Entry]*backend.Session,
 ) (restored []string, diags hcl.Diagnostics) {
 	const summary = "Cannot put the originals back"
 	for _, entry := range run.States {
-		session := sessions[entry.Name]
+		session := sessions[entry]
 		original, err := originalState(ctx, run, entry, session)
 		if err != nil {
 			return restored, diag.FromError(summary, err)
@@ -87,9 +88,9 @@ func (m *migration) restore(
 			if diags.HasErrors() {
 				return restored, diags
 			}
-			restored = append(restored, m.project.ShortPath(session.Location()))
+			restored = append(restored, m.top.Project.ShortPath(session.Location()))
 		}
-		if err := run.NoteRestored(entry.Name, original, now); err != nil {
+		if err := run.NoteRestored(entry, original, now); err != nil {
 			return restored, append(diags, diag.FromError(summary, err)...)
 		}
 	}

@@ -3,6 +3,7 @@ package migrate
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,7 +22,7 @@ func (m *migration) write(ctx context.Context) hcl.Diagnostics {
 	if ctx.Err() != nil {
 		return diag.Errorf("Interrupted", "Nothing was changed.")
 	}
-	run, err := originals.Begin(m.project.Dir)
+	run, err := originals.Begin(m.top.Project.Dir)
 	if err != nil {
 		return diag.Errorf(summary, "The originals cannot be kept, so nothing was changed: %s.", err)
 	}
@@ -30,8 +31,10 @@ func (m *migration) write(ctx context.Context) hcl.Diagnostics {
 	}
 	m.record = run
 	diags := diag.FromError(summary, m.writeFiles())
-	if !diags.HasErrors() {
-		diags = m.writeStates(ctx)
+	for _, r := range m.roots {
+		if !diags.HasErrors() {
+			diags = append(diags, r.locate(r.writeStates(ctx))...)
+		}
 	}
 	if !diags.HasErrors() {
 		run.Finished = true
@@ -41,9 +44,11 @@ func (m *migration) write(ctx context.Context) hcl.Diagnostics {
 		m.result.Originals = run.Location()
 		return diags
 	}
-	sessions := map[string]*backend.Session{}
-	for _, state := range m.states {
-		sessions[state.workspace] = state.session
+	sessions := map[*originals.Entry]*backend.Session{}
+	for _, r := range m.roots {
+		for _, state := range r.states {
+			sessions[state.kept] = state.session
+		}
 	}
 	_, more := m.restore(ctx, run, sessions)
 	if more.HasErrors() {
@@ -56,9 +61,11 @@ func (m *migration) keepOriginals(run *originals.Run) (err error) {
 	for _, f := range m.result.Files {
 		err = errors.Join(err, run.KeepFile(f.Name, f.Before, f.After))
 	}
-	if m.withStates {
-		run.Backend = m.backend.record
-		err = errors.Join(err, run.KeepDerived(lockfile.Name), run.KeepDerived(m.project.ShortPath(m.manager.PointerPath())))
+	for _, r := range m.roots {
+		if m.withStates {
+			pointer := m.top.Project.ShortPath(r.manager.PointerPath())
+			err = errors.Join(err, run.KeepDerived(path.Join(r.dir, lockfile.Name)), run.KeepDerived(pointer))
+		}
 	}
 	if err != nil {
 		return err
@@ -75,20 +82,23 @@ func (m *migration) writeFiles() error {
 	return nil
 }
 
-func (m *migration) writeStates(ctx context.Context) (diags hcl.Diagnostics) {
-	for i := range m.result.States {
-		state, result := m.states[i], &m.result.States[i]
+func (r *root) writeStates(ctx context.Context) (diags hcl.Diagnostics) {
+	if !r.withStates {
+		return nil
+	}
+	for _, state := range r.states {
+		result := &r.result.States[state.position]
 		if !result.Due {
 			continue
 		}
 		original, err := state.session.Backup(ctx)
 		if err == nil {
-			state.kept, err = m.record.KeepState(state.workspace, original)
+			state.kept, err = r.record.KeepState(r.dir, state.workspace, r.backend.record, original)
 		}
 		if err != nil {
 			return diag.FromError("Cannot keep a backup", err)
 		}
-		diags = append(diags, m.saveState(ctx, state.session, state.upgraded, state.kept)...)
+		diags = append(diags, r.saveState(ctx, state.session, state.upgraded, state.kept)...)
 		if diags.HasErrors() {
 			return diags
 		}

@@ -31,6 +31,13 @@ type Runner struct {
 	Warm *Warm
 }
 
+// At gives the runner of another directory, with the same environment, variables and ways of locking.
+func (r *Runner) At(dir string) *Runner {
+	manager := states.New(r.Project.At(dir), r.States.Options)
+	manager.Waiting = r.States.Waiting
+	return &Runner{Project: manager.Project, States: manager}
+}
+
 // Run is a configuration with its providers, its state and its variables, ready to be walked. Plan and Apply take
 // all from these fields and close none of them. So a caller may fill them itself, with any session and any pool, and
 // loop: before each round it sets State from the Session, and after each walk it gives the Engine a Fresh pool.

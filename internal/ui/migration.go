@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -48,16 +49,23 @@ func (p *Printer) Migration(m MigrationDocument, failed bool) {
 	for _, todo := range m.Todos {
 		p.Printf("  %s:%d: %s\n", todo.Path, todo.Line, todo.Message)
 	}
-	if failed {
+	if m.Plan != nil {
+		p.proof("A plan", m.Plan)
+	}
+	for _, root := range m.Below {
+		p.proof("In "+root.Dir+", a plan", root.Plan)
+	}
+	switch {
+	case failed && m.Plan == nil && m.Below == nil:
 		p.Styledf(style.BoldRed, "\nThere is no plan yet. Correct the errors above, and run \"tfhost migrate\" again.\n")
-	} else if m.Plan != nil {
-		p.proof(m.Plan)
+	case failed:
+		p.Styledf(style.BoldRed, "\nOther roots have no plan yet. Correct the errors above, and run \"tfhost migrate -recursive\" again.\n")
 	}
 }
 
 // migrationDiff does not show a variables file, which may hold secrets.
 func migrationDiff(file tfhost.UpgradedFile) string {
-	if strings.HasSuffix(strings.TrimSuffix(file.Path, ".json"), ".tfvars") {
+	if strings.HasSuffix(strings.TrimSuffix(file.Path, ".json"), ".tfvars") || path.Base(file.Path) == "terragrunt.hcl" {
 		return "Files old/" + file.Path + " and new/" + file.Path + " differ (values are not shown)\n"
 	}
 	return udiff.Unified("old/"+file.Path, "new/"+file.Path, string(file.Before), string(file.After))
@@ -96,13 +104,13 @@ func provenChanges(plan *tfhost.Plan) []tfhost.Change {
 
 func destroys(c tfhost.Change) bool { return slices.Contains(c.Actions, tfjson.ActionDelete) }
 
-func (p *Printer) proof(plan *tfhost.Plan) {
+func (p *Printer) proof(which string, plan *tfhost.Plan) {
 	changes := provenChanges(plan)
 	if len(changes) == 0 {
-		p.Styledf(style.BoldGreen, "\nA plan without refresh changes no object.\n")
+		p.Styledf(style.BoldGreen, "\n%s without refresh changes no object.\n", which)
 		return
 	}
-	p.Styledf(style.Bold, "\nA plan without refresh has these changes. Nothing was applied; \"tfhost plan\" shows why.\n")
+	p.Styledf(style.Bold, "\n%s without refresh has these changes. Nothing was applied; \"tfhost plan\" shows why.\n", which)
 	for _, c := range changes {
 		look, verb, address := style.Plain, string(c.Actions[0]), c.Addr.String()
 		if c.Actions.Replace() {
@@ -134,9 +142,10 @@ type proofJSON struct {
 }
 
 type proofChangeJSON struct {
-	Address string         `json:"address"`
-	Deposed string         `json:"deposed,omitempty"`
-	Actions tfjson.Actions `json:"actions"`
+	Address  string         `json:"address"`
+	Deposed  string         `json:"deposed,omitempty"`
+	Actions  tfjson.Actions `json:"actions"`
+	ForcedBy string         `json:"forced_by,omitempty"`
 }
 
 // MigrationDocument writes the outcome as JSON, with all the diagnostics.
@@ -145,10 +154,11 @@ func (p *Printer) MigrationDocument(m MigrationDocument, diags hcl.Diagnostics, 
 		FormatVersion string `json:"format_version"`
 		Due           bool   `json:"due"`
 		*tfhost.Migration
-		Diff        string       `json:"diff,omitempty"`
-		Plan        *proofJSON   `json:"plan,omitempty"`
-		Restored    []string     `json:"restored,omitempty"`
-		Diagnostics []diagnostic `json:"diagnostics"`
+		Diff        string                `json:"diff,omitempty"`
+		Plan        *proofJSON            `json:"plan,omitempty"`
+		Below       map[string]*proofJSON `json:"plans_below,omitempty"`
+		Restored    []string              `json:"restored,omitempty"`
+		Diagnostics []diagnostic          `json:"diagnostics"`
 	}{FormatVersion: "1.0", Migration: m.Migration, Restored: m.Restored, Diagnostics: describeAll(diags, sources)}
 	if m.Migration == nil {
 		return p.Document(document)
@@ -160,11 +170,20 @@ func (p *Printer) MigrationDocument(m MigrationDocument, diags hcl.Diagnostics, 
 		}
 	}
 	if m.Plan != nil {
-		totals := m.Plan.Totals()
-		document.Plan = &proofJSON{totals.Add, totals.Change, totals.Destroy, []proofChangeJSON{}}
-		for _, c := range provenChanges(m.Plan) {
-			document.Plan.Changes = append(document.Plan.Changes, proofChangeJSON{c.Addr.String(), string(c.Deposed), c.Actions})
-		}
+		document.Plan = newProofJSON(m.Plan)
+	}
+	document.Below = map[string]*proofJSON{}
+	for _, root := range m.Below {
+		document.Below[root.Dir] = newProofJSON(root.Plan)
 	}
 	return p.Document(document)
+}
+
+func newProofJSON(plan *tfhost.Plan) *proofJSON {
+	totals := plan.Totals()
+	proof := &proofJSON{totals.Add, totals.Change, totals.Destroy, []proofChangeJSON{}}
+	for _, c := range provenChanges(plan) {
+		proof.Changes = append(proof.Changes, proofChangeJSON{c.Addr.String(), string(c.Deposed), c.Actions, c.ForcedBy})
+	}
+	return proof
 }

@@ -9,7 +9,7 @@ import (
 // modernize is the second stage. It first fixes what no longer works. Only if there was any of that, or the
 // state is old, does it go on to what still works, so that a current configuration is never touched.
 func (t *Tree) modernize(wasOld bool) {
-	dated := wasOld || t.stateBefore("0.15")
+	dated := wasOld || slices.ContainsFunc(t.modules, func(m *module) bool { return isBefore(m.stateRelease, "0.15") })
 	for _, m := range t.modules {
 		for _, f := range m.files {
 			for b := range f.blocks() {
@@ -22,7 +22,9 @@ func (t *Tree) modernize(wasOld bool) {
 	if !dated {
 		return
 	}
-	t.markSensitiveOutputs()
+	for _, dir := range t.Roots {
+		t.markSensitiveOutputs(t.root(dir))
+	}
 	for _, m := range t.modules {
 		for _, f := range m.files {
 			for b := range f.blocks() {

@@ -80,7 +80,7 @@ func (t *Tree) hasDatedRequirements(m *module) bool {
 		slices.ContainsFunc(m.entries(), func(e entry) bool { return e.Value.Kind != syntax.Object }) ||
 		slices.ContainsFunc(m.providerNames(), func(name string) bool {
 			_, declared := t.declaredIn(m, name)
-			return !declared && m == t.root() && t.providerFor(m, name) != addrs.ImpliedProvider(t.Registry, name)
+			return !declared && m.isRoot && t.providerFor(m, name) != addrs.ImpliedProvider(t.Registry, name)
 		})
 }
 

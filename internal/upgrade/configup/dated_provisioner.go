@@ -122,7 +122,7 @@ func ownCopy(resource block, source string) string {
 // constant gives the one literal that a variable or a local value is set to in the module files. One from a variables file may be a secret.
 func (t *Tree) constant(m *module, name string, depth int) *syntax.Node {
 	variable, isVariable := strings.CutPrefix(name, "var.")
-	if isVariable && m == t.root() && slices.ContainsFunc(t.varFiles, func(f *file) bool { return f.Root.Item(variable) != nil }) {
+	if isVariable && slices.ContainsFunc(t.varFilesOf(m), func(f *file) bool { return f.Root.Item(variable) != nil }) {
 		return nil
 	}
 	var found *syntax.Node

@@ -42,9 +42,9 @@ func (m *module) givers(name string) (givers []giver) {
 
 // markSensitiveOutputs adds what Terraform has asked for since 0.15: a root output that
 // may hold a sensitive value must say so.
-func (t *Tree) markSensitiveOutputs() {
+func (t *Tree) markSensitiveOutputs(root *module) {
 	s := secrecy{t, map[symbol]bool{}}
-	for b := range t.root().blocks("output") {
+	for b := range root.blocks("output") {
 		value := b.Body.Item("value")
 		if value == nil || b.Body.TextOf("sensitive") == "true" || !s.inItem(b, value) {
 			continue

@@ -16,9 +16,9 @@ import (
 // requiredVersion admits today's Terraform, OpenTofu and tfhost alike.
 const requiredVersion = ">= 1.0"
 
-// Backend gives the type of the root module's backend and its plain arguments, in either syntax. The type is empty if there is none.
-func (t *Tree) Backend() (backendType string, arguments map[string]cty.Value) {
-	for _, b := range t.root().settings {
+// Backend gives the type of a root module's backend and its plain arguments, in either syntax. The type is empty if there is none.
+func (t *Tree) Backend(root string) (backendType string, arguments map[string]cty.Value) {
+	for _, b := range t.root(root).settings {
 		for backend := range b.Body.Blocks("backend", 1) {
 			backendType, arguments = backend.Labels[0].Text, map[string]cty.Value{}
 			for _, item := range backend.Body.Items {

@@ -36,18 +36,25 @@ func (e evidence) and(o evidence) evidence {
 	return evidence{e.old || o.old, e.modern || o.modern, e.oldStyle || o.oldStyle}
 }
 
-// NoteState tells of a state: the release that wrote it, and whether it holds the directory's absolute path.
-func (t *Tree) NoteState(release string, hasPath bool) {
-	t.absolutePaths = t.absolutePaths || hasPath
-	if written, err := version.NewVersion(cmp.Or(release, "0.6")); err == nil &&
-		(t.stateRelease == nil || written.GreaterThan(t.stateRelease)) {
-		t.stateRelease = written.Core()
+// NoteState tells of a root's state: the release that wrote it, and whether it holds the directory's absolute path.
+func (t *Tree) NoteState(root, release string, hasPath bool) {
+	m := t.root(root)
+	m.absolutePaths = m.absolutePaths || hasPath
+	if written, err := version.NewVersion(cmp.Or(release, "0.6")); err == nil {
+		m.stateRelease = newer(m.stateRelease, written.Core())
 	}
 }
 
-// stateBefore reports whether the state was written by a release before the one given.
-func (t *Tree) stateBefore(release string) bool {
-	return t.stateRelease != nil && t.stateRelease.LessThan(version.Must(version.NewVersion(release)))
+// newer takes nil for no release.
+func newer(a, b *version.Version) *version.Version {
+	if a == nil || b != nil && b.GreaterThan(a) {
+		return b
+	}
+	return a
+}
+
+func isBefore(written *version.Version, release string) bool {
+	return written != nil && written.LessThan(version.Must(version.NewVersion(release)))
 }
 
 // chooseDialects settles each file's language: by itself if it can be, else by its module, the state or the tree.
@@ -61,7 +68,7 @@ func (t *Tree) chooseDialects() (diags hcl.Diagnostics) {
 		}
 	}
 	for _, m := range t.modules {
-		isOld, guessed := t.isOld(ofModule[m], withCallers(m, ofModule, map[*module]bool{}), ofTree)
+		isOld, guessed := t.isOld(m, ofModule, ofTree)
 		if guessed && diags == nil {
 			diags = diag.Warningf("Read as Terraform 0.11", "The files are valid in 0.11 and in 0.12, and no state tells which "+
 				"they were used with. They have 0.11's style, so they get its meaning. If that is wrong, say -from=0.12.")
@@ -70,8 +77,8 @@ func (t *Tree) chooseDialects() (diags hcl.Diagnostics) {
 			f.setOld(f.onlyOld || !ofFile[f].modern && (isOld || ofFile[f].old))
 		}
 	}
-	rootIsOld := slices.ContainsFunc(t.root().files, func(f *file) bool { return f.isOld })
 	for _, f := range t.varFiles {
+		rootIsOld := slices.ContainsFunc(f.module.files, func(f *file) bool { return f.isOld })
 		hasBlock := slices.ContainsFunc(f.Root.Items, func(item *syntax.Item) bool { return !item.Assigned })
 		f.setOld(f.onlyOld || f.asOld != nil && (rootIsOld || hasBlock))
 	}
@@ -86,25 +93,19 @@ func (f *file) setOld(isOld bool) {
 	}
 }
 
-// withCallers gives the evidence of a module and of all that lead to it.
-func withCallers(m *module, ofModule map[*module]evidence, seen map[*module]bool) evidence {
-	seen[m] = true
-	e := ofModule[m]
-	for _, call := range m.callers {
-		if !seen[call.file.module] {
-			e = e.and(withCallers(call.file.module, ofModule, seen))
-		}
+func (t *Tree) isOld(m *module, ofModule map[*module]evidence, tree evidence) (isOld, guessed bool) {
+	module := ofModule[m]
+	var callers evidence
+	var written *version.Version
+	for caller := range m.withCallers() {
+		callers, written = callers.and(ofModule[caller]), newer(written, caller.stateRelease)
 	}
-	return e
-}
-
-func (t *Tree) isOld(module, callers, tree evidence) (isOld, guessed bool) {
 	from := t.From
 	switch {
 	case from != Unknown:
-	case t.stateBefore("0.12"):
+	case isBefore(written, "0.12"):
 		from = Old
-	case t.stateBefore("0.15"):
+	case isBefore(written, "0.15"):
 		from = Modern
 	}
 	switch {
@@ -117,7 +118,7 @@ func (t *Tree) isOld(module, callers, tree evidence) (isOld, guessed bool) {
 		return module.oldStyle || tree.old || !tree.modern, false
 	}
 	// A called module says nothing of its caller: it may have been upgraded together with another one.
-	guessed = tree.oldStyle && !tree.modern || callers.oldStyle && !callers.modern && t.stateRelease == nil
+	guessed = tree.oldStyle && !tree.modern || callers.oldStyle && !callers.modern && written == nil
 	return guessed, guessed
 }
 

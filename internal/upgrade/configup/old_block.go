@@ -156,7 +156,7 @@ func (p *pass) outputBlock(b block) {
 		switch a := p.argument(b, items...); items[0].Name() {
 		case "value":
 			v := p.stored(a, cty.DynamicPseudoType)
-			if b.file.module == p.root() {
+			if b.file.module.isRoot {
 				v = a.AsText(v)
 			}
 			a.assign("value", v)

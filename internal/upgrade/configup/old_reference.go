@@ -1,6 +1,7 @@
 package configup
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -59,19 +60,30 @@ func (m *module) hasCount(resource string) bool {
 	return slices.ContainsFunc(m.index[resource], func(b block) bool { return b.Body.Item("count") != nil })
 }
 
+// fromTop begins a known path that starts at the tree's directory. Any other starts at a root's. No file of 0.11 held a NUL.
+const fromTop = "\x00"
+
+// fileName gives the name, from the tree's directory, of a path that the argument's module reads.
+func (a *argument) fileName(known string) string {
+	if name, ok := strings.CutPrefix(known, fromTop); ok || path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(a.file.module.nearestRoot().dir, known)
+}
+
 // path deals with path.module and path.root, which were absolute. That matters where an object keeps the value.
 func (a *argument) path(name string) interp.Value {
-	dir := "."
-	if name == "path.module" {
-		dir = a.file.module.dir
+	m := a.file.module
+	if name != "path.module" {
+		m = m.nearestRoot()
 	}
-	v := interp.Code(name, interp.Type{Forms: interp.Text, Constant: &interp.Constant{Text: dir}})
+	v := interp.Code(name, interp.Type{Forms: interp.Text, Constant: &interp.Constant{Text: fromTop + m.dir}})
 	within := func(prefix string) bool {
 		return slices.ContainsFunc(a.Within(), func(function string) bool { return strings.HasPrefix(function, prefix) })
 	}
 	switch {
 	case name == "path.cwd" || within("file") || a.inProvisioner:
-	case dir == "." && (a.pass.absolutePaths || within("basename") || within("dirname")):
+	case m.isRoot && (m.absolutePaths || within("basename") || within("dirname")):
 		v.Code = "abspath(" + name + ")"
 	case a.block.Item.Name() == "resource" || within("basename") || within("dirname"):
 		a.Note("%s was an absolute path in 0.11 and is now relative, so this value changes.", name)

@@ -2,6 +2,7 @@ package configup
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (v variable) want() cty.Type {
 	return element
 }
 
-// sources gives every argument that sets a variable: its default, then the calls or the variables files.
+// sources gives every argument that sets a variable: its default, the variables files and the calls.
 func (p *pass) sources(m *module, name string) (sources []*argument) {
 	for _, b := range m.index["var."+name] {
 		if items := itemsNamed(b.Body, "default"); items != nil {
@@ -65,9 +66,7 @@ func (p *pass) sources(m *module, name string) (sources []*argument) {
 			sources = append(sources, source)
 		}
 	}
-	if m == p.root() {
-		return p.varFileSources(name, sources)
-	}
+	sources = p.varFileSources(m, name, sources)
 	for _, call := range m.callers {
 		if items := itemsNamed(call.Body, name); items != nil && !isModuleSetting(name) {
 			sources = append(sources, p.argument(call, items...))
@@ -82,9 +81,9 @@ func isModuleSetting(name string) bool {
 
 // varFileSources adds the variables files. In 0.11 a map from one was merged into the default
 // and into those of the files read before it; today it replaces them, so it inherits their entries.
-func (p *pass) varFileSources(name string, sources []*argument) []*argument {
-	files := slices.Clone(p.varFiles)
-	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(readingOrder(a.Name), readingOrder(b.Name)) })
+func (p *pass) varFileSources(m *module, name string, sources []*argument) []*argument {
+	files := p.varFilesOf(m)
+	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(readingOrder(a), readingOrder(b)) })
 	var below []*argument
 	if len(sources) > 0 {
 		below = append(below, sources[len(sources)-1])
@@ -94,7 +93,7 @@ func (p *pass) varFileSources(name string, sources []*argument) []*argument {
 			source := p.literalArgument(f, items)
 			source.inherits = slices.Clone(below)
 			sources = append(sources, source)
-			if isAutomatic(f.Name) {
+			if m.reads(f.Name) {
 				below = append(below, source)
 			}
 		}
@@ -102,11 +101,11 @@ func (p *pass) varFileSources(name string, sources []*argument) []*argument {
 	return sources
 }
 
-func readingOrder(varFile string) int {
+func readingOrder(varFile *file) int {
 	switch {
-	case !isAutomatic(varFile):
+	case !varFile.module.reads(varFile.Name):
 		return 2
-	case strings.HasPrefix(varFile, "terraform.tfvars"):
+	case strings.HasPrefix(path.Base(varFile.Name), "terraform.tfvars"):
 		return 0
 	}
 	return 1
@@ -134,7 +133,7 @@ func (p *pass) variableType(m *module, name string) interp.Type {
 		switch {
 		case v.declared && t.Constraint() != "any":
 			return t.Stringified()
-		case m == p.root() && !v.declared && !t.IsCollection():
+		case m.isRoot && !v.declared && !t.IsCollection():
 			return p.pins.Input(t, v.place())
 		}
 		return t
@@ -176,18 +175,16 @@ func (p *pass) variableBlock(b block) {
 func (p *pass) varFile(f *file) {
 	p.layOut(f, f.Root)
 	for _, items := range groups(f.Root) {
-		name := items[0].Name()
-		if name == "terragrunt" && p.root().index["var."+name] == nil {
-			for _, item := range items {
-				f.setAside(item, "Terragrunt no longer reads its settings here. Move the blocks within to terragrunt.hcl, "+
-					"where get_tfvars_dir is get_terragrunt_dir and the variables are in inputs.")
-			}
-			continue
+		switch a, name := p.literalArgument(f, items), items[0].Name(); {
+		case f.module.index["var."+name] != nil:
+			p.assignSource(a, f.module, name, variableName(name))
+		case name == terragrunt:
+			p.moveTerragrunt(f, items)
+		case f.Root.Item(terragrunt) != nil:
+			// It is for a module elsewhere. What 0.11 gave that is right for it, upgraded or not.
+			a.assign(variableName(name), a.translate(cty.String))
+		default:
+			p.assignSource(a, f.module, name, name)
 		}
-		key := name
-		if p.root().index["var."+name] != nil {
-			key = variableName(name)
-		}
-		p.assignSource(p.literalArgument(f, items), p.root(), name, key)
 	}
 }

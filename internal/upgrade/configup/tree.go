@@ -24,6 +24,8 @@ import (
 // Options say where the configuration is, and what is known about it.
 type Options struct {
 	Dir workdir.Dir
+	// Roots are the directories of the root modules, from Dir. By default Dir is the only one.
+	Roots []string
 	// Registry is the host of providers that name none.
 	Registry string
 	// From is the language of the files that are valid in both. By default it is worked out.
@@ -32,25 +34,25 @@ type Options struct {
 	Sources map[string]addrs.Provider
 }
 
-// Tree is a root module and the local modules that it calls.
+// Tree is some root modules and the local modules that they call.
 type Tree struct {
 	Options
-	modules   []*module // the root first
+	modules   []*module
 	byDir     map[string]*module
 	varFiles  []*file
 	providers map[addrs.Provider]Provider
-	// templates has the new text of template files.
+	// templates has the new text of files that are not Terraform's own: templates, and Terragrunt's settings.
 	templates map[string]*file
-
-	// stateRelease is the newest release that wrote a state, if there is one.
-	stateRelease *version.Version
-	// absolutePaths says that a state holds the directory's path, as path.root gave it in 0.11.
-	absolutePaths bool
 }
 
 type module struct {
-	dir   string
-	files []*file
+	dir    string
+	files  []*file
+	isRoot bool
+	// stateRelease is the newest release that wrote a state of a root, if it has one.
+	stateRelease *version.Version
+	// absolutePaths says that such a state holds the directory's path, as path.root gave it in 0.11.
+	absolutePaths bool
 	// callers are the module blocks that call it.
 	callers []block
 	// children has the local modules that it calls, by the name of the call.
@@ -95,17 +97,50 @@ func (m *module) blocks(types ...string) iter.Seq[block] {
 // Load reads the configuration, in whichever language each file is.
 func Load(options Options) (*Tree, hcl.Diagnostics) {
 	t := &Tree{Options: options, byDir: map[string]*module{}}
-	if _, diags := t.loadModule("."); diags.HasErrors() {
-		return nil, diags
+	if t.Roots == nil {
+		t.Roots = []string{"."}
 	}
-	if len(t.root().files) == 0 {
-		return nil, diag.Errorf("No configuration", "There is no .tf or .tf.json file in %s.", options.Dir.Path)
+	var diags hcl.Diagnostics
+	for _, dir := range t.Roots {
+		root, problems := t.loadModule(dir)
+		if problems.HasErrors() {
+			return nil, problems
+		}
+		if len(root.files) == 0 && options.Roots == nil {
+			return nil, diag.Errorf("No configuration", "There is no .tf or .tf.json file in %s.", options.Dir.Path)
+		}
+		root.isRoot = true
+		diags = append(diags, t.loadVarFiles(root, root.dir)...)
 	}
 	t.link()
-	return t, t.loadVarFiles(".")
+	return t, diags
 }
 
-func (t *Tree) root() *module { return t.modules[0] }
+// root gives the module in one of the Roots.
+func (t *Tree) root(dir string) *module { return t.byDir[t.Dir.Resolve(dir)] }
+
+// withCallers yields a module, and then each that leads to it.
+func (m *module) withCallers() iter.Seq[*module] {
+	found := []*module{m}
+	for i := 0; i < len(found); i++ {
+		for _, call := range found[i].callers {
+			if !slices.Contains(found, call.file.module) {
+				found = append(found, call.file.module)
+			}
+		}
+	}
+	return slices.Values(found)
+}
+
+// nearestRoot is the directory in which a module's relative paths begin.
+func (m *module) nearestRoot() *module {
+	for caller := range m.withCallers() {
+		if caller.isRoot {
+			return caller
+		}
+	}
+	return m
+}
 
 func (t *Tree) loadModule(dir string) (*module, hcl.Diagnostics) {
 	dir = t.Dir.Resolve(dir)
@@ -199,41 +234,6 @@ func (m *module) add(b block) {
 	if len(b.Labels) > 0 {
 		m.index[prefix+b.name()] = append(m.index[prefix+b.name()], b)
 	}
-}
-
-// loadVarFiles finds the .tfvars files in a directory and in those below it that hold no module.
-func (t *Tree) loadVarFiles(dir string) (diags hcl.Diagnostics) {
-	entries, err := t.Dir.ReadDir(dir)
-	if err != nil || dir != "." && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return hasExtension(e, ".tf") }) {
-		return nil
-	}
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		switch {
-		case entry.IsDir() && !strings.HasPrefix(entry.Name(), "."):
-			diags = append(diags, t.loadVarFiles(name)...)
-		case hasExtension(entry, ".tfvars"):
-			diags = append(diags, t.loadVarFile(name)...)
-		}
-	}
-	return diags
-}
-
-// loadVarFile only warns of a file that no run reads by itself: it may well be encrypted.
-func (t *Tree) loadVarFile(name string) hcl.Diagnostics {
-	f, diags := t.readFile(name, t.root())
-	switch {
-	case !diags.HasErrors():
-		t.varFiles = append(t.varFiles, f)
-	case !isAutomatic(name):
-		return diag.Warningf("Variables file left alone", "%s is not valid in the old syntax or in today's.", name)
-	}
-	return diags
-}
-
-func isAutomatic(varFile string) bool {
-	name := strings.TrimSuffix(varFile, ".json")
-	return path.Dir(name) == "." && (name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars"))
 }
 
 // files gives every file that may be rewritten.

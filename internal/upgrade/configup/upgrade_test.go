@@ -136,7 +136,7 @@ func TestTheStateSettlesTheLanguage(t *testing.T) {
 		if diags.HasErrors() {
 			t.Fatal(diags)
 		}
-		tree.NoteState(release, false)
+		tree.NoteState(".", release, false)
 		if result, diags := tree.Upgrade(nil); len(diags) > 0 || !strings.Contains(string(result.Files[0].After), want) {
 			t.Errorf("%s: got %q, %v; want %s", release, result.Files, diags, want)
 		}

@@ -22,8 +22,9 @@ import (
 const Dir = ".tfhost-migrate"
 
 const (
-	manifestName  = "manifest.json"
-	formatVersion = 1
+	manifestName = "manifest.json"
+	// A manifest has treeFormat if it has a state of a directory below, and otherwise the format that release 0.1.0 reads too.
+	plainFormat, treeFormat = 1, 2
 )
 
 // Run is the record of one migration.
@@ -33,8 +34,9 @@ type Run struct {
 	Finished bool     `json:"finished"`
 	Files    []*Entry `json:"files"`
 	States   []*Entry `json:"states"`
-	// Backend has the settings with which the states were opened.
-	Backend json.RawMessage `json:"backend,omitempty"`
+	// Backend has the settings with which the directory's own states were opened, and Backends those of the directories below.
+	Backend  json.RawMessage            `json:"backend,omitempty"`
+	Backends map[string]json.RawMessage `json:"backends,omitempty"`
 
 	root, dir string
 }
@@ -43,6 +45,8 @@ type Run struct {
 type Entry struct {
 	// Name is a file's path from the root module, or a state's workspace.
 	Name string `json:"name"`
+	// Below is the root module whose state this is. It is empty for the run's own directory.
+	Below string `json:"below,omitempty"`
 	// Copy is the name of the original's copy. There is none if the file did not exist.
 	Copy string `json:"copy,omitempty"`
 	// Written is the hash of what took the original's place. There is none for a
@@ -80,8 +84,8 @@ func load(root string, number int) (*Run, error) {
 	if err == nil {
 		err = json.Unmarshal(data, r)
 	}
-	if err == nil && r.Format != formatVersion {
-		err = fmt.Errorf("it has format %d, and this release reads %d", r.Format, formatVersion)
+	if err == nil && r.Format != plainFormat && r.Format != treeFormat {
+		err = fmt.Errorf("it has format %d, and this release reads up to %d", r.Format, treeFormat)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(r.dir, manifestName), err)
@@ -91,7 +95,7 @@ func load(root string, number int) (*Run, error) {
 
 // Begin makes the directory of a new run. It is private, and hidden from Git: states and variables hold secrets.
 func Begin(root string) (*Run, error) {
-	r := &Run{Format: formatVersion, root: root, dir: filepath.Join(Dir, strconv.Itoa(lastNumber(root)+1))}
+	r := &Run{Format: plainFormat, root: root, dir: filepath.Join(Dir, strconv.Itoa(lastNumber(root)+1))}
 	if err := os.MkdirAll(r.path(""), 0o700); err != nil {
 		return nil, err
 	}
@@ -113,11 +117,27 @@ func (r *Run) keep(name string, original []byte) (*Entry, error) {
 	return entry, atomicfile.Write(r.path(entry.Copy), original, 0o600)
 }
 
-// KeepState copies a workspace's state.
-func (r *Run) KeepState(workspace string, original []byte) (*Entry, error) {
+// KeepState copies the state of a workspace of a root module, and notes the settings that it was opened with.
+func (r *Run) KeepState(root, workspace string, backend json.RawMessage, original []byte) (*Entry, error) {
 	entry, err := r.keep(workspace, original)
 	r.States = append(r.States, entry)
+	if root == "." {
+		r.Backend = backend
+		return entry, err
+	}
+	if r.Backends == nil {
+		r.Format, r.Backends = treeFormat, map[string]json.RawMessage{}
+	}
+	entry.Below, r.Backends[root] = root, backend
 	return entry, err
+}
+
+// PlaceOf gives what KeepState was told of a state.
+func (r *Run) PlaceOf(state *Entry) (root string, backend json.RawMessage) {
+	if state.Below == "" {
+		return ".", r.Backend
+	}
+	return state.Below, r.Backends[state.Below]
 }
 
 // Save writes the manifest.
@@ -139,7 +159,7 @@ func (r *Run) Original(entry *Entry) ([]byte, error) {
 
 // NoteRestored says that a workspace's original is back as other bytes, such as with a new serial.
 // An earlier run that wrote the original then still knows the state for its own.
-func (r *Run) NoteRestored(workspace string, original, now []byte) error {
+func (r *Run) NoteRestored(state *Entry, original, now []byte) error {
 	if bytes.Equal(original, now) {
 		return nil
 	}
@@ -152,7 +172,7 @@ func (r *Run) NoteRestored(workspace string, original, now []byte) error {
 			return err
 		}
 		for _, entry := range earlier.States {
-			if entry.Name == workspace && entry.Written == Hash(original) {
+			if entry.Name == state.Name && entry.Below == state.Below && entry.Written == Hash(original) {
 				entry.Written = Hash(now)
 				return earlier.Save()
 			}

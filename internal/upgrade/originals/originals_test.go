@@ -13,7 +13,7 @@ func TestAnEarlierRunKnowsItsStateUnderANewSerial(t *testing.T) {
 	write := func(before, after string) *Run {
 		run, err := Begin(root)
 		check(err)
-		entry, err := run.KeepState("default", []byte(before))
+		entry, err := run.KeepState(".", "default", nil, []byte(before))
 		check(err)
 		entry.Written = Hash([]byte(after))
 		check(run.Save())
@@ -21,7 +21,7 @@ func TestAnEarlierRunKnowsItsStateUnderANewSerial(t *testing.T) {
 	}
 	write("first", "second")
 	later := write("second", "third")
-	check(later.NoteRestored("default", []byte("second"), []byte("second again")))
+	check(later.NoteRestored(later.States[0], []byte("second"), []byte("second again")))
 	check(later.Discard())
 
 	earlier, err := Last(root)

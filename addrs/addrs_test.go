@@ -185,3 +185,16 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestParseAction(t *testing.T) {
+	for _, text := range []string{"action.a_b.c", "action.a_b.c[0]", `module.m["k"].module.n.action.a_b.c["x"]`} {
+		if action, err := addrs.ParseAction(text); err != nil || action.String() != text || action.Resource.Mode != addrs.Action {
+			t.Errorf("%s gives %s, %v", text, action, err)
+		}
+	}
+	for _, text := range []string{"", "a_b.c", "module.m", "action.a_b", "action.a_b.c.d", "data.action.a_b.c", "action.a_b.c[x]"} {
+		if action, err := addrs.ParseAction(text); err == nil {
+			t.Errorf("%q gives %s", text, action)
+		}
+	}
+}

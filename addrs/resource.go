@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// ResourceMode tells resource, data and ephemeral blocks apart.
+// ResourceMode tells resource, data, ephemeral, action and list blocks apart.
 type ResourceMode uint8
 
 // The modes. A state holds only the first two.
@@ -14,6 +14,8 @@ const (
 	Managed ResourceMode = iota
 	Data
 	Ephemeral
+	Action
+	List
 )
 
 // String gives the mode as states and plans spell it.
@@ -23,6 +25,10 @@ func (m ResourceMode) String() string {
 		return "data"
 	case Ephemeral:
 		return "ephemeral"
+	case Action:
+		return "action"
+	case List:
+		return "list"
 	default:
 		return "managed"
 	}
@@ -31,7 +37,7 @@ func (m ResourceMode) String() string {
 // rank is the mode's place in a listing: data sources come first.
 func (m ResourceMode) rank() int {
 	if m == Managed {
-		return int(Ephemeral) + 1
+		return int(List) + 1
 	}
 	return int(m)
 }
@@ -43,7 +49,7 @@ type Resource struct {
 	Name string
 }
 
-// String gives "TYPE.NAME", after "data." or "ephemeral." for those modes.
+// String gives "TYPE.NAME", after "data." or the like for a mode other than Managed.
 func (r Resource) String() string {
 	switch {
 	case r.Mode != Managed:

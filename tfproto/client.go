@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -22,6 +23,8 @@ type client struct {
 	address   addrs.Provider
 	schema    *ProviderSchema
 	processes *succession
+	// stopped is set once the provider has been asked to stop.
+	stopped atomic.Bool
 }
 
 // newClient asks for the schema, as a process expects first of all, unless it is known and the provider can do without.
@@ -130,6 +133,7 @@ func (c *client) CallFunction(ctx context.Context, name string, args []cty.Value
 }
 
 func (c *client) Stop(ctx context.Context) error {
+	c.stopped.Store(true)
 	var errs []error
 	for _, conn := range c.processes.pin() {
 		var response wire.StopProvider_Response

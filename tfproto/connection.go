@@ -31,9 +31,17 @@ const (
 	openEphemeral     method = "OpenEphemeralResource"
 	renewEphemeral    method = "RenewEphemeralResource"
 	closeEphemeral    method = "CloseEphemeralResource"
+	validateAction    method = "ValidateActionConfig"
+	planAction        method = "PlanAction"
+	invokeAction      method = "InvokeAction"
+	validateList      method = "ValidateListResourceConfig"
+	listResource      method = "ListResource"
 	callFunction      method = "CallFunction"
 	stopProvider      method = "StopProvider"
 )
+
+// changes reports whether the call may change something real.
+func (m method) changes() bool { return m == applyChange || m == invokeAction }
 
 // path is where a server of one protocol answers the call. The names are all that differs.
 func (m method) path(protocol int) string {

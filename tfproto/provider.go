@@ -15,8 +15,7 @@ import (
 // Values carry no marks in either direction, and every value returned conforms to the
 // schema's type. A diagnostic about one attribute has an [AttributePath] as its Extra.
 //
-// The interface gains methods as the protocol gains calls. An implementation
-// outside this module should embed it, so that it still compiles then.
+// Calls that the protocol has gained are on interfaces of their own: [ActionProvider] and [ListProvider].
 type Provider interface {
 	// Schema makes no call: the schema is known from the start.
 	Schema(ctx context.Context) (*ProviderSchema, hcl.Diagnostics)

@@ -65,7 +65,7 @@ func (s *ProviderSchema) resource(mode addrs.ResourceMode, typeName string) deco
 		return decodedType{}
 	}
 	var d schemaDecoder
-	schema := d.encodedSchema(encoded)
+	schema := d.typeSchema(mode, encoded)
 	if identity, ok := s.identities.GetIdentitySchemas()[typeName]; ok && mode == addrs.Managed {
 		schema.Identity = d.identity(identity)
 	}
@@ -79,6 +79,10 @@ func (s *ProviderSchema) encoded(mode addrs.ResourceMode) map[string][]byte {
 		return s.answer.GetResourceSchemas()
 	case addrs.Data:
 		return s.answer.GetDataSourceSchemas()
+	case addrs.Action:
+		return s.answer.GetActionSchemas()
+	case addrs.List:
+		return s.answer.GetListResourceSchemas()
 	default:
 		return s.answer.GetEphemeralResourceSchemas()
 	}
@@ -96,23 +100,16 @@ func (s *ProviderSchema) Types(mode addrs.ResourceMode) []string {
 	return slices.Compact(names)
 }
 
-// ListResources gives the schemas of the provider's list blocks. This package can describe them, but not run them.
-func (s *ProviderSchema) ListResources() map[string]*Schema {
-	schemas := map[string]*Schema{}
-	for name, encoded := range s.answer.GetListResourceSchemas() {
-		schemas[name] = new(schemaDecoder).encodedSchema(encoded)
-	}
-	return schemas
-}
+// ListResources gives the schemas of the provider's list blocks, which a [ListProvider] runs.
+func (s *ProviderSchema) ListResources() map[string]*Schema { return s.all(addrs.List) }
 
-// Actions gives the schemas of the provider's actions. This package can describe them, but not run them.
-func (s *ProviderSchema) Actions() map[string]*Schema {
+// Actions gives the schemas of the provider's actions, which an [ActionProvider] runs.
+func (s *ProviderSchema) Actions() map[string]*Schema { return s.all(addrs.Action) }
+
+func (s *ProviderSchema) all(mode addrs.ResourceMode) map[string]*Schema {
 	schemas := map[string]*Schema{}
-	for name, encoded := range s.answer.GetActionSchemas() {
-		var d schemaDecoder
-		var action wire.ActionSchema
-		d.unmarshal(encoded, &action)
-		schemas[name] = d.schema(action.Schema)
+	for _, name := range s.Types(mode) {
+		schemas[name] = s.Resource(mode, name)
 	}
 	return schemas
 }

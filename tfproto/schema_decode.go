@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/tfproto/internal/wire"
 )
 
@@ -20,7 +21,12 @@ func (d *schemaDecoder) unmarshal(encoded []byte, into proto.Message) {
 	d.err = cmp.Or(d.err, proto.Unmarshal(encoded, into))
 }
 
-func (d *schemaDecoder) encodedSchema(encoded []byte) *Schema {
+func (d *schemaDecoder) typeSchema(mode addrs.ResourceMode, encoded []byte) *Schema {
+	if mode == addrs.Action {
+		var action wire.ActionSchema
+		d.unmarshal(encoded, &action)
+		return d.schema(action.Schema)
+	}
 	var schema wire.Schema
 	d.unmarshal(encoded, &schema)
 	return d.schema(&schema)

@@ -33,12 +33,14 @@ func Serve6(ctx context.Context, provider addrs.Provider, server tfprotov6.Provi
 
 // serve goes through gRPC in memory, so that such a provider gets the very calls and checks that a binary does.
 func serve(ctx context.Context, provider addrs.Provider, protocol int, register func(*grpc.Server) error) (Provider, error) {
+	sink := tfsdklog.ContextWithTestLogging(context.Background(), provider.Type)
 	server := grpc.NewServer(
 		grpc.MaxRecvMsgSize(math.MaxInt32),
 		grpc.InitialWindowSize(window),
 		grpc.InitialConnWindowSize(window),
 		grpc.WaitForHandlers(true),
-		grpc.UnaryInterceptor(contained(tfsdklog.ContextWithTestLogging(context.Background(), provider.Type))),
+		grpc.UnaryInterceptor(contained(sink)),
+		grpc.StreamInterceptor(containedStream(sink)),
 	)
 	listener := bufconn.Listen(64 << 10)
 	err := register(server)
@@ -63,13 +65,32 @@ func serve(ctx context.Context, provider addrs.Provider, protocol int, register 
 // contained gives each call the log sink, without which the SDKs trace to standard error, and catches its panic.
 func contained(sink context.Context) grpc.UnaryServerInterceptor {
 	return func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
-			}
-		}()
+		defer catch(&err)
 		return handler(withValues{ctx, sink}, request)
 	}
+}
+
+// containedStream is contained for a call that has many answers.
+func containedStream(sink context.Context) grpc.StreamServerInterceptor {
+	return func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) (err error) {
+		defer catch(&err)
+		return handler(server, streamWithValues{stream, sink})
+	}
+}
+
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
+	}
+}
+
+type streamWithValues struct {
+	grpc.ServerStream
+	values context.Context
+}
+
+func (s streamWithValues) Context() context.Context {
+	return withValues{s.ServerStream.Context(), s.values}
 }
 
 // withValues is a context that also has the values of another.

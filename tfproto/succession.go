@@ -61,7 +61,7 @@ func (s *succession) enter(m method) *tenure {
 		s.next = nil
 	}
 	s.current.active++
-	if m == applyChange {
+	if m.changes() {
 		s.current.applying++
 	}
 	return s.current
@@ -71,7 +71,7 @@ func (s *succession) leave(t *tenure, m method, answered bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.active--
-	if m == applyChange {
+	if m.changes() {
 		t.applying--
 	}
 	if answered && s.configuration != nil {

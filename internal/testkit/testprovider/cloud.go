@@ -66,12 +66,7 @@ func (c Cloud) log(line string) error {
 	if c == "" {
 		return nil
 	}
-	file, err := os.OpenFile(filepath.Join(string(c), "calls.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(line + "\n")
-	return errors.Join(err, file.Close())
+	return appendLine(filepath.Join(string(c), "calls.log"), line)
 }
 
 // get gives null for an object that does not exist.

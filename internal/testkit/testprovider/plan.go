@@ -19,23 +19,29 @@ func attributePath(name string) *tftypes.AttributePath {
 	return tftypes.NewAttributePath().WithAttributeName(name)
 }
 
-// ValidateResourceConfig refuses the name "invalid", and warns of the name "doubtful".
 func (s *server) ValidateResourceConfig(
 	_ context.Context, request *tfprotov6.ValidateResourceConfigRequest,
 ) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	name := text(decode(request.Config, s.resources[request.TypeName].Type), "name")
-	diags := failure(s.enter("validate", name))
-	switch {
-	case request.ClientCapabilities == nil || !request.ClientCapabilities.WriteOnlyAttributesAllowed:
+	diags := append(failure(s.enter("validate", name)), judgeName(name)...)
+	if request.ClientCapabilities == nil || !request.ClientCapabilities.WriteOnlyAttributesAllowed {
 		diags = failure(errors.New("the host does not allow write-only attributes"))
-	case name == "invalid":
-		diags = append(diags,
-			&tfprotov6.Diagnostic{Severity: tfprotov6.DiagnosticSeverityError, Summary: "The name is invalid", Attribute: attributePath("name")})
-	case name == "doubtful":
-		diags = append(diags,
-			&tfprotov6.Diagnostic{Severity: tfprotov6.DiagnosticSeverityWarning, Summary: "The name is doubtful", Attribute: attributePath("name")})
 	}
 	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: diags}, nil
+}
+
+// judgeName refuses the name "invalid", and warns of the name "doubtful".
+func judgeName(name string) []*tfprotov6.Diagnostic {
+	d := &tfprotov6.Diagnostic{Summary: "The name is " + name, Attribute: attributePath("name")}
+	switch name {
+	case "invalid":
+		d.Severity = tfprotov6.DiagnosticSeverityError
+	case "doubtful":
+		d.Severity = tfprotov6.DiagnosticSeverityWarning
+	default:
+		return nil
+	}
+	return []*tfprotov6.Diagnostic{d}
 }
 
 // PlanResourceChange keeps each computed value that the host proposes, so that a plan shows how it paired the blocks.

@@ -16,9 +16,9 @@ type server struct {
 	// The calls that no host under test makes are left to this nil interface.
 	tfprotov6.ProviderServer
 
-	options                   Options
-	resources                 map[string]*tfproto.Schema
-	config, meta, echo, token *tfproto.Schema
+	options                           Options
+	resources, lists                  map[string]*tfproto.Schema
+	config, meta, echo, token, action *tfproto.Schema
 
 	// label is nil until the provider is configured.
 	label                atomic.Pointer[cty.Value]
@@ -30,7 +30,7 @@ type server struct {
 func newServer(options Options, nestedAttributes bool) *server {
 	return &server{
 		options: options, resources: ResourceSchemas(nestedAttributes), stopped: make(chan struct{}),
-		config: configSchema(), meta: metaSchema(), echo: echoSchema(), token: tokenSchema(),
+		config: configSchema(), meta: metaSchema(), echo: echoSchema(), token: tokenSchema(), action: actionSchema(), lists: listSchemas(),
 	}
 }
 
@@ -61,11 +61,16 @@ func (s *server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchema
 		ResourceSchemas:          map[string]*tfprotov6.Schema{},
 		DataSourceSchemas:        map[string]*tfprotov6.Schema{"test_echo": protoSchema(s.echo)},
 		EphemeralResourceSchemas: map[string]*tfprotov6.Schema{"test_token": protoSchema(s.token)},
+		ActionSchemas:            map[string]*tfprotov6.ActionSchema{"test_action": {Schema: protoSchema(s.action)}},
+		ListResourceSchemas:      map[string]*tfprotov6.Schema{},
 		Functions:                functions(),
 		Diagnostics:              failure(s.enter("schema", "")),
 	}
 	for name, schema := range s.resources {
 		response.ResourceSchemas[name] = protoSchema(schema)
+	}
+	for name, schema := range s.lists {
+		response.ListResourceSchemas[name] = protoSchema(schema)
 	}
 	return response, nil
 }

@@ -44,7 +44,7 @@ type Options struct {
 // Call is one call to the provider.
 type Call struct {
 	// Op is one of: start (of the binary), schema, configure, stop, validate, upgrade, read, plan,
-	// create, update, delete, import, move, data, open, renew, close, function.
+	// create, update, delete, import, move, data, open, renew, close, function, plan-action, invoke, list.
 	Op string
 	// Name is the name argument of the object, which stands in for the address that a provider never sees.
 	// For configure it is the label, and for a function its name.
@@ -74,16 +74,23 @@ func New5(options Options) tfprotov5.ProviderServer {
 	// Only now, since downgrading asks for the schema.
 	inner.options = options
 	inner.described.Store(false)
-	return withCapabilities{downgraded}
+	return withCapabilities{downgraded.(server5)}
+}
+
+// server5 has the calls that a protocol 5 server may leave out.
+type server5 interface {
+	tfprotov5.ProviderServer
+	tfprotov5.ActionServer
+	tfprotov5.ListResourceServer
 }
 
 // withCapabilities puts back what downgrading drops.
-type withCapabilities struct{ tfprotov5.ProviderServer }
+type withCapabilities struct{ server5 }
 
 func (s withCapabilities) GetProviderSchema(
 	ctx context.Context, request *tfprotov5.GetProviderSchemaRequest,
 ) (*tfprotov5.GetProviderSchemaResponse, error) {
-	response, err := s.ProviderServer.GetProviderSchema(ctx, request)
+	response, err := s.server5.GetProviderSchema(ctx, request)
 	if err == nil {
 		response.ServerCapabilities = new(tfprotov5.ServerCapabilities(capabilities()))
 	}

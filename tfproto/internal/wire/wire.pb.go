@@ -1754,6 +1754,186 @@ func (*UpgradeResourceIdentity) Descriptor() ([]byte, []int) {
 	return file_tfhost_wire_proto_rawDescGZIP(), []int{33}
 }
 
+type ListResource struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListResource) Reset() {
+	*x = ListResource{}
+	mi := &file_tfhost_wire_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResource) ProtoMessage() {}
+
+func (x *ListResource) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResource.ProtoReflect.Descriptor instead.
+func (*ListResource) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{34}
+}
+
+type ValidateListResourceConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateListResourceConfig) Reset() {
+	*x = ValidateListResourceConfig{}
+	mi := &file_tfhost_wire_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateListResourceConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateListResourceConfig) ProtoMessage() {}
+
+func (x *ValidateListResourceConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateListResourceConfig.ProtoReflect.Descriptor instead.
+func (*ValidateListResourceConfig) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{35}
+}
+
+type ValidateActionConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateActionConfig) Reset() {
+	*x = ValidateActionConfig{}
+	mi := &file_tfhost_wire_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateActionConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateActionConfig) ProtoMessage() {}
+
+func (x *ValidateActionConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateActionConfig.ProtoReflect.Descriptor instead.
+func (*ValidateActionConfig) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{36}
+}
+
+type PlanAction struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanAction) Reset() {
+	*x = PlanAction{}
+	mi := &file_tfhost_wire_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanAction) ProtoMessage() {}
+
+func (x *PlanAction) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanAction.ProtoReflect.Descriptor instead.
+func (*PlanAction) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{37}
+}
+
+type InvokeAction struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InvokeAction) Reset() {
+	*x = InvokeAction{}
+	mi := &file_tfhost_wire_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InvokeAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InvokeAction) ProtoMessage() {}
+
+func (x *InvokeAction) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InvokeAction.ProtoReflect.Descriptor instead.
+func (*InvokeAction) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{38}
+}
+
 type Attribute5 struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	WriteOnly          bool                   `protobuf:"varint,10,opt,name=write_only,json=writeOnly,proto3" json:"write_only,omitempty"`
@@ -1764,7 +1944,7 @@ type Attribute5 struct {
 
 func (x *Attribute5) Reset() {
 	*x = Attribute5{}
-	mi := &file_tfhost_wire_proto_msgTypes[34]
+	mi := &file_tfhost_wire_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1776,7 +1956,7 @@ func (x *Attribute5) String() string {
 func (*Attribute5) ProtoMessage() {}
 
 func (x *Attribute5) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[34]
+	mi := &file_tfhost_wire_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1789,7 +1969,7 @@ func (x *Attribute5) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute5.ProtoReflect.Descriptor instead.
 func (*Attribute5) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{34}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Attribute5) GetWriteOnly() bool {
@@ -1816,7 +1996,7 @@ type SavedSchema struct {
 
 func (x *SavedSchema) Reset() {
 	*x = SavedSchema{}
-	mi := &file_tfhost_wire_proto_msgTypes[35]
+	mi := &file_tfhost_wire_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1828,7 +2008,7 @@ func (x *SavedSchema) String() string {
 func (*SavedSchema) ProtoMessage() {}
 
 func (x *SavedSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[35]
+	mi := &file_tfhost_wire_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1841,7 +2021,7 @@ func (x *SavedSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavedSchema.ProtoReflect.Descriptor instead.
 func (*SavedSchema) Descriptor() ([]byte, []int) {
-	return file_tfhost_wire_proto_rawDescGZIP(), []int{35}
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *SavedSchema) GetAnswer() *GetProviderSchema_Response {
@@ -1872,7 +2052,7 @@ type AttributePath_Step struct {
 
 func (x *AttributePath_Step) Reset() {
 	*x = AttributePath_Step{}
-	mi := &file_tfhost_wire_proto_msgTypes[36]
+	mi := &file_tfhost_wire_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1884,7 +2064,7 @@ func (x *AttributePath_Step) String() string {
 func (*AttributePath_Step) ProtoMessage() {}
 
 func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[36]
+	mi := &file_tfhost_wire_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1964,7 +2144,7 @@ type StopProvider_Request struct {
 
 func (x *StopProvider_Request) Reset() {
 	*x = StopProvider_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[37]
+	mi := &file_tfhost_wire_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1976,7 +2156,7 @@ func (x *StopProvider_Request) String() string {
 func (*StopProvider_Request) ProtoMessage() {}
 
 func (x *StopProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[37]
+	mi := &file_tfhost_wire_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2001,7 +2181,7 @@ type StopProvider_Response struct {
 
 func (x *StopProvider_Response) Reset() {
 	*x = StopProvider_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[38]
+	mi := &file_tfhost_wire_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2013,7 +2193,7 @@ func (x *StopProvider_Response) String() string {
 func (*StopProvider_Response) ProtoMessage() {}
 
 func (x *StopProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[38]
+	mi := &file_tfhost_wire_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2051,7 +2231,7 @@ type Schema_Block struct {
 
 func (x *Schema_Block) Reset() {
 	*x = Schema_Block{}
-	mi := &file_tfhost_wire_proto_msgTypes[40]
+	mi := &file_tfhost_wire_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2063,7 +2243,7 @@ func (x *Schema_Block) String() string {
 func (*Schema_Block) ProtoMessage() {}
 
 func (x *Schema_Block) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[40]
+	mi := &file_tfhost_wire_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2148,7 +2328,7 @@ type Schema_Attribute struct {
 
 func (x *Schema_Attribute) Reset() {
 	*x = Schema_Attribute{}
-	mi := &file_tfhost_wire_proto_msgTypes[41]
+	mi := &file_tfhost_wire_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2160,7 +2340,7 @@ func (x *Schema_Attribute) String() string {
 func (*Schema_Attribute) ProtoMessage() {}
 
 func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[41]
+	mi := &file_tfhost_wire_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2273,7 +2453,7 @@ type Schema_NestedBlock struct {
 
 func (x *Schema_NestedBlock) Reset() {
 	*x = Schema_NestedBlock{}
-	mi := &file_tfhost_wire_proto_msgTypes[42]
+	mi := &file_tfhost_wire_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2285,7 +2465,7 @@ func (x *Schema_NestedBlock) String() string {
 func (*Schema_NestedBlock) ProtoMessage() {}
 
 func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[42]
+	mi := &file_tfhost_wire_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2350,7 +2530,7 @@ type Schema_Object struct {
 
 func (x *Schema_Object) Reset() {
 	*x = Schema_Object{}
-	mi := &file_tfhost_wire_proto_msgTypes[43]
+	mi := &file_tfhost_wire_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2362,7 +2542,7 @@ func (x *Schema_Object) String() string {
 func (*Schema_Object) ProtoMessage() {}
 
 func (x *Schema_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[43]
+	mi := &file_tfhost_wire_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2421,7 +2601,7 @@ type ResourceIdentitySchema_IdentityAttribute struct {
 
 func (x *ResourceIdentitySchema_IdentityAttribute) Reset() {
 	*x = ResourceIdentitySchema_IdentityAttribute{}
-	mi := &file_tfhost_wire_proto_msgTypes[44]
+	mi := &file_tfhost_wire_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2433,7 +2613,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) String() string {
 func (*ResourceIdentitySchema_IdentityAttribute) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[44]
+	mi := &file_tfhost_wire_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2498,7 +2678,7 @@ type Function_Parameter struct {
 
 func (x *Function_Parameter) Reset() {
 	*x = Function_Parameter{}
-	mi := &file_tfhost_wire_proto_msgTypes[45]
+	mi := &file_tfhost_wire_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2510,7 +2690,7 @@ func (x *Function_Parameter) String() string {
 func (*Function_Parameter) ProtoMessage() {}
 
 func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[45]
+	mi := &file_tfhost_wire_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2577,7 +2757,7 @@ type Function_Return struct {
 
 func (x *Function_Return) Reset() {
 	*x = Function_Return{}
-	mi := &file_tfhost_wire_proto_msgTypes[46]
+	mi := &file_tfhost_wire_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2589,7 +2769,7 @@ func (x *Function_Return) String() string {
 func (*Function_Return) ProtoMessage() {}
 
 func (x *Function_Return) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[46]
+	mi := &file_tfhost_wire_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2620,7 +2800,7 @@ type GetProviderSchema_Request struct {
 
 func (x *GetProviderSchema_Request) Reset() {
 	*x = GetProviderSchema_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[47]
+	mi := &file_tfhost_wire_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2632,7 +2812,7 @@ func (x *GetProviderSchema_Request) String() string {
 func (*GetProviderSchema_Request) ProtoMessage() {}
 
 func (x *GetProviderSchema_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[47]
+	mi := &file_tfhost_wire_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2667,7 +2847,7 @@ type GetProviderSchema_Response struct {
 
 func (x *GetProviderSchema_Response) Reset() {
 	*x = GetProviderSchema_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[48]
+	mi := &file_tfhost_wire_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2679,7 +2859,7 @@ func (x *GetProviderSchema_Response) String() string {
 func (*GetProviderSchema_Response) ProtoMessage() {}
 
 func (x *GetProviderSchema_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[48]
+	mi := &file_tfhost_wire_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2781,7 +2961,7 @@ type ValidateProviderConfig_Request struct {
 
 func (x *ValidateProviderConfig_Request) Reset() {
 	*x = ValidateProviderConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[56]
+	mi := &file_tfhost_wire_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2793,7 +2973,7 @@ func (x *ValidateProviderConfig_Request) String() string {
 func (*ValidateProviderConfig_Request) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[56]
+	mi := &file_tfhost_wire_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2825,7 +3005,7 @@ type ValidateProviderConfig_Response struct {
 
 func (x *ValidateProviderConfig_Response) Reset() {
 	*x = ValidateProviderConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[57]
+	mi := &file_tfhost_wire_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2837,7 +3017,7 @@ func (x *ValidateProviderConfig_Response) String() string {
 func (*ValidateProviderConfig_Response) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[57]
+	mi := &file_tfhost_wire_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2871,7 +3051,7 @@ type UpgradeResourceState_Request struct {
 
 func (x *UpgradeResourceState_Request) Reset() {
 	*x = UpgradeResourceState_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[58]
+	mi := &file_tfhost_wire_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2883,7 +3063,7 @@ func (x *UpgradeResourceState_Request) String() string {
 func (*UpgradeResourceState_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[58]
+	mi := &file_tfhost_wire_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2930,7 +3110,7 @@ type UpgradeResourceState_Response struct {
 
 func (x *UpgradeResourceState_Response) Reset() {
 	*x = UpgradeResourceState_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[59]
+	mi := &file_tfhost_wire_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2942,7 +3122,7 @@ func (x *UpgradeResourceState_Response) String() string {
 func (*UpgradeResourceState_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[59]
+	mi := &file_tfhost_wire_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2983,7 +3163,7 @@ type ValidateResourceConfig_Request struct {
 
 func (x *ValidateResourceConfig_Request) Reset() {
 	*x = ValidateResourceConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[60]
+	mi := &file_tfhost_wire_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2995,7 +3175,7 @@ func (x *ValidateResourceConfig_Request) String() string {
 func (*ValidateResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[60]
+	mi := &file_tfhost_wire_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3041,7 +3221,7 @@ type ValidateResourceConfig_Response struct {
 
 func (x *ValidateResourceConfig_Response) Reset() {
 	*x = ValidateResourceConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[61]
+	mi := &file_tfhost_wire_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3053,7 +3233,7 @@ func (x *ValidateResourceConfig_Response) String() string {
 func (*ValidateResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[61]
+	mi := &file_tfhost_wire_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3086,7 +3266,7 @@ type ValidateDataResourceConfig_Request struct {
 
 func (x *ValidateDataResourceConfig_Request) Reset() {
 	*x = ValidateDataResourceConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[62]
+	mi := &file_tfhost_wire_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3098,7 +3278,7 @@ func (x *ValidateDataResourceConfig_Request) String() string {
 func (*ValidateDataResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[62]
+	mi := &file_tfhost_wire_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3137,7 +3317,7 @@ type ValidateDataResourceConfig_Response struct {
 
 func (x *ValidateDataResourceConfig_Response) Reset() {
 	*x = ValidateDataResourceConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[63]
+	mi := &file_tfhost_wire_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3149,7 +3329,7 @@ func (x *ValidateDataResourceConfig_Response) String() string {
 func (*ValidateDataResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[63]
+	mi := &file_tfhost_wire_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3183,7 +3363,7 @@ type ConfigureProvider_Request struct {
 
 func (x *ConfigureProvider_Request) Reset() {
 	*x = ConfigureProvider_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[64]
+	mi := &file_tfhost_wire_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3195,7 +3375,7 @@ func (x *ConfigureProvider_Request) String() string {
 func (*ConfigureProvider_Request) ProtoMessage() {}
 
 func (x *ConfigureProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[64]
+	mi := &file_tfhost_wire_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3241,7 +3421,7 @@ type ConfigureProvider_Response struct {
 
 func (x *ConfigureProvider_Response) Reset() {
 	*x = ConfigureProvider_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[65]
+	mi := &file_tfhost_wire_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3253,7 +3433,7 @@ func (x *ConfigureProvider_Response) String() string {
 func (*ConfigureProvider_Response) ProtoMessage() {}
 
 func (x *ConfigureProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[65]
+	mi := &file_tfhost_wire_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3290,7 +3470,7 @@ type ReadResource_Request struct {
 
 func (x *ReadResource_Request) Reset() {
 	*x = ReadResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[66]
+	mi := &file_tfhost_wire_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3302,7 +3482,7 @@ func (x *ReadResource_Request) String() string {
 func (*ReadResource_Request) ProtoMessage() {}
 
 func (x *ReadResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[66]
+	mi := &file_tfhost_wire_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3373,7 +3553,7 @@ type ReadResource_Response struct {
 
 func (x *ReadResource_Response) Reset() {
 	*x = ReadResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[67]
+	mi := &file_tfhost_wire_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3385,7 +3565,7 @@ func (x *ReadResource_Response) String() string {
 func (*ReadResource_Response) ProtoMessage() {}
 
 func (x *ReadResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[67]
+	mi := &file_tfhost_wire_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3452,7 +3632,7 @@ type PlanResourceChange_Request struct {
 
 func (x *PlanResourceChange_Request) Reset() {
 	*x = PlanResourceChange_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[68]
+	mi := &file_tfhost_wire_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3464,7 +3644,7 @@ func (x *PlanResourceChange_Request) String() string {
 func (*PlanResourceChange_Request) ProtoMessage() {}
 
 func (x *PlanResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[68]
+	mi := &file_tfhost_wire_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3551,7 +3731,7 @@ type PlanResourceChange_Response struct {
 
 func (x *PlanResourceChange_Response) Reset() {
 	*x = PlanResourceChange_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[69]
+	mi := &file_tfhost_wire_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3563,7 +3743,7 @@ func (x *PlanResourceChange_Response) String() string {
 func (*PlanResourceChange_Response) ProtoMessage() {}
 
 func (x *PlanResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[69]
+	mi := &file_tfhost_wire_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3643,7 +3823,7 @@ type ApplyResourceChange_Request struct {
 
 func (x *ApplyResourceChange_Request) Reset() {
 	*x = ApplyResourceChange_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[70]
+	mi := &file_tfhost_wire_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3655,7 +3835,7 @@ func (x *ApplyResourceChange_Request) String() string {
 func (*ApplyResourceChange_Request) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[70]
+	mi := &file_tfhost_wire_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3733,7 +3913,7 @@ type ApplyResourceChange_Response struct {
 
 func (x *ApplyResourceChange_Response) Reset() {
 	*x = ApplyResourceChange_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[71]
+	mi := &file_tfhost_wire_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3745,7 +3925,7 @@ func (x *ApplyResourceChange_Response) String() string {
 func (*ApplyResourceChange_Response) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[71]
+	mi := &file_tfhost_wire_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3808,7 +3988,7 @@ type ImportResourceState_Request struct {
 
 func (x *ImportResourceState_Request) Reset() {
 	*x = ImportResourceState_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[72]
+	mi := &file_tfhost_wire_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3820,7 +4000,7 @@ func (x *ImportResourceState_Request) String() string {
 func (*ImportResourceState_Request) ProtoMessage() {}
 
 func (x *ImportResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[72]
+	mi := &file_tfhost_wire_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3876,7 +4056,7 @@ type ImportResourceState_ImportedResource struct {
 
 func (x *ImportResourceState_ImportedResource) Reset() {
 	*x = ImportResourceState_ImportedResource{}
-	mi := &file_tfhost_wire_proto_msgTypes[73]
+	mi := &file_tfhost_wire_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3888,7 +4068,7 @@ func (x *ImportResourceState_ImportedResource) String() string {
 func (*ImportResourceState_ImportedResource) ProtoMessage() {}
 
 func (x *ImportResourceState_ImportedResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[73]
+	mi := &file_tfhost_wire_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3943,7 +4123,7 @@ type ImportResourceState_Response struct {
 
 func (x *ImportResourceState_Response) Reset() {
 	*x = ImportResourceState_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[74]
+	mi := &file_tfhost_wire_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3955,7 +4135,7 @@ func (x *ImportResourceState_Response) String() string {
 func (*ImportResourceState_Response) ProtoMessage() {}
 
 func (x *ImportResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[74]
+	mi := &file_tfhost_wire_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4002,7 +4182,7 @@ type GenerateResourceConfig_Request struct {
 
 func (x *GenerateResourceConfig_Request) Reset() {
 	*x = GenerateResourceConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[75]
+	mi := &file_tfhost_wire_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4014,7 +4194,7 @@ func (x *GenerateResourceConfig_Request) String() string {
 func (*GenerateResourceConfig_Request) ProtoMessage() {}
 
 func (x *GenerateResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[75]
+	mi := &file_tfhost_wire_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4054,7 +4234,7 @@ type GenerateResourceConfig_Response struct {
 
 func (x *GenerateResourceConfig_Response) Reset() {
 	*x = GenerateResourceConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[76]
+	mi := &file_tfhost_wire_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4066,7 +4246,7 @@ func (x *GenerateResourceConfig_Response) String() string {
 func (*GenerateResourceConfig_Response) ProtoMessage() {}
 
 func (x *GenerateResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[76]
+	mi := &file_tfhost_wire_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4112,7 +4292,7 @@ type MoveResourceState_Request struct {
 
 func (x *MoveResourceState_Request) Reset() {
 	*x = MoveResourceState_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[77]
+	mi := &file_tfhost_wire_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4124,7 +4304,7 @@ func (x *MoveResourceState_Request) String() string {
 func (*MoveResourceState_Request) ProtoMessage() {}
 
 func (x *MoveResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[77]
+	mi := &file_tfhost_wire_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4208,7 +4388,7 @@ type MoveResourceState_Response struct {
 
 func (x *MoveResourceState_Response) Reset() {
 	*x = MoveResourceState_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[78]
+	mi := &file_tfhost_wire_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4220,7 +4400,7 @@ func (x *MoveResourceState_Response) String() string {
 func (*MoveResourceState_Response) ProtoMessage() {}
 
 func (x *MoveResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[78]
+	mi := &file_tfhost_wire_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4276,7 +4456,7 @@ type ReadDataSource_Request struct {
 
 func (x *ReadDataSource_Request) Reset() {
 	*x = ReadDataSource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[79]
+	mi := &file_tfhost_wire_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4288,7 +4468,7 @@ func (x *ReadDataSource_Request) String() string {
 func (*ReadDataSource_Request) ProtoMessage() {}
 
 func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[79]
+	mi := &file_tfhost_wire_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4343,7 +4523,7 @@ type ReadDataSource_Response struct {
 
 func (x *ReadDataSource_Response) Reset() {
 	*x = ReadDataSource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[80]
+	mi := &file_tfhost_wire_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4355,7 +4535,7 @@ func (x *ReadDataSource_Response) String() string {
 func (*ReadDataSource_Response) ProtoMessage() {}
 
 func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[80]
+	mi := &file_tfhost_wire_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4402,7 +4582,7 @@ type CallFunction_Request struct {
 
 func (x *CallFunction_Request) Reset() {
 	*x = CallFunction_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[81]
+	mi := &file_tfhost_wire_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4414,7 +4594,7 @@ func (x *CallFunction_Request) String() string {
 func (*CallFunction_Request) ProtoMessage() {}
 
 func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[81]
+	mi := &file_tfhost_wire_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4454,7 +4634,7 @@ type CallFunction_Response struct {
 
 func (x *CallFunction_Response) Reset() {
 	*x = CallFunction_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[82]
+	mi := &file_tfhost_wire_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4466,7 +4646,7 @@ func (x *CallFunction_Response) String() string {
 func (*CallFunction_Response) ProtoMessage() {}
 
 func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[82]
+	mi := &file_tfhost_wire_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4506,7 +4686,7 @@ type ValidateEphemeralResourceConfig_Request struct {
 
 func (x *ValidateEphemeralResourceConfig_Request) Reset() {
 	*x = ValidateEphemeralResourceConfig_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[83]
+	mi := &file_tfhost_wire_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4518,7 +4698,7 @@ func (x *ValidateEphemeralResourceConfig_Request) String() string {
 func (*ValidateEphemeralResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[83]
+	mi := &file_tfhost_wire_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4557,7 +4737,7 @@ type ValidateEphemeralResourceConfig_Response struct {
 
 func (x *ValidateEphemeralResourceConfig_Response) Reset() {
 	*x = ValidateEphemeralResourceConfig_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[84]
+	mi := &file_tfhost_wire_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4569,7 +4749,7 @@ func (x *ValidateEphemeralResourceConfig_Response) String() string {
 func (*ValidateEphemeralResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[84]
+	mi := &file_tfhost_wire_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4603,7 +4783,7 @@ type OpenEphemeralResource_Request struct {
 
 func (x *OpenEphemeralResource_Request) Reset() {
 	*x = OpenEphemeralResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[85]
+	mi := &file_tfhost_wire_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4615,7 +4795,7 @@ func (x *OpenEphemeralResource_Request) String() string {
 func (*OpenEphemeralResource_Request) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[85]
+	mi := &file_tfhost_wire_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4665,7 +4845,7 @@ type OpenEphemeralResource_Response struct {
 
 func (x *OpenEphemeralResource_Response) Reset() {
 	*x = OpenEphemeralResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[86]
+	mi := &file_tfhost_wire_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4677,7 +4857,7 @@ func (x *OpenEphemeralResource_Response) String() string {
 func (*OpenEphemeralResource_Response) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[86]
+	mi := &file_tfhost_wire_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4738,7 +4918,7 @@ type RenewEphemeralResource_Request struct {
 
 func (x *RenewEphemeralResource_Request) Reset() {
 	*x = RenewEphemeralResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[87]
+	mi := &file_tfhost_wire_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4750,7 +4930,7 @@ func (x *RenewEphemeralResource_Request) String() string {
 func (*RenewEphemeralResource_Request) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[87]
+	mi := &file_tfhost_wire_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4791,7 +4971,7 @@ type RenewEphemeralResource_Response struct {
 
 func (x *RenewEphemeralResource_Response) Reset() {
 	*x = RenewEphemeralResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[88]
+	mi := &file_tfhost_wire_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4803,7 +4983,7 @@ func (x *RenewEphemeralResource_Response) String() string {
 func (*RenewEphemeralResource_Response) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[88]
+	mi := &file_tfhost_wire_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4850,7 +5030,7 @@ type CloseEphemeralResource_Request struct {
 
 func (x *CloseEphemeralResource_Request) Reset() {
 	*x = CloseEphemeralResource_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[89]
+	mi := &file_tfhost_wire_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4862,7 +5042,7 @@ func (x *CloseEphemeralResource_Request) String() string {
 func (*CloseEphemeralResource_Request) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[89]
+	mi := &file_tfhost_wire_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4901,7 +5081,7 @@ type CloseEphemeralResource_Response struct {
 
 func (x *CloseEphemeralResource_Response) Reset() {
 	*x = CloseEphemeralResource_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[90]
+	mi := &file_tfhost_wire_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4913,7 +5093,7 @@ func (x *CloseEphemeralResource_Response) String() string {
 func (*CloseEphemeralResource_Response) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[90]
+	mi := &file_tfhost_wire_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4944,7 +5124,7 @@ type GetResourceIdentitySchemas_Request struct {
 
 func (x *GetResourceIdentitySchemas_Request) Reset() {
 	*x = GetResourceIdentitySchemas_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[91]
+	mi := &file_tfhost_wire_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4956,7 +5136,7 @@ func (x *GetResourceIdentitySchemas_Request) String() string {
 func (*GetResourceIdentitySchemas_Request) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[91]
+	mi := &file_tfhost_wire_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4982,7 +5162,7 @@ type GetResourceIdentitySchemas_Response struct {
 
 func (x *GetResourceIdentitySchemas_Response) Reset() {
 	*x = GetResourceIdentitySchemas_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[92]
+	mi := &file_tfhost_wire_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4994,7 +5174,7 @@ func (x *GetResourceIdentitySchemas_Response) String() string {
 func (*GetResourceIdentitySchemas_Response) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[92]
+	mi := &file_tfhost_wire_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5035,7 +5215,7 @@ type UpgradeResourceIdentity_Request struct {
 
 func (x *UpgradeResourceIdentity_Request) Reset() {
 	*x = UpgradeResourceIdentity_Request{}
-	mi := &file_tfhost_wire_proto_msgTypes[94]
+	mi := &file_tfhost_wire_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5047,7 +5227,7 @@ func (x *UpgradeResourceIdentity_Request) String() string {
 func (*UpgradeResourceIdentity_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[94]
+	mi := &file_tfhost_wire_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5094,7 +5274,7 @@ type UpgradeResourceIdentity_Response struct {
 
 func (x *UpgradeResourceIdentity_Response) Reset() {
 	*x = UpgradeResourceIdentity_Response{}
-	mi := &file_tfhost_wire_proto_msgTypes[95]
+	mi := &file_tfhost_wire_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5106,7 +5286,7 @@ func (x *UpgradeResourceIdentity_Response) String() string {
 func (*UpgradeResourceIdentity_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tfhost_wire_proto_msgTypes[95]
+	mi := &file_tfhost_wire_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5130,6 +5310,692 @@ func (x *UpgradeResourceIdentity_Response) GetUpgradedIdentity() *ResourceIdenti
 }
 
 func (x *UpgradeResourceIdentity_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
+type ListResource_Request struct {
+	state                 protoimpl.MessageState `protogen:"open.v1"`
+	TypeName              string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	Config                *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	IncludeResourceObject bool                   `protobuf:"varint,3,opt,name=include_resource_object,json=includeResourceObject,proto3" json:"include_resource_object,omitempty"`
+	Limit                 int64                  `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
+}
+
+func (x *ListResource_Request) Reset() {
+	*x = ListResource_Request{}
+	mi := &file_tfhost_wire_proto_msgTypes[101]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResource_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResource_Request) ProtoMessage() {}
+
+func (x *ListResource_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[101]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResource_Request.ProtoReflect.Descriptor instead.
+func (*ListResource_Request) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{34, 0}
+}
+
+func (x *ListResource_Request) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *ListResource_Request) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *ListResource_Request) GetIncludeResourceObject() bool {
+	if x != nil {
+		return x.IncludeResourceObject
+	}
+	return false
+}
+
+func (x *ListResource_Request) GetLimit() int64 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListResource_Event struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Identity       *ResourceIdentityData  `protobuf:"bytes,1,opt,name=identity,proto3" json:"identity,omitempty"`
+	DisplayName    string                 `protobuf:"bytes,2,opt,name=display_name,json=displayName,proto3" json:"display_name,omitempty"`
+	ResourceObject *DynamicValue          `protobuf:"bytes,3,opt,name=resource_object,json=resourceObject,proto3,oneof" json:"resource_object,omitempty"`
+	Diagnostic     []*Diagnostic          `protobuf:"bytes,4,rep,name=diagnostic,proto3" json:"diagnostic,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ListResource_Event) Reset() {
+	*x = ListResource_Event{}
+	mi := &file_tfhost_wire_proto_msgTypes[102]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResource_Event) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResource_Event) ProtoMessage() {}
+
+func (x *ListResource_Event) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[102]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResource_Event.ProtoReflect.Descriptor instead.
+func (*ListResource_Event) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{34, 1}
+}
+
+func (x *ListResource_Event) GetIdentity() *ResourceIdentityData {
+	if x != nil {
+		return x.Identity
+	}
+	return nil
+}
+
+func (x *ListResource_Event) GetDisplayName() string {
+	if x != nil {
+		return x.DisplayName
+	}
+	return ""
+}
+
+func (x *ListResource_Event) GetResourceObject() *DynamicValue {
+	if x != nil {
+		return x.ResourceObject
+	}
+	return nil
+}
+
+func (x *ListResource_Event) GetDiagnostic() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostic
+	}
+	return nil
+}
+
+type ValidateListResourceConfig_Request struct {
+	state                 protoimpl.MessageState `protogen:"open.v1"`
+	TypeName              string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	Config                *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	IncludeResourceObject *DynamicValue          `protobuf:"bytes,3,opt,name=include_resource_object,json=includeResourceObject,proto3" json:"include_resource_object,omitempty"`
+	Limit                 *DynamicValue          `protobuf:"bytes,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
+}
+
+func (x *ValidateListResourceConfig_Request) Reset() {
+	*x = ValidateListResourceConfig_Request{}
+	mi := &file_tfhost_wire_proto_msgTypes[103]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateListResourceConfig_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateListResourceConfig_Request) ProtoMessage() {}
+
+func (x *ValidateListResourceConfig_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[103]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateListResourceConfig_Request.ProtoReflect.Descriptor instead.
+func (*ValidateListResourceConfig_Request) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{35, 0}
+}
+
+func (x *ValidateListResourceConfig_Request) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *ValidateListResourceConfig_Request) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *ValidateListResourceConfig_Request) GetIncludeResourceObject() *DynamicValue {
+	if x != nil {
+		return x.IncludeResourceObject
+	}
+	return nil
+}
+
+func (x *ValidateListResourceConfig_Request) GetLimit() *DynamicValue {
+	if x != nil {
+		return x.Limit
+	}
+	return nil
+}
+
+type ValidateListResourceConfig_Response struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Diagnostics   []*Diagnostic          `protobuf:"bytes,1,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateListResourceConfig_Response) Reset() {
+	*x = ValidateListResourceConfig_Response{}
+	mi := &file_tfhost_wire_proto_msgTypes[104]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateListResourceConfig_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateListResourceConfig_Response) ProtoMessage() {}
+
+func (x *ValidateListResourceConfig_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[104]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateListResourceConfig_Response.ProtoReflect.Descriptor instead.
+func (*ValidateListResourceConfig_Response) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{35, 1}
+}
+
+func (x *ValidateListResourceConfig_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
+type ValidateActionConfig_Request struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ActionType    string                 `protobuf:"bytes,1,opt,name=action_type,json=actionType,proto3" json:"action_type,omitempty"`
+	Config        *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateActionConfig_Request) Reset() {
+	*x = ValidateActionConfig_Request{}
+	mi := &file_tfhost_wire_proto_msgTypes[105]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateActionConfig_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateActionConfig_Request) ProtoMessage() {}
+
+func (x *ValidateActionConfig_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[105]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateActionConfig_Request.ProtoReflect.Descriptor instead.
+func (*ValidateActionConfig_Request) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{36, 0}
+}
+
+func (x *ValidateActionConfig_Request) GetActionType() string {
+	if x != nil {
+		return x.ActionType
+	}
+	return ""
+}
+
+func (x *ValidateActionConfig_Request) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+type ValidateActionConfig_Response struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Diagnostics   []*Diagnostic          `protobuf:"bytes,1,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateActionConfig_Response) Reset() {
+	*x = ValidateActionConfig_Response{}
+	mi := &file_tfhost_wire_proto_msgTypes[106]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateActionConfig_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateActionConfig_Response) ProtoMessage() {}
+
+func (x *ValidateActionConfig_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[106]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateActionConfig_Response.ProtoReflect.Descriptor instead.
+func (*ValidateActionConfig_Response) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{36, 1}
+}
+
+func (x *ValidateActionConfig_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
+type PlanAction_Request struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	ActionType         string                 `protobuf:"bytes,1,opt,name=action_type,json=actionType,proto3" json:"action_type,omitempty"`
+	Config             *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	ClientCapabilities *ClientCapabilities    `protobuf:"bytes,3,opt,name=client_capabilities,json=clientCapabilities,proto3" json:"client_capabilities,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *PlanAction_Request) Reset() {
+	*x = PlanAction_Request{}
+	mi := &file_tfhost_wire_proto_msgTypes[107]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanAction_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanAction_Request) ProtoMessage() {}
+
+func (x *PlanAction_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[107]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanAction_Request.ProtoReflect.Descriptor instead.
+func (*PlanAction_Request) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{37, 0}
+}
+
+func (x *PlanAction_Request) GetActionType() string {
+	if x != nil {
+		return x.ActionType
+	}
+	return ""
+}
+
+func (x *PlanAction_Request) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *PlanAction_Request) GetClientCapabilities() *ClientCapabilities {
+	if x != nil {
+		return x.ClientCapabilities
+	}
+	return nil
+}
+
+type PlanAction_Response struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Diagnostics   []*Diagnostic          `protobuf:"bytes,1,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	Deferred      *Deferred              `protobuf:"bytes,2,opt,name=deferred,proto3" json:"deferred,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanAction_Response) Reset() {
+	*x = PlanAction_Response{}
+	mi := &file_tfhost_wire_proto_msgTypes[108]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanAction_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanAction_Response) ProtoMessage() {}
+
+func (x *PlanAction_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[108]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanAction_Response.ProtoReflect.Descriptor instead.
+func (*PlanAction_Response) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{37, 1}
+}
+
+func (x *PlanAction_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
+func (x *PlanAction_Response) GetDeferred() *Deferred {
+	if x != nil {
+		return x.Deferred
+	}
+	return nil
+}
+
+type InvokeAction_Request struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	ActionType         string                 `protobuf:"bytes,1,opt,name=action_type,json=actionType,proto3" json:"action_type,omitempty"`
+	Config             *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	ClientCapabilities *ClientCapabilities    `protobuf:"bytes,3,opt,name=client_capabilities,json=clientCapabilities,proto3" json:"client_capabilities,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *InvokeAction_Request) Reset() {
+	*x = InvokeAction_Request{}
+	mi := &file_tfhost_wire_proto_msgTypes[109]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InvokeAction_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InvokeAction_Request) ProtoMessage() {}
+
+func (x *InvokeAction_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[109]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InvokeAction_Request.ProtoReflect.Descriptor instead.
+func (*InvokeAction_Request) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{38, 0}
+}
+
+func (x *InvokeAction_Request) GetActionType() string {
+	if x != nil {
+		return x.ActionType
+	}
+	return ""
+}
+
+func (x *InvokeAction_Request) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *InvokeAction_Request) GetClientCapabilities() *ClientCapabilities {
+	if x != nil {
+		return x.ClientCapabilities
+	}
+	return nil
+}
+
+type InvokeAction_Event struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Type:
+	//
+	//	*InvokeAction_Event_Progress_
+	//	*InvokeAction_Event_Completed_
+	Type          isInvokeAction_Event_Type `protobuf_oneof:"type"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InvokeAction_Event) Reset() {
+	*x = InvokeAction_Event{}
+	mi := &file_tfhost_wire_proto_msgTypes[110]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InvokeAction_Event) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InvokeAction_Event) ProtoMessage() {}
+
+func (x *InvokeAction_Event) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[110]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InvokeAction_Event.ProtoReflect.Descriptor instead.
+func (*InvokeAction_Event) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{38, 1}
+}
+
+func (x *InvokeAction_Event) GetType() isInvokeAction_Event_Type {
+	if x != nil {
+		return x.Type
+	}
+	return nil
+}
+
+func (x *InvokeAction_Event) GetProgress() *InvokeAction_Event_Progress {
+	if x != nil {
+		if x, ok := x.Type.(*InvokeAction_Event_Progress_); ok {
+			return x.Progress
+		}
+	}
+	return nil
+}
+
+func (x *InvokeAction_Event) GetCompleted() *InvokeAction_Event_Completed {
+	if x != nil {
+		if x, ok := x.Type.(*InvokeAction_Event_Completed_); ok {
+			return x.Completed
+		}
+	}
+	return nil
+}
+
+type isInvokeAction_Event_Type interface {
+	isInvokeAction_Event_Type()
+}
+
+type InvokeAction_Event_Progress_ struct {
+	Progress *InvokeAction_Event_Progress `protobuf:"bytes,1,opt,name=progress,proto3,oneof"`
+}
+
+type InvokeAction_Event_Completed_ struct {
+	Completed *InvokeAction_Event_Completed `protobuf:"bytes,2,opt,name=completed,proto3,oneof"`
+}
+
+func (*InvokeAction_Event_Progress_) isInvokeAction_Event_Type() {}
+
+func (*InvokeAction_Event_Completed_) isInvokeAction_Event_Type() {}
+
+type InvokeAction_Event_Progress struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Message       string                 `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InvokeAction_Event_Progress) Reset() {
+	*x = InvokeAction_Event_Progress{}
+	mi := &file_tfhost_wire_proto_msgTypes[111]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InvokeAction_Event_Progress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InvokeAction_Event_Progress) ProtoMessage() {}
+
+func (x *InvokeAction_Event_Progress) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[111]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InvokeAction_Event_Progress.ProtoReflect.Descriptor instead.
+func (*InvokeAction_Event_Progress) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{38, 1, 0}
+}
+
+func (x *InvokeAction_Event_Progress) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+type InvokeAction_Event_Completed struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Diagnostics   []*Diagnostic          `protobuf:"bytes,1,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InvokeAction_Event_Completed) Reset() {
+	*x = InvokeAction_Event_Completed{}
+	mi := &file_tfhost_wire_proto_msgTypes[112]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InvokeAction_Event_Completed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InvokeAction_Event_Completed) ProtoMessage() {}
+
+func (x *InvokeAction_Event_Completed) ProtoReflect() protoreflect.Message {
+	mi := &file_tfhost_wire_proto_msgTypes[112]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InvokeAction_Event_Completed.ProtoReflect.Descriptor instead.
+func (*InvokeAction_Event_Completed) Descriptor() ([]byte, []int) {
+	return file_tfhost_wire_proto_rawDescGZIP(), []int{38, 1, 1}
+}
+
+func (x *InvokeAction_Event_Completed) GetDiagnostics() []*Diagnostic {
 	if x != nil {
 		return x.Diagnostics
 	}
@@ -5513,7 +6379,60 @@ const file_tfhost_wire_proto_rawDesc = "" +
 	"\fraw_identity\x18\x03 \x01(\v2\x15.tfhost.wire.RawStateR\vrawIdentity\x1a\x95\x01\n" +
 	"\bResponse\x12N\n" +
 	"\x11upgraded_identity\x18\x01 \x01(\v2!.tfhost.wire.ResourceIdentityDataR\x10upgradedIdentity\x129\n" +
-	"\vdiagnostics\x18\x02 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnostics\"\\\n" +
+	"\vdiagnostics\x18\x02 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnostics\"\xba\x03\n" +
+	"\fListResource\x1a\xa7\x01\n" +
+	"\aRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x121\n" +
+	"\x06config\x18\x02 \x01(\v2\x19.tfhost.wire.DynamicValueR\x06config\x126\n" +
+	"\x17include_resource_object\x18\x03 \x01(\bR\x15includeResourceObject\x12\x14\n" +
+	"\x05limit\x18\x04 \x01(\x03R\x05limit\x1a\xff\x01\n" +
+	"\x05Event\x12=\n" +
+	"\bidentity\x18\x01 \x01(\v2!.tfhost.wire.ResourceIdentityDataR\bidentity\x12!\n" +
+	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x12G\n" +
+	"\x0fresource_object\x18\x03 \x01(\v2\x19.tfhost.wire.DynamicValueH\x00R\x0eresourceObject\x88\x01\x01\x127\n" +
+	"\n" +
+	"diagnostic\x18\x04 \x03(\v2\x17.tfhost.wire.DiagnosticR\n" +
+	"diagnosticB\x12\n" +
+	"\x10_resource_object\"\xc3\x02\n" +
+	"\x1aValidateListResourceConfig\x1a\xdd\x01\n" +
+	"\aRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x121\n" +
+	"\x06config\x18\x02 \x01(\v2\x19.tfhost.wire.DynamicValueR\x06config\x12Q\n" +
+	"\x17include_resource_object\x18\x03 \x01(\v2\x19.tfhost.wire.DynamicValueR\x15includeResourceObject\x12/\n" +
+	"\x05limit\x18\x04 \x01(\v2\x19.tfhost.wire.DynamicValueR\x05limit\x1aE\n" +
+	"\bResponse\x129\n" +
+	"\vdiagnostics\x18\x01 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnostics\"\xbc\x01\n" +
+	"\x14ValidateActionConfig\x1a]\n" +
+	"\aRequest\x12\x1f\n" +
+	"\vaction_type\x18\x01 \x01(\tR\n" +
+	"actionType\x121\n" +
+	"\x06config\x18\x02 \x01(\v2\x19.tfhost.wire.DynamicValueR\x06config\x1aE\n" +
+	"\bResponse\x129\n" +
+	"\vdiagnostics\x18\x01 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnostics\"\xb8\x02\n" +
+	"\n" +
+	"PlanAction\x1a\xaf\x01\n" +
+	"\aRequest\x12\x1f\n" +
+	"\vaction_type\x18\x01 \x01(\tR\n" +
+	"actionType\x121\n" +
+	"\x06config\x18\x02 \x01(\v2\x19.tfhost.wire.DynamicValueR\x06config\x12P\n" +
+	"\x13client_capabilities\x18\x03 \x01(\v2\x1f.tfhost.wire.ClientCapabilitiesR\x12clientCapabilities\x1ax\n" +
+	"\bResponse\x129\n" +
+	"\vdiagnostics\x18\x01 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnostics\x121\n" +
+	"\bdeferred\x18\x02 \x01(\v2\x15.tfhost.wire.DeferredR\bdeferred\"\xd3\x03\n" +
+	"\fInvokeAction\x1a\xaf\x01\n" +
+	"\aRequest\x12\x1f\n" +
+	"\vaction_type\x18\x01 \x01(\tR\n" +
+	"actionType\x121\n" +
+	"\x06config\x18\x02 \x01(\v2\x19.tfhost.wire.DynamicValueR\x06config\x12P\n" +
+	"\x13client_capabilities\x18\x03 \x01(\v2\x1f.tfhost.wire.ClientCapabilitiesR\x12clientCapabilities\x1a\x90\x02\n" +
+	"\x05Event\x12F\n" +
+	"\bprogress\x18\x01 \x01(\v2(.tfhost.wire.InvokeAction.Event.ProgressH\x00R\bprogress\x12I\n" +
+	"\tcompleted\x18\x02 \x01(\v2).tfhost.wire.InvokeAction.Event.CompletedH\x00R\tcompleted\x1a$\n" +
+	"\bProgress\x12\x18\n" +
+	"\amessage\x18\x01 \x01(\tR\amessage\x1aF\n" +
+	"\tCompleted\x129\n" +
+	"\vdiagnostics\x18\x01 \x03(\v2\x17.tfhost.wire.DiagnosticR\vdiagnosticsB\x06\n" +
+	"\x04type\"\\\n" +
 	"\n" +
 	"Attribute5\x12\x1d\n" +
 	"\n" +
@@ -5542,7 +6461,7 @@ func file_tfhost_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_tfhost_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_tfhost_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 96)
+var file_tfhost_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 113)
 var file_tfhost_wire_proto_goTypes = []any{
 	(StringKind)(0),                                  // 0: tfhost.wire.StringKind
 	(Diagnostic_Severity)(0),                         // 1: tfhost.wire.Diagnostic.Severity
@@ -5583,107 +6502,124 @@ var file_tfhost_wire_proto_goTypes = []any{
 	(*CloseEphemeralResource)(nil),                   // 36: tfhost.wire.CloseEphemeralResource
 	(*GetResourceIdentitySchemas)(nil),               // 37: tfhost.wire.GetResourceIdentitySchemas
 	(*UpgradeResourceIdentity)(nil),                  // 38: tfhost.wire.UpgradeResourceIdentity
-	(*Attribute5)(nil),                               // 39: tfhost.wire.Attribute5
-	(*SavedSchema)(nil),                              // 40: tfhost.wire.SavedSchema
-	(*AttributePath_Step)(nil),                       // 41: tfhost.wire.AttributePath.Step
-	(*StopProvider_Request)(nil),                     // 42: tfhost.wire.StopProvider.Request
-	(*StopProvider_Response)(nil),                    // 43: tfhost.wire.StopProvider.Response
-	nil,                                              // 44: tfhost.wire.RawState.FlatmapEntry
-	(*Schema_Block)(nil),                             // 45: tfhost.wire.Schema.Block
-	(*Schema_Attribute)(nil),                         // 46: tfhost.wire.Schema.Attribute
-	(*Schema_NestedBlock)(nil),                       // 47: tfhost.wire.Schema.NestedBlock
-	(*Schema_Object)(nil),                            // 48: tfhost.wire.Schema.Object
-	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 49: tfhost.wire.ResourceIdentitySchema.IdentityAttribute
-	(*Function_Parameter)(nil),                       // 50: tfhost.wire.Function.Parameter
-	(*Function_Return)(nil),                          // 51: tfhost.wire.Function.Return
-	(*GetProviderSchema_Request)(nil),                // 52: tfhost.wire.GetProviderSchema.Request
-	(*GetProviderSchema_Response)(nil),               // 53: tfhost.wire.GetProviderSchema.Response
-	nil,                                              // 54: tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	nil,                                              // 55: tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	nil,                                              // 56: tfhost.wire.GetProviderSchema.Response.FunctionsEntry
-	nil,                                              // 57: tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	nil,                                              // 58: tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	nil,                                              // 59: tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	nil,                                              // 60: tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
-	(*ValidateProviderConfig_Request)(nil),           // 61: tfhost.wire.ValidateProviderConfig.Request
-	(*ValidateProviderConfig_Response)(nil),          // 62: tfhost.wire.ValidateProviderConfig.Response
-	(*UpgradeResourceState_Request)(nil),             // 63: tfhost.wire.UpgradeResourceState.Request
-	(*UpgradeResourceState_Response)(nil),            // 64: tfhost.wire.UpgradeResourceState.Response
-	(*ValidateResourceConfig_Request)(nil),           // 65: tfhost.wire.ValidateResourceConfig.Request
-	(*ValidateResourceConfig_Response)(nil),          // 66: tfhost.wire.ValidateResourceConfig.Response
-	(*ValidateDataResourceConfig_Request)(nil),       // 67: tfhost.wire.ValidateDataResourceConfig.Request
-	(*ValidateDataResourceConfig_Response)(nil),      // 68: tfhost.wire.ValidateDataResourceConfig.Response
-	(*ConfigureProvider_Request)(nil),                // 69: tfhost.wire.ConfigureProvider.Request
-	(*ConfigureProvider_Response)(nil),               // 70: tfhost.wire.ConfigureProvider.Response
-	(*ReadResource_Request)(nil),                     // 71: tfhost.wire.ReadResource.Request
-	(*ReadResource_Response)(nil),                    // 72: tfhost.wire.ReadResource.Response
-	(*PlanResourceChange_Request)(nil),               // 73: tfhost.wire.PlanResourceChange.Request
-	(*PlanResourceChange_Response)(nil),              // 74: tfhost.wire.PlanResourceChange.Response
-	(*ApplyResourceChange_Request)(nil),              // 75: tfhost.wire.ApplyResourceChange.Request
-	(*ApplyResourceChange_Response)(nil),             // 76: tfhost.wire.ApplyResourceChange.Response
-	(*ImportResourceState_Request)(nil),              // 77: tfhost.wire.ImportResourceState.Request
-	(*ImportResourceState_ImportedResource)(nil),     // 78: tfhost.wire.ImportResourceState.ImportedResource
-	(*ImportResourceState_Response)(nil),             // 79: tfhost.wire.ImportResourceState.Response
-	(*GenerateResourceConfig_Request)(nil),           // 80: tfhost.wire.GenerateResourceConfig.Request
-	(*GenerateResourceConfig_Response)(nil),          // 81: tfhost.wire.GenerateResourceConfig.Response
-	(*MoveResourceState_Request)(nil),                // 82: tfhost.wire.MoveResourceState.Request
-	(*MoveResourceState_Response)(nil),               // 83: tfhost.wire.MoveResourceState.Response
-	(*ReadDataSource_Request)(nil),                   // 84: tfhost.wire.ReadDataSource.Request
-	(*ReadDataSource_Response)(nil),                  // 85: tfhost.wire.ReadDataSource.Response
-	(*CallFunction_Request)(nil),                     // 86: tfhost.wire.CallFunction.Request
-	(*CallFunction_Response)(nil),                    // 87: tfhost.wire.CallFunction.Response
-	(*ValidateEphemeralResourceConfig_Request)(nil),  // 88: tfhost.wire.ValidateEphemeralResourceConfig.Request
-	(*ValidateEphemeralResourceConfig_Response)(nil), // 89: tfhost.wire.ValidateEphemeralResourceConfig.Response
-	(*OpenEphemeralResource_Request)(nil),            // 90: tfhost.wire.OpenEphemeralResource.Request
-	(*OpenEphemeralResource_Response)(nil),           // 91: tfhost.wire.OpenEphemeralResource.Response
-	(*RenewEphemeralResource_Request)(nil),           // 92: tfhost.wire.RenewEphemeralResource.Request
-	(*RenewEphemeralResource_Response)(nil),          // 93: tfhost.wire.RenewEphemeralResource.Response
-	(*CloseEphemeralResource_Request)(nil),           // 94: tfhost.wire.CloseEphemeralResource.Request
-	(*CloseEphemeralResource_Response)(nil),          // 95: tfhost.wire.CloseEphemeralResource.Response
-	(*GetResourceIdentitySchemas_Request)(nil),       // 96: tfhost.wire.GetResourceIdentitySchemas.Request
-	(*GetResourceIdentitySchemas_Response)(nil),      // 97: tfhost.wire.GetResourceIdentitySchemas.Response
-	nil,                                      // 98: tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	(*UpgradeResourceIdentity_Request)(nil),  // 99: tfhost.wire.UpgradeResourceIdentity.Request
-	(*UpgradeResourceIdentity_Response)(nil), // 100: tfhost.wire.UpgradeResourceIdentity.Response
-	(*timestamppb.Timestamp)(nil),            // 101: google.protobuf.Timestamp
+	(*ListResource)(nil),                             // 39: tfhost.wire.ListResource
+	(*ValidateListResourceConfig)(nil),               // 40: tfhost.wire.ValidateListResourceConfig
+	(*ValidateActionConfig)(nil),                     // 41: tfhost.wire.ValidateActionConfig
+	(*PlanAction)(nil),                               // 42: tfhost.wire.PlanAction
+	(*InvokeAction)(nil),                             // 43: tfhost.wire.InvokeAction
+	(*Attribute5)(nil),                               // 44: tfhost.wire.Attribute5
+	(*SavedSchema)(nil),                              // 45: tfhost.wire.SavedSchema
+	(*AttributePath_Step)(nil),                       // 46: tfhost.wire.AttributePath.Step
+	(*StopProvider_Request)(nil),                     // 47: tfhost.wire.StopProvider.Request
+	(*StopProvider_Response)(nil),                    // 48: tfhost.wire.StopProvider.Response
+	nil,                                              // 49: tfhost.wire.RawState.FlatmapEntry
+	(*Schema_Block)(nil),                             // 50: tfhost.wire.Schema.Block
+	(*Schema_Attribute)(nil),                         // 51: tfhost.wire.Schema.Attribute
+	(*Schema_NestedBlock)(nil),                       // 52: tfhost.wire.Schema.NestedBlock
+	(*Schema_Object)(nil),                            // 53: tfhost.wire.Schema.Object
+	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 54: tfhost.wire.ResourceIdentitySchema.IdentityAttribute
+	(*Function_Parameter)(nil),                       // 55: tfhost.wire.Function.Parameter
+	(*Function_Return)(nil),                          // 56: tfhost.wire.Function.Return
+	(*GetProviderSchema_Request)(nil),                // 57: tfhost.wire.GetProviderSchema.Request
+	(*GetProviderSchema_Response)(nil),               // 58: tfhost.wire.GetProviderSchema.Response
+	nil,                                              // 59: tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	nil,                                              // 60: tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	nil,                                              // 61: tfhost.wire.GetProviderSchema.Response.FunctionsEntry
+	nil,                                              // 62: tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	nil,                                              // 63: tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	nil,                                              // 64: tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	nil,                                              // 65: tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
+	(*ValidateProviderConfig_Request)(nil),           // 66: tfhost.wire.ValidateProviderConfig.Request
+	(*ValidateProviderConfig_Response)(nil),          // 67: tfhost.wire.ValidateProviderConfig.Response
+	(*UpgradeResourceState_Request)(nil),             // 68: tfhost.wire.UpgradeResourceState.Request
+	(*UpgradeResourceState_Response)(nil),            // 69: tfhost.wire.UpgradeResourceState.Response
+	(*ValidateResourceConfig_Request)(nil),           // 70: tfhost.wire.ValidateResourceConfig.Request
+	(*ValidateResourceConfig_Response)(nil),          // 71: tfhost.wire.ValidateResourceConfig.Response
+	(*ValidateDataResourceConfig_Request)(nil),       // 72: tfhost.wire.ValidateDataResourceConfig.Request
+	(*ValidateDataResourceConfig_Response)(nil),      // 73: tfhost.wire.ValidateDataResourceConfig.Response
+	(*ConfigureProvider_Request)(nil),                // 74: tfhost.wire.ConfigureProvider.Request
+	(*ConfigureProvider_Response)(nil),               // 75: tfhost.wire.ConfigureProvider.Response
+	(*ReadResource_Request)(nil),                     // 76: tfhost.wire.ReadResource.Request
+	(*ReadResource_Response)(nil),                    // 77: tfhost.wire.ReadResource.Response
+	(*PlanResourceChange_Request)(nil),               // 78: tfhost.wire.PlanResourceChange.Request
+	(*PlanResourceChange_Response)(nil),              // 79: tfhost.wire.PlanResourceChange.Response
+	(*ApplyResourceChange_Request)(nil),              // 80: tfhost.wire.ApplyResourceChange.Request
+	(*ApplyResourceChange_Response)(nil),             // 81: tfhost.wire.ApplyResourceChange.Response
+	(*ImportResourceState_Request)(nil),              // 82: tfhost.wire.ImportResourceState.Request
+	(*ImportResourceState_ImportedResource)(nil),     // 83: tfhost.wire.ImportResourceState.ImportedResource
+	(*ImportResourceState_Response)(nil),             // 84: tfhost.wire.ImportResourceState.Response
+	(*GenerateResourceConfig_Request)(nil),           // 85: tfhost.wire.GenerateResourceConfig.Request
+	(*GenerateResourceConfig_Response)(nil),          // 86: tfhost.wire.GenerateResourceConfig.Response
+	(*MoveResourceState_Request)(nil),                // 87: tfhost.wire.MoveResourceState.Request
+	(*MoveResourceState_Response)(nil),               // 88: tfhost.wire.MoveResourceState.Response
+	(*ReadDataSource_Request)(nil),                   // 89: tfhost.wire.ReadDataSource.Request
+	(*ReadDataSource_Response)(nil),                  // 90: tfhost.wire.ReadDataSource.Response
+	(*CallFunction_Request)(nil),                     // 91: tfhost.wire.CallFunction.Request
+	(*CallFunction_Response)(nil),                    // 92: tfhost.wire.CallFunction.Response
+	(*ValidateEphemeralResourceConfig_Request)(nil),  // 93: tfhost.wire.ValidateEphemeralResourceConfig.Request
+	(*ValidateEphemeralResourceConfig_Response)(nil), // 94: tfhost.wire.ValidateEphemeralResourceConfig.Response
+	(*OpenEphemeralResource_Request)(nil),            // 95: tfhost.wire.OpenEphemeralResource.Request
+	(*OpenEphemeralResource_Response)(nil),           // 96: tfhost.wire.OpenEphemeralResource.Response
+	(*RenewEphemeralResource_Request)(nil),           // 97: tfhost.wire.RenewEphemeralResource.Request
+	(*RenewEphemeralResource_Response)(nil),          // 98: tfhost.wire.RenewEphemeralResource.Response
+	(*CloseEphemeralResource_Request)(nil),           // 99: tfhost.wire.CloseEphemeralResource.Request
+	(*CloseEphemeralResource_Response)(nil),          // 100: tfhost.wire.CloseEphemeralResource.Response
+	(*GetResourceIdentitySchemas_Request)(nil),       // 101: tfhost.wire.GetResourceIdentitySchemas.Request
+	(*GetResourceIdentitySchemas_Response)(nil),      // 102: tfhost.wire.GetResourceIdentitySchemas.Response
+	nil,                                         // 103: tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	(*UpgradeResourceIdentity_Request)(nil),     // 104: tfhost.wire.UpgradeResourceIdentity.Request
+	(*UpgradeResourceIdentity_Response)(nil),    // 105: tfhost.wire.UpgradeResourceIdentity.Response
+	(*ListResource_Request)(nil),                // 106: tfhost.wire.ListResource.Request
+	(*ListResource_Event)(nil),                  // 107: tfhost.wire.ListResource.Event
+	(*ValidateListResourceConfig_Request)(nil),  // 108: tfhost.wire.ValidateListResourceConfig.Request
+	(*ValidateListResourceConfig_Response)(nil), // 109: tfhost.wire.ValidateListResourceConfig.Response
+	(*ValidateActionConfig_Request)(nil),        // 110: tfhost.wire.ValidateActionConfig.Request
+	(*ValidateActionConfig_Response)(nil),       // 111: tfhost.wire.ValidateActionConfig.Response
+	(*PlanAction_Request)(nil),                  // 112: tfhost.wire.PlanAction.Request
+	(*PlanAction_Response)(nil),                 // 113: tfhost.wire.PlanAction.Response
+	(*InvokeAction_Request)(nil),                // 114: tfhost.wire.InvokeAction.Request
+	(*InvokeAction_Event)(nil),                  // 115: tfhost.wire.InvokeAction.Event
+	(*InvokeAction_Event_Progress)(nil),         // 116: tfhost.wire.InvokeAction.Event.Progress
+	(*InvokeAction_Event_Completed)(nil),        // 117: tfhost.wire.InvokeAction.Event.Completed
+	(*timestamppb.Timestamp)(nil),               // 118: google.protobuf.Timestamp
 }
 var file_tfhost_wire_proto_depIdxs = []int32{
 	1,   // 0: tfhost.wire.Diagnostic.severity:type_name -> tfhost.wire.Diagnostic.Severity
 	8,   // 1: tfhost.wire.Diagnostic.attribute:type_name -> tfhost.wire.AttributePath
-	41,  // 2: tfhost.wire.AttributePath.steps:type_name -> tfhost.wire.AttributePath.Step
-	44,  // 3: tfhost.wire.RawState.flatmap:type_name -> tfhost.wire.RawState.FlatmapEntry
-	45,  // 4: tfhost.wire.Schema.block:type_name -> tfhost.wire.Schema.Block
-	49,  // 5: tfhost.wire.ResourceIdentitySchema.identity_attributes:type_name -> tfhost.wire.ResourceIdentitySchema.IdentityAttribute
+	46,  // 2: tfhost.wire.AttributePath.steps:type_name -> tfhost.wire.AttributePath.Step
+	49,  // 3: tfhost.wire.RawState.flatmap:type_name -> tfhost.wire.RawState.FlatmapEntry
+	50,  // 4: tfhost.wire.Schema.block:type_name -> tfhost.wire.Schema.Block
+	54,  // 5: tfhost.wire.ResourceIdentitySchema.identity_attributes:type_name -> tfhost.wire.ResourceIdentitySchema.IdentityAttribute
 	5,   // 6: tfhost.wire.ResourceIdentityData.identity_data:type_name -> tfhost.wire.DynamicValue
-	50,  // 7: tfhost.wire.Function.parameters:type_name -> tfhost.wire.Function.Parameter
-	50,  // 8: tfhost.wire.Function.variadic_parameter:type_name -> tfhost.wire.Function.Parameter
-	51,  // 9: tfhost.wire.Function.return:type_name -> tfhost.wire.Function.Return
+	55,  // 7: tfhost.wire.Function.parameters:type_name -> tfhost.wire.Function.Parameter
+	55,  // 8: tfhost.wire.Function.variadic_parameter:type_name -> tfhost.wire.Function.Parameter
+	56,  // 9: tfhost.wire.Function.return:type_name -> tfhost.wire.Function.Return
 	0,   // 10: tfhost.wire.Function.description_kind:type_name -> tfhost.wire.StringKind
 	11,  // 11: tfhost.wire.ActionSchema.schema:type_name -> tfhost.wire.Schema
 	4,   // 12: tfhost.wire.Deferred.reason:type_name -> tfhost.wire.Deferred.Reason
-	53,  // 13: tfhost.wire.SavedSchema.answer:type_name -> tfhost.wire.GetProviderSchema.Response
-	97,  // 14: tfhost.wire.SavedSchema.identities:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response
-	46,  // 15: tfhost.wire.Schema.Block.attributes:type_name -> tfhost.wire.Schema.Attribute
-	47,  // 16: tfhost.wire.Schema.Block.block_types:type_name -> tfhost.wire.Schema.NestedBlock
+	58,  // 13: tfhost.wire.SavedSchema.answer:type_name -> tfhost.wire.GetProviderSchema.Response
+	102, // 14: tfhost.wire.SavedSchema.identities:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response
+	51,  // 15: tfhost.wire.Schema.Block.attributes:type_name -> tfhost.wire.Schema.Attribute
+	52,  // 16: tfhost.wire.Schema.Block.block_types:type_name -> tfhost.wire.Schema.NestedBlock
 	0,   // 17: tfhost.wire.Schema.Block.description_kind:type_name -> tfhost.wire.StringKind
-	48,  // 18: tfhost.wire.Schema.Attribute.nested_type:type_name -> tfhost.wire.Schema.Object
+	53,  // 18: tfhost.wire.Schema.Attribute.nested_type:type_name -> tfhost.wire.Schema.Object
 	0,   // 19: tfhost.wire.Schema.Attribute.description_kind:type_name -> tfhost.wire.StringKind
-	45,  // 20: tfhost.wire.Schema.NestedBlock.block:type_name -> tfhost.wire.Schema.Block
+	50,  // 20: tfhost.wire.Schema.NestedBlock.block:type_name -> tfhost.wire.Schema.Block
 	2,   // 21: tfhost.wire.Schema.NestedBlock.nesting:type_name -> tfhost.wire.Schema.NestedBlock.NestingMode
-	46,  // 22: tfhost.wire.Schema.Object.attributes:type_name -> tfhost.wire.Schema.Attribute
+	51,  // 22: tfhost.wire.Schema.Object.attributes:type_name -> tfhost.wire.Schema.Attribute
 	3,   // 23: tfhost.wire.Schema.Object.nesting:type_name -> tfhost.wire.Schema.Object.NestingMode
 	0,   // 24: tfhost.wire.Function.Parameter.description_kind:type_name -> tfhost.wire.StringKind
 	11,  // 25: tfhost.wire.GetProviderSchema.Response.provider:type_name -> tfhost.wire.Schema
-	54,  // 26: tfhost.wire.GetProviderSchema.Response.resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	55,  // 27: tfhost.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	59,  // 26: tfhost.wire.GetProviderSchema.Response.resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	60,  // 27: tfhost.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.DataSourceSchemasEntry
 	6,   // 28: tfhost.wire.GetProviderSchema.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
 	11,  // 29: tfhost.wire.GetProviderSchema.Response.provider_meta:type_name -> tfhost.wire.Schema
 	16,  // 30: tfhost.wire.GetProviderSchema.Response.server_capabilities:type_name -> tfhost.wire.ServerCapabilities
-	56,  // 31: tfhost.wire.GetProviderSchema.Response.functions:type_name -> tfhost.wire.GetProviderSchema.Response.FunctionsEntry
-	57,  // 32: tfhost.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	58,  // 33: tfhost.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	59,  // 34: tfhost.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	60,  // 35: tfhost.wire.GetProviderSchema.Response.action_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
+	61,  // 31: tfhost.wire.GetProviderSchema.Response.functions:type_name -> tfhost.wire.GetProviderSchema.Response.FunctionsEntry
+	62,  // 32: tfhost.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	63,  // 33: tfhost.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	64,  // 34: tfhost.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	65,  // 35: tfhost.wire.GetProviderSchema.Response.action_schemas:type_name -> tfhost.wire.GetProviderSchema.Response.ActionSchemasEntry
 	5,   // 36: tfhost.wire.ValidateProviderConfig.Request.config:type_name -> tfhost.wire.DynamicValue
 	6,   // 37: tfhost.wire.ValidateProviderConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
 	10,  // 38: tfhost.wire.UpgradeResourceState.Request.raw_state:type_name -> tfhost.wire.RawState
@@ -5728,7 +6664,7 @@ var file_tfhost_wire_proto_depIdxs = []int32{
 	13,  // 77: tfhost.wire.ImportResourceState.Request.identity:type_name -> tfhost.wire.ResourceIdentityData
 	5,   // 78: tfhost.wire.ImportResourceState.ImportedResource.state:type_name -> tfhost.wire.DynamicValue
 	13,  // 79: tfhost.wire.ImportResourceState.ImportedResource.identity:type_name -> tfhost.wire.ResourceIdentityData
-	78,  // 80: tfhost.wire.ImportResourceState.Response.imported_resources:type_name -> tfhost.wire.ImportResourceState.ImportedResource
+	83,  // 80: tfhost.wire.ImportResourceState.Response.imported_resources:type_name -> tfhost.wire.ImportResourceState.ImportedResource
 	6,   // 81: tfhost.wire.ImportResourceState.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
 	18,  // 82: tfhost.wire.ImportResourceState.Response.deferred:type_name -> tfhost.wire.Deferred
 	5,   // 83: tfhost.wire.GenerateResourceConfig.Request.state:type_name -> tfhost.wire.DynamicValue
@@ -5753,22 +6689,41 @@ var file_tfhost_wire_proto_depIdxs = []int32{
 	5,   // 102: tfhost.wire.OpenEphemeralResource.Request.config:type_name -> tfhost.wire.DynamicValue
 	17,  // 103: tfhost.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
 	6,   // 104: tfhost.wire.OpenEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	101, // 105: tfhost.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	118, // 105: tfhost.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
 	5,   // 106: tfhost.wire.OpenEphemeralResource.Response.result:type_name -> tfhost.wire.DynamicValue
 	18,  // 107: tfhost.wire.OpenEphemeralResource.Response.deferred:type_name -> tfhost.wire.Deferred
 	6,   // 108: tfhost.wire.RenewEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	101, // 109: tfhost.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	118, // 109: tfhost.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
 	6,   // 110: tfhost.wire.CloseEphemeralResource.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	98,  // 111: tfhost.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	103, // 111: tfhost.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tfhost.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
 	6,   // 112: tfhost.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
 	10,  // 113: tfhost.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> tfhost.wire.RawState
 	13,  // 114: tfhost.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> tfhost.wire.ResourceIdentityData
 	6,   // 115: tfhost.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
-	116, // [116:116] is the sub-list for method output_type
-	116, // [116:116] is the sub-list for method input_type
-	116, // [116:116] is the sub-list for extension type_name
-	116, // [116:116] is the sub-list for extension extendee
-	0,   // [0:116] is the sub-list for field type_name
+	5,   // 116: tfhost.wire.ListResource.Request.config:type_name -> tfhost.wire.DynamicValue
+	13,  // 117: tfhost.wire.ListResource.Event.identity:type_name -> tfhost.wire.ResourceIdentityData
+	5,   // 118: tfhost.wire.ListResource.Event.resource_object:type_name -> tfhost.wire.DynamicValue
+	6,   // 119: tfhost.wire.ListResource.Event.diagnostic:type_name -> tfhost.wire.Diagnostic
+	5,   // 120: tfhost.wire.ValidateListResourceConfig.Request.config:type_name -> tfhost.wire.DynamicValue
+	5,   // 121: tfhost.wire.ValidateListResourceConfig.Request.include_resource_object:type_name -> tfhost.wire.DynamicValue
+	5,   // 122: tfhost.wire.ValidateListResourceConfig.Request.limit:type_name -> tfhost.wire.DynamicValue
+	6,   // 123: tfhost.wire.ValidateListResourceConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	5,   // 124: tfhost.wire.ValidateActionConfig.Request.config:type_name -> tfhost.wire.DynamicValue
+	6,   // 125: tfhost.wire.ValidateActionConfig.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	5,   // 126: tfhost.wire.PlanAction.Request.config:type_name -> tfhost.wire.DynamicValue
+	17,  // 127: tfhost.wire.PlanAction.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	6,   // 128: tfhost.wire.PlanAction.Response.diagnostics:type_name -> tfhost.wire.Diagnostic
+	18,  // 129: tfhost.wire.PlanAction.Response.deferred:type_name -> tfhost.wire.Deferred
+	5,   // 130: tfhost.wire.InvokeAction.Request.config:type_name -> tfhost.wire.DynamicValue
+	17,  // 131: tfhost.wire.InvokeAction.Request.client_capabilities:type_name -> tfhost.wire.ClientCapabilities
+	116, // 132: tfhost.wire.InvokeAction.Event.progress:type_name -> tfhost.wire.InvokeAction.Event.Progress
+	117, // 133: tfhost.wire.InvokeAction.Event.completed:type_name -> tfhost.wire.InvokeAction.Event.Completed
+	6,   // 134: tfhost.wire.InvokeAction.Event.Completed.diagnostics:type_name -> tfhost.wire.Diagnostic
+	135, // [135:135] is the sub-list for method output_type
+	135, // [135:135] is the sub-list for method input_type
+	135, // [135:135] is the sub-list for extension type_name
+	135, // [135:135] is the sub-list for extension extendee
+	0,   // [0:135] is the sub-list for field type_name
 }
 
 func init() { file_tfhost_wire_proto_init() }
@@ -5777,22 +6732,27 @@ func file_tfhost_wire_proto_init() {
 		return
 	}
 	file_tfhost_wire_proto_msgTypes[2].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[36].OneofWrappers = []any{
+	file_tfhost_wire_proto_msgTypes[41].OneofWrappers = []any{
 		(*AttributePath_Step_AttributeName)(nil),
 		(*AttributePath_Step_ElementKeyString)(nil),
 		(*AttributePath_Step_ElementKeyInt)(nil),
 	}
-	file_tfhost_wire_proto_msgTypes[86].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[87].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[88].OneofWrappers = []any{}
-	file_tfhost_wire_proto_msgTypes[89].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[91].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[92].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[93].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[94].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[102].OneofWrappers = []any{}
+	file_tfhost_wire_proto_msgTypes[110].OneofWrappers = []any{
+		(*InvokeAction_Event_Progress_)(nil),
+		(*InvokeAction_Event_Completed_)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfhost_wire_proto_rawDesc), len(file_tfhost_wire_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   96,
+			NumMessages:   113,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

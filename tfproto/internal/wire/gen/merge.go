@@ -22,6 +22,7 @@ var used = map[string]string{
 	"ApplyResourceChange": "", "ImportResourceState": "", "MoveResourceState": "", "ReadDataSource": "", "CallFunction": "",
 	"OpenEphemeralResource": "", "RenewEphemeralResource": "", "CloseEphemeralResource": "",
 	"ValidateEphemeralResourceConfig": "", "GenerateResourceConfig": "", "ActionSchema": "",
+	"ValidateActionConfig": "", "PlanAction": "", "InvokeAction": "", "ValidateListResourceConfig": "", "ListResource": "",
 
 	"StopProvider":               "Stop",
 	"ConfigureProvider":          "Configure",

@@ -35,7 +35,7 @@ const (
 // Stage is how far an action has got.
 type Stage string
 
-// The stages of an ObjectEvent. Only provisioners have output.
+// The stages of an ObjectEvent or an InvocationEvent. Only provisioners and invocations have output.
 const (
 	StageStarted   Stage = "started"
 	StageOutput    Stage = "output"
@@ -158,7 +158,9 @@ func (w *Workspace) engineEvents() engine.Events {
 		return engine.Events{}
 	}
 	return engine.Events{
-		Work: func(applying bool, total int) { w.emit(WorkEvent{Applying: applying, Total: total}) },
+		Work:       func(applying bool, total int) { w.emit(WorkEvent{Applying: applying, Total: total}) },
+		Invocation: w.emitInvocation,
+		List:       w.emitList,
 		Object: func(e engine.Event) {
 			w.emit(ObjectEvent{
 				Addr: e.Addr, Deposed: e.Deposed, Action: Action(e.Action), Stage: Stage(e.Stage),

@@ -29,6 +29,8 @@ type PlanOptions struct {
 	WillApply bool
 	// RefreshChanged reads only the objects that the plan would change, and those that feed them. Plan.Unread lists the others.
 	RefreshChanged bool
+	// Invoke, from addrs.ParseAction, plans to run that action and to change no object. Without a key it names every instance.
+	Invoke addrs.AbsResourceInstance
 }
 
 func (o PlanOptions) forRunner() operation.PlanOptions {
@@ -36,7 +38,7 @@ func (o PlanOptions) forRunner() operation.PlanOptions {
 		Inputs: o.forProject(), Destroy: o.Destroy, RefreshOnly: o.RefreshOnly, SkipRefresh: o.SkipRefresh,
 		Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
 		GenerateConfigOut: o.GenerateConfigOut, Parallelism: engine.Parallelism{Limit: o.Parallelism}, WillApply: o.WillApply,
-		RefreshChanged: o.RefreshChanged,
+		RefreshChanged: o.RefreshChanged, Invoke: o.Invoke,
 	}
 }
 
@@ -95,6 +97,8 @@ type ApplyResult struct {
 	Outputs                                        map[string]statefile.Output
 	// Unsaved is the state, if it could be written nowhere. The caller must get it to the user.
 	Unsaved []byte
+	// Invoked counts the actions that ran without an error.
+	Invoked int
 }
 
 // Apply makes the plan's changes. Cancelling the context starts no new work: calls under
@@ -107,7 +111,7 @@ func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (r
 	}
 	return &ApplyResult{
 		Added: applied.Added, Changed: applied.Changed, Destroyed: applied.Destroyed, Imported: applied.Imported, Forgotten: applied.Forgotten,
-		Outputs: applied.State.Outputs, Unsaved: applied.Unsaved,
+		Outputs: applied.State.Outputs, Unsaved: applied.Unsaved, Invoked: applied.Invoked,
 	}, diags
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/tfhost/tfhost/internal/style"
 )
 
-// HasChanges reports whether applying the plan would change an object, an address or an output.
+// HasChanges reports whether applying the plan would change an object, an address or an output, or run an action.
 // As in Terraform, a refresh-only plan that has read a data source counts too: Drift says whether anything has changed outside.
 func (p *Plan) HasChanges() bool { return p.made.Data.HasChanges() }
 
@@ -52,6 +52,8 @@ type OutputChange struct {
 // Totals are the numbers of objects that a plan affects. A replacement counts twice.
 type Totals struct {
 	Import, Add, Change, Destroy, Forget int
+	// Invoke is the number of actions to run.
+	Invoke int
 }
 
 // Changes lists, by address, the objects that are changed, read, moved or imported.

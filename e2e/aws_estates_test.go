@@ -16,7 +16,7 @@ func TestAWSEstates(t *testing.T) {
 	testenv.Full(t)
 	testenv.Provider(t, "aws")
 	t.Parallel()
-	for _, name := range []string{"network", "buckets", "service"} {
+	for _, name := range []string{"network", "buckets", "service", "query"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			data, err := os.ReadFile(filepath.Join("testdata", "aws", name+".txtar"))

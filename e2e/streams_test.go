@@ -66,7 +66,7 @@ func comparableMessages(t *testing.T, output []byte) (messages []string) {
 		}
 		delete(message, "tfhost")
 		blank(message, "@timestamp")
-		if message["type"] != "change_summary" {
+		if kind, _ := message["type"].(string); kind != "change_summary" && !strings.Contains(kind, "action") {
 			blank(message, "@message")
 		}
 		blank(message["hook"], "id_value", "elapsed_seconds", "output")

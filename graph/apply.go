@@ -24,6 +24,10 @@ type ApplyBuilder struct {
 	DisableReduce bool
 	// Report, if set, is told what each step did.
 	Report func(StepReport)
+
+	// Invocations are the sites at which the plan invokes an action. Invoke is as in a [PlanBuilder].
+	Invocations []TriggerSite
+	Invoke      addrs.ConfigResource
 }
 
 // Steps names the steps of Build, in order.
@@ -49,6 +53,7 @@ func (a *ApplyBuilder) steps() []step {
 		{"AttachStateTransformer", func(b *builder) { b.attachState(a.State) }},
 		{"DestroyEdgeTransformer", (*builder).addDestroyEdges},
 		only(!a.Destroy, step{"CBDEdgeTransformer", (*builder).addLateDestroyEdges}),
+		only(!a.Destroy && hasActions(a.Modules), step{"ActionTransformer", func(b *builder) { b.addAppliedActions(a.Invoke, a.Invocations) }}),
 		{"MissingProviderTransformer", (*builder).addProviders},
 		{"ProviderTransformer", (*builder).connectProviders},
 		{"DisableProviderTransformer", (*builder).dropUnusedProviders},

@@ -92,7 +92,7 @@ func (b *builder) addModules() {
 			last = b.blocks[node.Addr()].done
 		case ModuleExpand:
 			module, last = node.Module.Parent(), b.named[namedKey{ModuleClose, node.Module, ""}]
-		case Variable, Local, Output, Check, ProviderOpen:
+		case Variable, Local, Output, Check, ProviderOpen, Action, Invoke:
 		default:
 			continue
 		}

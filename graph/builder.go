@@ -40,6 +40,7 @@ type builder struct {
 	// pending are the references that have been attached and are still to be connected.
 	pending []attachedReferences
 	destroy destroyIndex
+	actions actionIndex
 
 	errs []error
 	// report is nil unless somebody asked what the steps do.

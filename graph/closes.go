@@ -51,7 +51,7 @@ func (b *builder) valueUsers(waiters [][]ID, source ID) []ID {
 		passesOn := i == 0 || user.Kind == Variable || user.Kind == Local || user.Kind == Output || user.Kind == ModuleClose
 		for _, id := range waiters[users[i]] {
 			waiter := b.nodes[id]
-			ownOperation := user.Kind == Block && waiter.Kind.IsOperation()
+			ownOperation := user.Kind == Block && waiter.Kind.IsOperation() || user.Kind == Action && waiter.Kind == Invoke
 			isClose := waiter.Kind == EphemeralClose || waiter.Kind == ProviderClose || waiter.Kind == CountBoundary
 			if (passesOn || ownOperation) && !isClose && !seen[id] {
 				seen[id] = true

@@ -22,6 +22,8 @@ type Module struct {
 	Variables, Locals, Outputs, Checks []Value
 	Resources                          []Resource
 	Providers                          []Provider
+	// Actions are the action blocks. Each has only an address, a provider, references and a place.
+	Actions []Resource
 }
 
 // Value is a variable, a local value, an output or a check block.
@@ -44,6 +46,7 @@ type Resource struct {
 	// InCheck marks the data source of a check block. Conditions marks a block that has any.
 	InCheck, Conditions bool
 	Place               Place
+	Triggers            []Trigger
 }
 
 // ProviderName names a provider configuration within a module.

@@ -100,7 +100,7 @@ func (b *builder) recordDependencies() {
 			continue
 		}
 		node.Plan.Dependencies = a.addresses(a.above[id], false)
-		node.Plan.DependenciesWithOrphans = node.Plan.Dependencies
+		node.Plan.DependenciesWithOrphans, node.Plan.AppliedDependencies = node.Plan.Dependencies, node.Plan.Dependencies
 		if len(a.above[id]) > len(node.Plan.Dependencies) {
 			node.Plan.DependenciesWithOrphans = a.addresses(a.above[id], true)
 		}

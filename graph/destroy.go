@@ -290,7 +290,7 @@ func (b *builder) putDeletesLast() {
 	succeeded := b.addBarrier(b.nodes[last[0]].Addr(), "all else succeeded")
 	for id, node := range b.Nodes() {
 		// Values are left out under targeting, where waiting for one would bring it in.
-		if id != succeeded && !later[id] && (node.Kind.IsOperation() || !b.targeting() && node.Kind == Output) {
+		if id != succeeded && !later[id] && (node.Kind.IsOperation() || node.Kind == Invoke || !b.targeting() && node.Kind == Output) {
 			b.wait(succeeded, id)
 		}
 	}

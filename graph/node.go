@@ -50,10 +50,14 @@ const (
 	Detach
 	// Verify checks the conditions of an unchanged object.
 	Verify
+
+	// Action evaluates an action block. Invoke plans or runs that action: for one site of a trigger, or because it is named.
+	Action
+	Invoke
 )
 
 // IsOperation reports whether nodes of the kind work on one object.
-func (k Kind) IsOperation() bool { return k >= Create }
+func (k Kind) IsOperation() bool { return k >= Create && k <= Verify }
 
 // ID is a node's number, from 0 to Len()-1.
 type ID int32
@@ -74,6 +78,8 @@ type Node struct {
 	Plan *BlockPlan
 	// CreateBeforeDestroy is the block's own setting, or forced by a block that depends on this node.
 	CreateBeforeDestroy bool
+	// Site is that of an Invoke, or nil if the action is invoked by name.
+	Site *TriggerSite
 
 	place   Place
 	block   *Resource
@@ -92,6 +98,9 @@ type BlockPlan struct {
 	// DependenciesWithOrphans also has the blocks that are leaving a module which this one waits for.
 	// They are stored with an object that the apply leaves as it is.
 	DependenciesWithOrphans []addrs.ConfigResource
+	// AppliedDependencies also has what the actions before its operations need, and before those of its dependencies.
+	// They are stored with an object that the apply changes.
+	AppliedDependencies []addrs.ConfigResource
 }
 
 // Addr is the block of a node that is about a resource.
@@ -109,7 +118,7 @@ func (n *Node) String() string {
 		return "root"
 	case CountBoundary:
 		return "count boundary"
-	case Barrier:
+	case Barrier, Invoke:
 		return n.Addr().String() + " (" + n.Name + ")"
 	case ModuleExpand:
 		return n.Module.String() + " (expand)"

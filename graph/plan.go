@@ -13,6 +13,8 @@ type PlanBuilder struct {
 	// StoredOutputs are the root outputs in the state.
 	StoredOutputs     []string
 	Targets, Excludes []addrs.Target
+	// Invoke, if set, is an action that is asked for by name. The graph then has only what that needs.
+	Invoke addrs.ConfigResource
 }
 
 // Orphan is a block that has objects in the state and is not in the configuration.
@@ -33,6 +35,7 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 		b.add(Node{Kind: Orphans, Module: orphan.Addr.Module, Resource: orphan.Addr.Resource, Provider: orphan.Provider})
 	}
 	b.addOrphanOutputs(p.StoredOutputs)
+	b.addPlannedActions(p.Invoke)
 
 	b.addProviders()
 	b.connectProviders()
@@ -52,6 +55,7 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 	b.keepTargeted(nil)
 	b.closeAfterOrphans()
 	b.recordDependencies()
+	b.recordActionDependencies()
 	b.forceCreateBeforeDestroy()
 	b.addCloses()
 	return b.build(nil, nil)

@@ -26,12 +26,12 @@ type providerIndex struct {
 	users map[ID]ID
 }
 
-// usesProvider is false for a Block in an apply, where only an ephemeral one has work for its provider.
+// usesProvider is false for a Block or an Action in an apply, where only an ephemeral one has work for its provider.
 func (n *Node) usesProvider() bool {
 	switch n.Kind {
-	case Block:
+	case Block, Action:
 		return n.Plan != nil || n.Resource.Mode == addrs.Ephemeral
-	case Orphans, Create, Read, Update, Delete, Detach:
+	case Orphans, Create, Read, Update, Delete, Detach, Invoke:
 		return true
 	default:
 		return false

@@ -6,7 +6,9 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 )
 
-func (b *builder) targeting() bool { return len(b.targets) > 0 || len(b.excludes) > 0 }
+func (b *builder) targeting() bool {
+	return len(b.targets) > 0 || len(b.excludes) > 0 || b.actions.invoking
+}
 
 // keepTargeted keeps the planned operations, the selected blocks and all that they wait
 // for, and the root outputs that are computed from those blocks alone.
@@ -25,6 +27,7 @@ func (b *builder) keepTargeted(deletedOutputs []string) {
 			b.markAncestors(id, keep)
 		}
 	}
+	b.keepActions(keep)
 	b.markNeeded(selected, keep)
 	origins := make([]origin, len(b.nodes))
 	for _, id := range b.Order() {
@@ -77,13 +80,14 @@ func (b *builder) selectedBlocks() []bool {
 	var waiters [][]ID
 	if len(b.excludes) > 0 {
 		waiters = b.Waiters()
+		b.addTriggerWaiters(waiters)
 	}
 	for id, node := range b.Nodes() {
 		if node.Kind != Block && node.Kind != Orphans {
 			continue
 		}
 		touches := func(t addrs.Target) bool { return t.Touches(node.Addr()) }
-		selected[id] = len(b.targets) == 0 || slices.ContainsFunc(b.targets, touches)
+		selected[id] = len(b.targets) == 0 && !b.actions.invoking || slices.ContainsFunc(b.targets, touches)
 		for _, exclude := range b.excludes {
 			if !touches(exclude) {
 				continue

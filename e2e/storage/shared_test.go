@@ -17,6 +17,7 @@ func TestBackends(t *testing.T) {
 		"turns": takeTurns, "locks": keepEachOtherOut, "race": race,
 		"outage": outage, "vanish": machineVanishes, "migrate": migrateThereAndBack,
 		"peer": peersMeetAJournal, "sigterm": terminated, "return": storeComesBack, "large": largeStates,
+		"action": killedInAnAction,
 	})
 }
 

@@ -82,6 +82,8 @@ func (a *applying) askApproval(ctx context.Context, in *invocation) bool {
 	case a.options.Destroy:
 		question, detail, refusal = "Do you really want to destroy all resources",
 			"tfhost will destroy the objects shown above, for good.", "Destroy cancelled."
+	case in.flags.given("invoke"):
+		question, detail = "Do you want to invoke these actions", "tfhost will run the actions shown above. That cannot be undone."
 	case a.options.RefreshOnly:
 		question, detail = "Do you want to record these changes in the state", "No real object will be changed."
 	}
@@ -100,7 +102,7 @@ func (a *applying) askApproval(ctx context.Context, in *invocation) bool {
 
 func (a *applying) applySaved(ctx context.Context, in *invocation, path string) int {
 	plan, diags := in.workspace.LoadPlan(ctx, path)
-	for _, name := range []string{"target", "target-file", "exclude", "exclude-file", "replace", "destroy", "refresh-only"} {
+	for _, name := range []string{"target", "target-file", "exclude", "exclude-file", "replace", "destroy", "refresh-only", "invoke"} {
 		if in.flags.given(name) {
 			diags = diags.Extend(diag.Warningf(fmt.Sprintf("-%s has no effect on a saved plan", name), "The plan is applied whole, as it was made."))
 		}

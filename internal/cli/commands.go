@@ -42,6 +42,7 @@ func commands() []command {
 		refreshCommand(),
 		stateIdentitiesCommand(),
 		importCommand(),
+		queryCommand(),
 		graphCommand(),
 		consoleCommand(),
 		outputCommand(),
@@ -56,7 +57,6 @@ func commands() []command {
 		loginCommand(),
 		logoutCommand(),
 		completionCommand(),
-		unsupportedCommand("query", useTerraform),
 		unsupportedCommand("stacks", useTerraform),
 	}
 }

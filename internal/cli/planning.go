@@ -48,6 +48,15 @@ func (p *planning) modes(f *flags) {
 	f.BoolVar(&p.options.RefreshOnly, "refresh-only", false, "Only bring the state up to date with what has changed outside.")
 	appendTo(f, &p.options.Replace, addrs.ParseAbsResourceInstance, "replace",
 		"Replace the instance at this `ADDRESS`, though it needs no change. May be repeated.")
+	f.Func("invoke", "Run the action at this `ADDRESS`, and change no object.", p.setInvoke)
+}
+
+func (p *planning) setInvoke(text string) (err error) {
+	if p.options.Invoke != (addrs.AbsResourceInstance{}) {
+		return errors.New("only one action can be invoked at a time")
+	}
+	p.options.Invoke, err = addrs.ParseAction(text)
+	return err
 }
 
 func (p *planning) setParallelism(text string) (err error) {

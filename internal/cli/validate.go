@@ -17,8 +17,13 @@ func validateCommand() command {
 			f.variables()
 			noTests := f.Bool("no-tests", false, "Leave the test files out.")
 			f.testDirectory()
+			queries := f.Bool("query", false, "Check the .tfquery.hcl files too.")
 			return func(ctx context.Context, in *invocation, _ []string) int {
-				diags := in.workspace.Validate(ctx, f.vars...)
+				validate := in.workspace.Validate
+				if *queries {
+					validate = in.workspace.ValidateQuery
+				}
+				diags := validate(ctx, f.vars...)
 				if !*noTests {
 					diags = diags.Extend(in.workspace.ValidateTests(ctx, f.vars...))
 				}

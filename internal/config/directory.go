@@ -38,7 +38,11 @@ func (l *loader) readDirectory(dir string) *directory {
 		return &directory{module: newModule(dir, l.Dialect), err: workdir.Cause(err)}
 	}
 	hasTofuFiles := slices.ContainsFunc(names, IsTofuFile)
-	names = configurationFiles(names, l.Dialect)
+	var queries []string
+	if l.Queries && dir == "." {
+		queries = queryFiles(names)
+	}
+	names = append(configurationFiles(names, l.Dialect), queries...)
 	files, problems := make([]sourceFile, len(names)), make([]hcl.Diagnostics, len(names))
 	var group sync.WaitGroup
 	for i, name := range names {

@@ -36,9 +36,7 @@ func (d *decoder) lifecycle(r *Resource, block *hcl.Block) {
 	for _, condition := range slices.Concat(r.Preconditions, r.Postconditions) {
 		d.refuseOwnAddress(r.Addr, condition)
 	}
-	for _, trigger := range content.Blocks.OfType("action_trigger") {
-		d.unsupported(trigger.DefRange, "actions", "Remove the action_trigger blocks, or run this configuration with Terraform.")
-	}
+	d.actionTriggers(r, content.Blocks.OfType("action_trigger"))
 	for _, attr := range sortedAttributes(content.Attributes) {
 		switch {
 		case attr.Name == "enabled":

@@ -30,6 +30,8 @@ type LoadOptions struct {
 	// Alone, if set, is the directory of a module to read in place of the root. Its calls have their sources worked out, and
 	// are not followed.
 	Alone string
+	// Queries adds the root's query files to its module.
+	Queries bool
 	// Overlay has files, by their path from the root module, that take the place of those in Dir. Nil hides one.
 	Overlay map[string][]byte
 	// Locate finds, or installs, each called module, after its parent and side by side with others.

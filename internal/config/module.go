@@ -21,13 +21,15 @@ type Module struct {
 	Variables map[string]*Variable
 	Locals    map[string]*Local
 	Outputs   map[string]*Output
-	// Resources has the resource, data and ephemeral blocks, those inside check blocks too.
+	// Resources has the resource, data and ephemeral blocks, those inside check blocks too, and in a query the list blocks.
 	Resources map[addrs.Resource]*Resource
-	Calls     map[string]*ModuleCall
-	Checks    map[string]*Check
-	Moved     []*Moved
-	Removed   []*Removed
-	Imports   []*Import
+	// Actions has the action blocks, whose addresses have that mode.
+	Actions map[addrs.Resource]*Resource
+	Calls   map[string]*ModuleCall
+	Checks  map[string]*Check
+	Moved   []*Moved
+	Removed []*Removed
+	Imports []*Import
 
 	RequiredProviders map[string]*RequiredProvider
 	Providers         map[addrs.LocalProviderConfig]*Provider
@@ -75,6 +77,7 @@ func newModule(dir string, dialect Dialect) *Module {
 		Locals:            map[string]*Local{},
 		Outputs:           map[string]*Output{},
 		Resources:         map[addrs.Resource]*Resource{},
+		Actions:           map[addrs.Resource]*Resource{},
 		Calls:             map[string]*ModuleCall{},
 		Checks:            map[string]*Check{},
 		RequiredProviders: map[string]*RequiredProvider{},
@@ -88,7 +91,7 @@ func decodeModule(dir string, dialect Dialect, files []sourceFile) (*Module, hcl
 	d := &decoder{module: newModule(dir, dialect), files: files, imported: map[addrs.Target]hcl.Range{}}
 	var blocks, overrides hcl.Blocks
 	for _, file := range files {
-		content := d.content(file.Body, fileSchema())
+		content := d.content(file.Body, schemaOfFile(file.name))
 		if isOverrideFile(file.name) {
 			overrides = append(overrides, content.Blocks...)
 		} else {
@@ -109,6 +112,7 @@ func decodeModule(dir string, dialect Dialect, files []sourceFile) (*Module, hcl
 	}
 	d.settleImportProviders()
 	d.checkProviderKeys()
+	d.checkActionRefs()
 	return d.module, d.diags
 }
 
@@ -145,7 +149,9 @@ func (d *decoder) block(block *hcl.Block) {
 	case "check":
 		d.check(block)
 	case "action":
-		d.unsupported(block.DefRange, "actions", "Remove the action blocks, or run this configuration with Terraform.")
+		d.action(block)
+	case "list":
+		d.listBlock(block)
 	case "required_providers":
 		d.errorf(block.DefRange, "Misplaced required_providers block", "This block belongs inside a terraform block.")
 	}

@@ -62,6 +62,9 @@ func (r requirements) addModule(m *Module) {
 	for _, resource := range m.Resources {
 		r.add(resource.Provider, "")
 	}
+	for _, action := range m.Actions {
+		r.add(action.Provider, "")
+	}
 	for _, imp := range m.Imports {
 		if imp.To.Module.IsRoot() {
 			r.add(imp.Provider, "")

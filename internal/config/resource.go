@@ -23,11 +23,13 @@ func (r Repetition) KeyKind() addrs.KeyKind {
 	}
 }
 
-// Resource is a resource, data or ephemeral block.
+// Resource is a resource, data, ephemeral, action or list block.
 type Resource struct {
 	Addr addrs.Resource
 	// Body has only what the provider's schema describes.
 	Body hcl.Body
+	// NoConfigBlock is set for an action or a list block that has none. Its Body is then empty.
+	NoConfigBlock bool
 	Repetition
 	DependsOn []hcl.Traversal
 
@@ -51,6 +53,10 @@ type Resource struct {
 	ReplaceTriggeredBy []hcl.Expression
 	Connection         hcl.Body
 	Provisioners       []*Provisioner
+	ActionTriggers     []*ActionTrigger
+
+	// IncludeResource and Limit are a list block's. Either may be nil.
+	IncludeResource, Limit hcl.Expression
 
 	Range, TypeRange hcl.Range
 }

@@ -32,8 +32,8 @@ type ApplyRequest struct {
 
 // Applied says what an apply did.
 type Applied struct {
-	Added, Changed, Destroyed, Imported, Forgotten int
-	State                                          *statefile.State
+	Added, Changed, Destroyed, Imported, Forgotten, Invoked int
+	State                                                   *statefile.State
 	// Unsaved is the state's bytes if they could be written nowhere.
 	Unsaved []byte
 }
@@ -69,13 +69,14 @@ func (e *Engine) Apply(ctx context.Context, request ApplyRequest) (*Applied, hcl
 		selected := selection{planned.Targets, planned.Excludes}
 		a.journal.Settle(func(addr addrs.AbsResourceInstance) bool { return selected.names(candidate{addr: addr}) })
 	}
+	a.settleActions()
 	var saved hcl.Diagnostics
 	a.Unsaved, saved = a.journal.Finish(ctx, a.State)
 	return &a.Applied, append(tidy(diags), saved...)
 }
 
 func countOperations(planned *plan.Plan) int {
-	count := 0
+	count := len(planned.Invocations)
 	for _, change := range planned.Changes {
 		count += len(change.Ops)
 	}
@@ -94,6 +95,7 @@ type applier struct {
 	current map[addrs.AbsResourceInstance]*plan.Change
 	outputs map[string]*plan.OutputChange
 	planned map[expansionKey][]addrs.InstanceKey
+	actions appliedActions
 
 	// run.mu guards the rest.
 	Applied
@@ -114,6 +116,7 @@ func (p *prepared) newApplier(ctx context.Context, request ApplyRequest, changes
 		plan: planned, changes: changes, journal: request.Begin(ctx, planned.PriorState), distant: request.Distant,
 		current: make(map[addrs.AbsResourceInstance]*plan.Change, len(planned.Changes)), outputs: map[string]*plan.OutputChange{},
 		planned:   make(map[expansionKey][]addrs.InstanceKey, len(planned.Expansions)),
+		actions:   newAppliedActions(planned),
 		Applied:   Applied{State: planned.PriorState.Clone()},
 		instances: map[addrs.AbsResourceInstance]*instance{}, deposed: map[*plan.Change]addrs.DeposedKey{}, detached: map[*plan.Change]*object{},
 	}

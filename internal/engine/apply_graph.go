@@ -24,6 +24,7 @@ func (p *prepared) applyBuilder(planned *plan.Plan) *graph.ApplyBuilder {
 	builder := &graph.ApplyBuilder{
 		Modules: p.outline.Graph, StoredOutputs: slices.Sorted(maps.Keys(planned.PriorState.Outputs)),
 		Targets: planned.Targets, Excludes: planned.Excludes, Destroy: planned.Mode == plan.Destroy,
+		Invocations: busySites(planned), Invoke: planned.Invoke.Config(),
 	}
 	for _, change := range planned.Changes {
 		var ops []graph.Kind
@@ -67,9 +68,11 @@ func changesByNode(builder *graph.ApplyBuilder, planned *plan.Plan) map[*graph.C
 	return changes
 }
 
-// checkApplyGraph finds now a cycle that the apply would meet. Only a delete can bring one that the plan graph lacks.
+// checkApplyGraph finds now a cycle that the apply would meet. Only a delete, or an action before an
+// operation, can bring one that the plan graph lacks.
 func (p *prepared) checkApplyGraph(ctx context.Context, planned *plan.Plan) hcl.Diagnostics {
-	if !slices.ContainsFunc(planned.Changes, func(c *plan.Change) bool { return c.Has(plan.Delete) || c.Has(plan.Forget) }) {
+	removes := slices.ContainsFunc(planned.Changes, func(c *plan.Change) bool { return c.Has(plan.Delete) || c.Has(plan.Forget) })
+	if !removes && (!p.triggersBefore() || countOperations(planned) == 0) {
 		return nil
 	}
 	defer trace.Phase(ctx, "build apply graph")()

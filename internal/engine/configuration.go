@@ -37,14 +37,14 @@ func (i *instance) configuration() (configuration, hcl.Diagnostics) {
 	}
 	var c configuration
 	c.value, c.marks = value.UnmarkDeepWithPaths()
-	if i.addr.Resource.Mode == addrs.Ephemeral {
+	if i.addr.Resource.Mode == addrs.Ephemeral || i.addr.Resource.Mode == addrs.List {
 		return c, diags
 	}
 	writeOnly := rules.WriteOnlyPaths(i.block.Schema.Block, c.value)
 	for _, path := range marks.Ephemeral.Paths(c.marks) {
 		if !slices.ContainsFunc(writeOnly, path.HasPrefix) {
 			problem := diag.Errorf("Invalid use of ephemeral value",
-				"%q is stored in the state, so it cannot take an ephemeral value. Only write-only arguments can.", rules.FormatPath(path))
+				"%q is stored in plans and states, so it cannot take an ephemeral value. Only write-only arguments can.", rules.FormatPath(path))
 			problem[0].Extra = tfproto.AttributePath{Path: path}
 			diags = append(diags, i.locate(problem)...)
 		}
@@ -53,6 +53,12 @@ func (i *instance) configuration() (configuration, hcl.Diagnostics) {
 }
 
 func (i *instance) validate(ctx context.Context, provider tfproto.Provider, c configuration) hcl.Diagnostics {
+	switch i.addr.Resource.Mode {
+	case addrs.Action:
+		return i.validateAction(ctx, provider, c)
+	case addrs.List:
+		return i.validateList(ctx, provider, c)
+	}
 	return i.locate(provider.ValidateResourceConfig(ctx, i.addr.Resource.Mode, i.addr.Resource.Type, c.value))
 }
 
@@ -64,6 +70,11 @@ func (i *instance) locate(diags hcl.Diagnostics) hcl.Diagnostics {
 	if i.block.Config.Body != nil {
 		diags = body.Locate(diags, i.block.Config.Body)
 	}
+	return i.atBlock(diags)
+}
+
+// atBlock points the diagnostics that have no place at the block.
+func (i *instance) atBlock(diags hcl.Diagnostics) hcl.Diagnostics {
 	for _, d := range diags {
 		if d.Subject == nil {
 			d.Subject = i.block.Config.Range.Ptr()

@@ -43,11 +43,13 @@ type Engine struct {
 	DialectInDoubt bool
 }
 
-// Events are told of progress, from many goroutines. Either may be nil.
+// Events are told of progress, from many goroutines. Each may be nil.
 type Events struct {
 	Object func(Event)
 	// Work is told how many objects a plan will refresh, or how many operations an apply will run.
-	Work func(applying bool, total int)
+	Work       func(applying bool, total int)
+	Invocation func(InvocationEvent)
+	List       func(ListEvent)
 
 	secrets *importSecrets
 }
@@ -81,6 +83,9 @@ func UsedProviders(cfg *config.Config, state *statefile.State) []addrs.Provider 
 		seen[c.Module] = true
 		for _, resource := range c.Module.Resources {
 			used = append(used, resource.Provider)
+		}
+		for _, action := range c.Module.Actions {
+			used = append(used, action.Provider)
 		}
 		for _, imp := range c.Module.Imports {
 			if cfg.Resource(imp.To) == nil {

@@ -125,12 +125,9 @@ func (p *planner) generateConfig(
 		return nil, diag.ErrorAt(i.block.Config.Range, "Configuration for import target does not exist",
 			"%s is already in the state, so no block is generated for it. Write one, or remove the import block.", i.addr)
 	}
-	arguments, diags := k.provider.GenerateConfig(ctx, k.name, prior.Value)
+	arguments, diags := k.suggestArguments(ctx, k.schema, prior.Value)
 	if diags.HasErrors() {
 		return nil, diags
-	}
-	if arguments.IsNull() {
-		arguments = generate.Arguments(k.schema.Block, prior.Value)
 	}
 	write := func(secrets plan.Secrets) string {
 		return generate.Resource(i.addr.Resource, i.block.Config.ProviderRef, k.schema.Block, arguments, secrets)
@@ -146,6 +143,15 @@ func (p *planner) generateConfig(
 	delete(body.Attributes, "provider")
 	config.Body, block.Config, generated.block = body, &config, &block
 	return &generated, nil
+}
+
+// suggestArguments gives a configuration for an object: its provider's, if that has one.
+func (k *kind) suggestArguments(ctx context.Context, schema *tfproto.Schema, object cty.Value) (cty.Value, hcl.Diagnostics) {
+	arguments, diags := k.provider.GenerateConfig(ctx, k.name, object)
+	if arguments.IsNull() {
+		arguments = generate.Arguments(schema.Block, object)
+	}
+	return arguments, diags
 }
 
 // keepGenerated records a generated block that has errors all the same: it is a start for the user.

@@ -32,6 +32,8 @@ type PlanRequest struct {
 	RefreshChanged    bool
 	Targets, Excludes []addrs.Target
 	Replace           []addrs.AbsResourceInstance
+	// Invoke, if set, is the one action of a plan in the mode RefreshOnly, which then reads only what that needs.
+	Invoke addrs.AbsResourceInstance
 	// GenerateConfig writes a block for each import that has none.
 	GenerateConfig bool
 	// Accepted, if set, is filled for the apply.
@@ -65,6 +67,7 @@ func (e *Engine) Plan(ctx context.Context, request PlanRequest) (*plan.Plan, Sch
 
 func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, hcl.Diagnostics) {
 	planner, diags := p.newPlanner(ctx, request)
+	diags = append(diags, p.checkInvoke(request.Invoke)...)
 	if diags.HasErrors() {
 		return nil, append(diags, selection{request.Targets, request.Excludes}.warning()...)
 	}
@@ -113,6 +116,8 @@ type planner struct {
 	byBlock  map[addrs.ConfigResource][]addrs.AbsResource
 	// partial is set with -refresh=changed.
 	partial *partialRefresh
+	// querying is set in a query.
+	querying *query
 
 	// run.mu guards the rest.
 	prior   *statefile.State
@@ -120,6 +125,7 @@ type planner struct {
 	current map[addrs.AbsResourceInstance]*plan.Change
 	drift   []*plan.Change
 	outputs []*plan.OutputChange
+	actions plannedActions
 	// decisive has, for each whole resource in a replace_triggered_by, the change that stands for it.
 	decisive map[addrs.AbsResource]*plan.Change
 }
@@ -137,7 +143,7 @@ func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planne
 		request: request, selection: selection{request.Targets, request.Excludes},
 		moves: statements, previous: request.State.Clone(),
 		changes: map[addrs.ConfigResource][]*plan.Change{}, current: map[addrs.AbsResourceInstance]*plan.Change{},
-		decisive: map[addrs.AbsResource]*plan.Change{},
+		decisive: map[addrs.AbsResource]*plan.Change{}, actions: newPlannedActions(),
 	}
 	if planner.mode != importing {
 		planner.origins, diags = statements.Apply(planner.previous)
@@ -162,7 +168,7 @@ func (p *planner) buildGraph(ctx context.Context) (*graph.Graph, error) {
 	defer trace.Phase(ctx, "build plan graph")()
 	builder := graph.PlanBuilder{
 		Modules: p.outline.Graph, StoredOutputs: slices.Sorted(maps.Keys(p.previous.Outputs)),
-		Targets: p.request.Targets, Excludes: p.request.Excludes,
+		Targets: p.request.Targets, Excludes: p.request.Excludes, Invoke: p.request.Invoke.Config(),
 	}
 	for _, block := range slices.SortedFunc(maps.Keys(p.byBlock), addrs.ConfigResource.Compare) {
 		if p.outline.Resource(block) != nil || p.mode == importing {
@@ -218,7 +224,7 @@ func (p *planner) validateFirst(ctx context.Context, g *graph.Graph) hcl.Diagnos
 	switch {
 	case p.mode == importing:
 		return nil
-	case p.selection.isEmpty():
+	case p.selection.isEmpty() && p.request.Invoke == addrs.AbsResourceInstance{}:
 		return p.validate(ctx, g, p.accepted)
 	default:
 		return p.validateWhole(ctx, p.accepted)
@@ -301,6 +307,7 @@ func (p *planner) result() *plan.Plan {
 	slices.SortFunc(result.Expansions, func(a, b plan.Expansion) int {
 		return cmp.Or(cmp.Compare(a.Module.String(), b.Module.String()), cmp.Compare(a.Call, b.Call), a.Resource.Compare(b.Resource))
 	})
+	p.finishActions(result)
 	p.prior.Checks = result.Checks
 	return result
 }

@@ -27,6 +27,9 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 	if node.Kind == graph.Orphans {
 		return p.orphanTasks(ctx, node, nil)
 	}
+	if node.Resource.Mode == addrs.List {
+		return p.listTasks(ctx, node)
+	}
 	instances, diags := p.expandBlock(node)
 	if diags.HasErrors() {
 		return nil, diags
@@ -54,6 +57,7 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 		instances = p.hideAbsent(instances)
 	}
 	p.registerInstances(node, instances)
+	p.noteTriggering(node, instances)
 	var pending pendingChanges
 	if node.Resource.Mode == addrs.Data {
 		pending = p.pendingChanges(node)
@@ -79,7 +83,7 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *graph.Node, imp *importRequest) hcl.Diagnostics {
 	stored := p.previous.Object(i.addr, "")
 	change := p.newChange(i.addr, "", k.config)
-	change.Dependencies, change.CreateBeforeDestroy = node.Plan.Dependencies, node.CreateBeforeDestroy || p.createsFirst(change)
+	change.Dependencies, change.CreateBeforeDestroy = node.Plan.AppliedDependencies, node.CreateBeforeDestroy || p.createsFirst(change)
 
 	var prior *object
 	var diags hcl.Diagnostics

@@ -126,12 +126,31 @@ func (r *partialRefresh) check(node *graph.Node, key objectKey) {
 	keys := []objectKey{key}
 	if place := (blockScope{node.Addr(), key.addr.Module}); node.Plan != nil && !r.traced[place] {
 		r.traced[place] = true
-		for _, block := range node.Plan.Dependencies {
-			scope := blockScope{block, sharedInstance(key.addr.Module, block.Module)}
-			keys = append(keys, r.byScope[scope]...)
-			delete(r.byScope, scope)
-		}
+		keys = append(keys, r.takeFeeders(node.Plan.Dependencies, key.addr.Module)...)
 	}
+	r.startReads(keys)
+}
+
+// checkFeeders starts the reads of the objects that feed an action or a condition in a module instance.
+func (r *partialRefresh) checkFeeders(blocks []addrs.ConfigResource, in addrs.ModuleInstance) {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.startReads(r.takeFeeders(blocks, in))
+}
+
+func (r *partialRefresh) takeFeeders(blocks []addrs.ConfigResource, in addrs.ModuleInstance) (keys []objectKey) {
+	for _, block := range blocks {
+		scope := blockScope{block, sharedInstance(in, block.Module)}
+		keys = append(keys, r.byScope[scope]...)
+		delete(r.byScope, scope)
+	}
+	return keys
+}
+
+func (r *partialRefresh) startReads(keys []objectKey) {
 	for _, key := range keys {
 		if object, isUnread := r.unread[key]; isUnread {
 			delete(r.unread, key)

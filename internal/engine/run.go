@@ -141,6 +141,10 @@ func (r *run) visit(ctx context.Context, node *graph.Node, v visitor) ([]walk.Ta
 		if r.sessions == nil {
 			return nil, r.closeEphemerals(ctx, node.Addr())
 		}
+	case graph.Action, graph.Invoke:
+		if actions, ok := v.(actionVisitor); ok {
+			return actions.action(ctx, node)
+		}
 	case graph.Root, graph.Barrier, graph.ModuleClose, graph.ProviderInherited, graph.Provisioner:
 	default:
 		if node.Resource.Mode == addrs.Ephemeral && r.mode != validating {

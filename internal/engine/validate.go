@@ -176,9 +176,9 @@ func evaluateOnly(conditions []*config.Condition, scope *hcl.EvalContext) hcl.Di
 	return diags
 }
 
-// unknown is all that a validation knows of a resource: its type, unless it has count or for_each.
+// unknown is all that a validation knows of a resource: its type, unless it has count or for_each or is a list block.
 func (i *instance) unknown() cty.Value {
-	if i.iteration.Kind != addrs.KindNone {
+	if i.iteration.Kind != addrs.KindNone || i.addr.Resource.Mode == addrs.List {
 		return cty.DynamicVal
 	}
 	return cty.UnknownVal(i.block.Schema.Type)

@@ -155,6 +155,9 @@ func (s Site) checkResource(ref *Reference) hcl.Diagnostics {
 		return diag.ErrorAt(ref.Range, "Missing resource instance key",
 			"%s has %q, so an attribute belongs to one of its instances, as in %s[%s].", ref.Resource, argument, ref.Resource, example)
 	}
+	if resource.Addr.Mode == addrs.List {
+		return s.checkListResult(resource, ref.Rest)
+	}
 	if schema := s.Schema(resource); schema != nil {
 		if diags := body.CheckTraversal(schema.Block, ref.Rest); diags.HasErrors() || !s.AllowsDeprecated {
 			return diags

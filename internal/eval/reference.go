@@ -70,7 +70,7 @@ func ParseReference(traversal hcl.Traversal) (Reference, hcl.Diagnostics) {
 		return ref, diag.ErrorAt(ref.Range, "Reserved symbol name",
 			"The name %q is reserved. For a resource of that type, write \"resource.\" before it.", root)
 	case "action":
-		return ref, diag.ErrorAt(ref.Range, "Actions are not supported", "tfhost does not run actions, so nothing can refer to one.")
+		return ref, diag.ErrorAt(ref.Range, "Invalid reference", "An action has no value. Only the actions of an action_trigger can name one.")
 	default:
 		if !config.IsTofuAttribute(traversal) {
 			diags := ref.parseResource(root)
@@ -97,6 +97,8 @@ func (r *Reference) parseResource(root string) hcl.Diagnostics {
 		r.Resource = addrs.Resource{Mode: addrs.Data, Type: r.takeName()}
 	case "ephemeral":
 		r.Resource = addrs.Resource{Mode: addrs.Ephemeral, Type: r.takeName()}
+	case "list":
+		r.Resource = addrs.Resource{Mode: addrs.List, Type: r.takeName()}
 	case "resource":
 		r.Prefixed, r.Resource.Type = true, r.takeName()
 	}

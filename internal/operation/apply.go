@@ -110,6 +110,9 @@ func (r *Runner) applyPool(ctx context.Context, p *Plan) (*providers.Pool, hcl.D
 			busy = append(busy, change.Provider.Provider)
 		}
 	}
+	for _, invocation := range p.Data.Invocations {
+		busy = append(busy, invocation.Provider.Provider)
+	}
 	pool.Prestart(ctx, busy...)
 	return pool, diags
 }

@@ -33,6 +33,7 @@ type PlanOptions struct {
 	RefreshChanged       bool
 	Targets, Excludes    []addrs.Target
 	Replace              []addrs.AbsResourceInstance
+	Invoke               addrs.AbsResourceInstance
 	GenerateConfigOut    string
 	Parallelism          engine.Parallelism
 	WillApply            bool
@@ -83,11 +84,15 @@ func (r *Runner) Plan(ctx context.Context, options PlanOptions) (p *Plan, diags 
 	if warm {
 		r.Warm.plan = p
 	}
-	if text := generate.File(p.Data.Changes); text != "" {
-		err := atomicfile.Write(r.Project.Path(options.GenerateConfigOut), []byte(text), 0o644)
-		diags = append(diags, diag.FromError("Cannot write the generated configuration", err)...)
+	return p, append(diags, r.writeGenerated(options.GenerateConfigOut, generate.File(p.Data.Changes))...)
+}
+
+// writeGenerated makes no file for an empty text.
+func (r *Runner) writeGenerated(path, text string) hcl.Diagnostics {
+	if text == "" {
+		return nil
 	}
-	return p, diags
+	return diag.FromError("Cannot write the generated configuration", atomicfile.Write(r.Project.Path(path), []byte(text), 0o644))
 }
 
 // Plan hands the options to the engine. It has no use for their Inputs, and writes no file.
@@ -99,7 +104,7 @@ func (run *Run) Plan(ctx context.Context, options PlanOptions) (*Plan, hcl.Diagn
 	}
 	request := engine.PlanRequest{
 		Mode: options.mode(), State: run.State, Variables: run.Variables, SkipRefresh: options.SkipRefresh,
-		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace,
+		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace, Invoke: options.Invoke,
 		GenerateConfig: options.GenerateConfigOut != "", Accepted: p.accepted, RefreshChanged: options.RefreshChanged,
 	}
 	diags := withFreshSchemas(ctx, run.Engine.Pool, func() (diags hcl.Diagnostics) {
@@ -116,16 +121,23 @@ func (o PlanOptions) mode() plan.Mode {
 	switch {
 	case o.Destroy:
 		return plan.Destroy
-	case o.RefreshOnly:
+	case o.RefreshOnly || o.invokes():
 		return plan.RefreshOnly
 	default:
 		return plan.Normal
 	}
 }
 
+func (o PlanOptions) invokes() bool { return o.Invoke != addrs.AbsResourceInstance{} }
+
 func (r *Runner) checkPlanOptions(o PlanOptions) hcl.Diagnostics {
 	refuse := func(detail string) hcl.Diagnostics { return diag.Errorf("Incompatible plan options", "%s", detail) }
 	switch {
+	case o.invokes() && o.Invoke.Resource.Mode != addrs.Action:
+		return refuse(o.Invoke.String() + " is not an action, so it cannot be invoked.")
+	case o.invokes() && (o.Destroy || o.RefreshChanged || len(o.Targets)+len(o.Excludes)+len(o.Replace) > 0):
+		return refuse("-invoke runs one action and changes no object, so it cannot be used with " +
+			"-destroy, -target, -exclude, -replace or -refresh=changed.")
 	case o.Destroy && o.RefreshOnly:
 		return refuse("A plan cannot be both -destroy and -refresh-only.")
 	case o.RefreshOnly && o.SkipRefresh:
@@ -146,10 +158,15 @@ func (r *Runner) checkPlanOptions(o PlanOptions) hcl.Diagnostics {
 			return diag.Errorf("Invalid address to replace", "%s is not a managed resource, and only those are replaced.", addr)
 		}
 	}
-	if o.GenerateConfigOut != "" {
-		if _, err := os.Lstat(r.Project.Path(o.GenerateConfigOut)); !errors.Is(err, fs.ErrNotExist) {
-			return diag.Errorf("Target generated file already exists", "%s exists, and is not overwritten. Name a new file.", o.GenerateConfigOut)
-		}
+	return r.checkGeneratedFile(o.GenerateConfigOut)
+}
+
+func (r *Runner) checkGeneratedFile(path string) hcl.Diagnostics {
+	if path == "" {
+		return nil
+	}
+	if _, err := os.Lstat(r.Project.Path(path)); !errors.Is(err, fs.ErrNotExist) {
+		return diag.Errorf("Target generated file already exists", "%s exists, and is not overwritten. Name a new file.", path)
 	}
 	return nil
 }

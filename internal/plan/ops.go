@@ -15,14 +15,14 @@ func (c *Change) IsReplace() bool { return c.Has(Create) && (c.Has(Delete) || c.
 // Moved reports whether the object had another address in the stored state.
 func (c *Change) Moved() bool { return c.PrevAddr != c.Addr }
 
-// HasChanges reports whether applying the plan would change an object, an address or an output.
+// HasChanges reports whether applying the plan would change an object, an address or an output, or run an action.
 // As in Terraform, a refresh-only plan that has read a data source counts, whatever it read, and its moves do not.
 func (p *Plan) HasChanges() bool {
 	drifted := slices.ContainsFunc(p.Drift, func(c *Change) bool { return len(c.Ops) > 0 })
-	if p.Mode == RefreshOnly && (drifted || p.hasDataSources()) {
+	if p.Mode == RefreshOnly && (drifted || !p.Invokes() && p.hasDataSources()) {
 		return true
 	}
-	return slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||
+	return len(p.Invocations) > 0 || slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||
 		slices.ContainsFunc(p.Changes, (*Change).Notable)
 }
 

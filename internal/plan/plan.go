@@ -32,12 +32,16 @@ type Plan struct {
 	// EphemeralVariables were set for the plan, and must be set again for the apply.
 	EphemeralVariables []string
 	Targets, Excludes  []addrs.Target
+	// Invoke is the action that was asked for by name, if one was.
+	Invoke addrs.AbsResourceInstance
 
 	// Changes has an entry for each planned object of a managed resource, changed or not, and for
 	// each data source that is read during the apply. Changes and Drift are in address order.
 	Changes []*Change
 	// Drift is what changed outside: one Update or Delete each, or only a move.
 	Drift []*Change
+	// Invocations are in the order of their Compare.
+	Invocations []*Invocation
 	// Unread are the stored objects that -refresh=changed has taken on trust, in address order.
 	Unread []addrs.AbsResourceInstance
 	// Outputs are the root module's, in name order.
@@ -69,6 +73,8 @@ const (
 	Forget
 	// Detach is an update that takes out the references to objects about to be replaced.
 	Detach
+	// Invoke runs an action. It is part of no change.
+	Invoke
 )
 
 // Reason says why a change is what it is, spelled as in a plan's JSON.

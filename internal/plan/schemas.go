@@ -24,11 +24,14 @@ func (s Schemas) Resource(provider addrs.Provider, resource addrs.Resource) (*tf
 	return schema, nil
 }
 
-// Providers lists, in order, those that have an object in the plan or in its prior state.
+// Providers lists, in order, those that have an object or an action in the plan or in its prior state.
 func (p *Plan) Providers() []addrs.Provider {
 	used := map[addrs.Provider]bool{}
 	for _, c := range slices.Concat(p.Changes, p.Drift) {
 		used[c.Provider.Provider] = true
+	}
+	for _, v := range p.Invocations {
+		used[v.Provider.Provider] = true
 	}
 	for _, provider := range p.PriorState.Providers() {
 		used[provider] = true

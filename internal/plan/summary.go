@@ -91,11 +91,12 @@ func (c *Change) Notable() bool {
 // Counts are the numbers of objects that a plan affects. A replacement counts twice.
 type Counts struct {
 	Import, Add, Change, Destroy, Forget int
+	Invoke                               int
 }
 
 // Counts adds up the changes.
 func (p *Plan) Counts() Counts {
-	var counts Counts
+	counts := Counts{Invoke: len(p.Invocations)}
 	count := func(total *int, applies bool) {
 		if applies {
 			*total++

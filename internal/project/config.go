@@ -35,6 +35,7 @@ func (p *Project) LoadOptions(variables []Variable) config.LoadOptions {
 		Dir:     p.Files(),
 		Overlay: p.Overlay,
 		Dialect: p.Dialect(),
+		Queries: p.WithQueries,
 		Locate:  p.moduleStore().LocalOrInstalled(),
 		Functions: func() map[string]function.Function {
 			return funcs.Table(funcs.Options{Dir: p.Files(), Env: p.Env, Dialect: p.Dialect(), ImpureUnknown: true})

@@ -54,6 +54,9 @@ type Project struct {
 	encryptionMu sync.Mutex
 	encryption   map[string]*encryption.Setup
 
+	// WithQueries has the configuration loaded together with its query files.
+	WithQueries bool
+
 	dialect func() (DialectChoice, hcl.Diagnostics)
 }
 

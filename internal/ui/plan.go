@@ -28,10 +28,13 @@ func (p *Printer) Plan(plan *tfhost.Plan) error {
 	for _, change := range plan.Changes() {
 		p.emitPlanned(change)
 	}
+	for _, invocation := range plan.Invocations() {
+		p.emitInvocation(invocation)
+	}
 	p.emitUnread(plan.Unread())
 	totals := plan.Totals()
-	p.emitSummary("plan", totals, fmt.Sprintf("Plan: %s%d to add, %d to change, %d to destroy.",
-		unlessZero(totals.Import, "%d to import, "), totals.Add, totals.Change, totals.Destroy))
+	p.emitSummary("plan", totals, fmt.Sprintf("Plan: %s%d to add, %d to change, %d to destroy.%s",
+		unlessZero(totals.Import, "%d to import, "), totals.Add, totals.Change, totals.Destroy, render.ActionsNote(totals.Invoke)))
 	outputs := map[string]outputJSON{}
 	for _, output := range plan.OutputChanges() {
 		outputs[output.Name] = outputJSON{Sensitive: output.Sensitive, Action: actionWord(output.Actions)}
@@ -138,7 +141,7 @@ func (p *Printer) emitSummary(operation string, totals tfhost.Totals, text strin
 	p.emit(struct {
 		Header
 		Changes changes `json:"changes"`
-	}{newHeader("change_summary", text), changes{totals.Add, totals.Change, totals.Import, totals.Destroy, 0, operation}})
+	}{newHeader("change_summary", text), changes{totals.Add, totals.Change, totals.Import, totals.Destroy, totals.Invoke, operation}})
 }
 
 // PlanNextStep tells a person what to do with a plan that has changes.
@@ -158,14 +161,15 @@ func (p *Printer) PlanNextStep(savedTo, generatedTo string) {
 
 // Applied sums up an apply that had no error.
 func (p *Printer) Applied(result *tfhost.ApplyResult, destroy bool) {
-	operation, text := "apply", fmt.Sprintf("Apply complete! Resources: %s%d added, %d changed, %d destroyed.",
-		unlessZero(result.Imported, "%d imported, "), result.Added, result.Changed, result.Destroyed)
+	operation, text := "apply", fmt.Sprintf("Apply complete! Resources: %s%d added, %d changed, %d destroyed.%s",
+		unlessZero(result.Imported, "%d imported, "), result.Added, result.Changed, result.Destroyed,
+		unlessZero(result.Invoked, " Actions: %d invoked."))
 	if destroy {
 		operation, text = "destroy", fmt.Sprintf("Destroy complete! Resources: %d destroyed.", result.Destroyed)
 	}
 	if p.stream {
 		p.emitSummary(operation,
-			tfhost.Totals{Import: result.Imported, Add: result.Added, Change: result.Changed, Destroy: result.Destroyed}, text)
+			tfhost.Totals{Import: result.Imported, Add: result.Added, Change: result.Changed, Destroy: result.Destroyed, Invoke: result.Invoked}, text)
 	} else {
 		p.Styledf(style.BoldGreen, "\n%s\n", text)
 	}

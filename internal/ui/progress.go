@@ -80,6 +80,10 @@ func (p *Progress) Event(event tfhost.Event) {
 	case tfhost.ObjectEvent:
 		p.track(e)
 		p.show(e)
+	case tfhost.InvocationEvent:
+		p.invocation(e)
+	case tfhost.ListEvent:
+		p.out.list(e)
 	}
 }
 

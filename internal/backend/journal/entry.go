@@ -34,7 +34,7 @@ func (e Edit) Apply(state *statefile.State) {
 // Intent names an operation that has been announced. The zero value names none.
 type Intent int
 
-// Operation is a provider call on one object.
+// Operation is a provider call on one object, or one that runs an action.
 type Operation struct {
 	Addr    addrs.AbsResourceInstance
 	Deposed addrs.DeposedKey
@@ -46,7 +46,17 @@ const (
 	VerbCreate = "create"
 	VerbUpdate = "update"
 	VerbDelete = "delete"
+	VerbInvoke = "invoke"
 )
+
+func parseOperation(verb, address string, deposed addrs.DeposedKey) (Operation, error) {
+	parse := addrs.ParseAbsResourceInstance
+	if verb == VerbInvoke {
+		parse = addrs.ParseAction
+	}
+	addr, err := parse(address)
+	return Operation{addr, deposed, verb}, err
+}
 
 // VerbOf gives the verb of a planned operation.
 func VerbOf(op plan.Op) string {
@@ -55,6 +65,8 @@ func VerbOf(op plan.Op) string {
 		return VerbCreate
 	case plan.Delete, plan.Forget:
 		return VerbDelete
+	case plan.Invoke:
+		return VerbInvoke
 	default:
 		return VerbUpdate
 	}

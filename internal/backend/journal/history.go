@@ -49,11 +49,11 @@ func (h *History) add(index int, e Entry) error {
 		h.Checkpoints = append(h.Checkpoints, e.State)
 	}
 	if e.Intent != 0 {
-		addr, err := addrs.ParseAbsResourceInstance(e.Addr)
+		op, err := parseOperation(e.Verb, e.Addr, e.Deposed)
 		if err != nil {
 			return err
 		}
-		h.Open[e.Intent] = Operation{addr, e.Deposed, e.Verb}
+		h.Open[e.Intent] = op
 	}
 	for _, id := range e.Settles {
 		delete(h.Open, id)

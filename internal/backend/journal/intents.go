@@ -64,7 +64,11 @@ func (open Intents) Warnings() hcl.Diagnostics {
 		for ; len(ops) > 0 && ops[0].Addr == addr; ops = ops[1:] {
 			paragraphs = append(paragraphs, ops[0].advice())
 		}
-		paragraphs = append(paragraphs, "This warning stays until an apply that includes the object succeeds.")
+		if addr.Resource.Mode == addrs.Action {
+			paragraphs = append(paragraphs, "This warning stays until the action has run again, or a whole apply succeeds.")
+		} else {
+			paragraphs = append(paragraphs, "This warning stays until an apply that includes the object succeeds.")
+		}
 		warning := diag.Warningf("An operation on "+addr.String()+" was interrupted", "%s", strings.Join(paragraphs, "\n\n"))
 		diags = append(diags, diag.About(warning, addr)...)
 	}
@@ -75,6 +79,10 @@ func (op Operation) advice() string {
 	opening := fmt.Sprintf("An earlier apply was interrupted while it asked the provider to %s, and has no result for it. ", op)
 	if op.Verb == VerbCreate {
 		return opening + "The object may exist without being in the state. Look for it: if it is there, import it or delete it; if not, go on."
+	}
+	if op.Verb == VerbInvoke {
+		return opening + "The action may have run wholly, partly or not at all. Look at what it does: if it must run again, " +
+			"use -invoke, since its trigger does not fire again for a change that has been made."
 	}
 	return opening + "That may have been done wholly, partly or not at all. " +
 		"Look at the object, then go on: a plan with a refresh shows what is left to do."

@@ -88,11 +88,11 @@ func decodeMark(value []byte) (Mark, error) {
 	}
 	mark := Mark{Run: encoded.Run, Logged: encoded.Logged, Entries: encoded.Entries}
 	for _, op := range encoded.Open {
-		addr, err := addrs.ParseAbsResourceInstance(op.Addr)
+		open, err := parseOperation(op.Verb, op.Addr, op.Deposed)
 		if err != nil {
 			return Mark{}, err
 		}
-		mark.Open = append(mark.Open, Operation{addr, op.Deposed, op.Verb})
+		mark.Open = append(mark.Open, open)
 	}
 	return mark, nil
 }

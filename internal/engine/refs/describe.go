@@ -63,6 +63,9 @@ func describe(module *config.Module, m *Module) graph.Module {
 	for _, addr := range slices.SortedFunc(maps.Keys(m.Resources), addrs.Resource.Compare) {
 		described.Resources = append(described.Resources, describeResource(m.Resources[addr]))
 	}
+	for _, addr := range slices.SortedFunc(maps.Keys(m.Actions), addrs.Resource.Compare) {
+		described.Actions = append(described.Actions, describeResource(m.Actions[addr]))
+	}
 	for name, provider := range m.Providers {
 		described.Providers = append(described.Providers,
 			graph.Provider{Name: name, References: edgesOf(provider.References), Place: placeOf(provider.Config.Range)})
@@ -87,6 +90,7 @@ func describeResource(r *Resource) graph.Resource {
 		InCheck:             block.Check != "",
 		Conditions:          block.HasConditions(),
 		Place:               placeOf(block.Range),
+		Triggers:            describeTriggers(r.ActionTriggers),
 	}
 	for _, provisioner := range r.Provisioners {
 		described.References = append(described.References, others(provisioner.References)...)

@@ -32,7 +32,7 @@ type Module struct {
 	// The references of a variable are those of its validation rules.
 	Variables, Locals, Outputs, Checks map[string]*Block
 	Calls                              map[string]*Call
-	Resources                          map[addrs.Resource]*Resource
+	Resources, Actions                 map[addrs.Resource]*Resource
 	Providers                          map[graph.ProviderName]*Provider
 	Removed                            []*Removed
 	// removedAt has the positions in Removed by what is removed: a resource, or a module with no resource.
@@ -103,10 +103,14 @@ func (o *Outline) Module(path addrs.Module) *Module { return o.modules[path] }
 
 // Resource gives the outline of a block, or nil.
 func (o *Outline) Resource(addr addrs.ConfigResource) *Resource {
-	if module := o.modules[addr.Module]; module != nil {
+	switch module := o.modules[addr.Module]; {
+	case module == nil:
+		return nil
+	case addr.Resource.Mode == addrs.Action:
+		return module.Actions[addr.Resource]
+	default:
 		return module.Resources[addr.Resource]
 	}
-	return nil
 }
 
 type finder struct {
@@ -190,6 +194,7 @@ func (f *finder) module(c *config.Config) *Module {
 	m := &Module{
 		Variables: map[string]*Block{}, Locals: map[string]*Block{}, Outputs: map[string]*Block{}, Checks: map[string]*Block{},
 		Calls: map[string]*Call{}, Resources: map[addrs.Resource]*Resource{}, Providers: map[graph.ProviderName]*Provider{},
+		Actions: map[addrs.Resource]*Resource{},
 	}
 	site := f.site(c)
 	for name, variable := range c.Module.Variables {
@@ -222,6 +227,9 @@ func (f *finder) module(c *config.Config) *Module {
 	}
 	for addr, resource := range c.Module.Resources {
 		m.Resources[addr] = f.resource(site, resource)
+	}
+	for addr, action := range c.Module.Actions {
+		m.Actions[addr] = f.resource(site, action)
 	}
 	for addr, block := range c.Module.Providers {
 		provider, site := &Provider{Config: block}, site

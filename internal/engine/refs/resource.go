@@ -16,16 +16,17 @@ import (
 	"github.com/tfhost/tfhost/tfproto"
 )
 
-// Resource is a resource, data or ephemeral block. Its references are those of all its
-// parts but the provisioners, which have their own.
+// Resource is a resource, data, ephemeral, action or list block. Its references are those of all its
+// parts but the provisioners and the action triggers, which have their own.
 type Resource struct {
 	Block
 	Config *config.Resource
 	// Schema and Decoder are nil if the provider has no such type. The block is then broken.
-	Schema       *tfproto.Schema
-	Decoder      *body.Decoder
-	Provisioners []*Provisioner
-	Triggers     []Trigger
+	Schema         *tfproto.Schema
+	Decoder        *body.Decoder
+	Provisioners   []*Provisioner
+	Triggers       []Trigger
+	ActionTriggers []*ActionTrigger
 }
 
 // Provisioner is a provisioner block with the connection blocks that apply to it.
@@ -56,7 +57,7 @@ type TriggerStep struct {
 func (f *finder) resource(site eval.Site, block *config.Resource) *Resource {
 	r := &Resource{Config: block, Schema: site.Schema(block)}
 	site.Check = block.Check
-	f.expressions(&r.Block, site, block.Count, block.ForEach, block.Enabled)
+	f.expressions(&r.Block, site, block.Count, block.ForEach, block.Enabled, block.IncludeResource, block.Limit)
 	f.dependsOn(&r.Block, site, block.DependsOn)
 
 	site.Repeats = block.KeyKind()
@@ -75,6 +76,7 @@ func (f *finder) resource(site eval.Site, block *config.Resource) *Resource {
 		r.References = append(r.References, triggerReferences(site.Config.Module, block.Addr, expr)...)
 		r.Triggers = append(r.Triggers, triggerOf(expr))
 	}
+	r.ActionTriggers = actionTriggers(site, block)
 
 	site.Self = block
 	f.conditions(&r.Block, site, block.Postconditions)
@@ -84,7 +86,10 @@ func (f *finder) resource(site eval.Site, block *config.Resource) *Resource {
 }
 
 func (f *finder) unknownType(block *config.Resource) hcl.Diagnostics {
-	what := map[addrs.ResourceMode]string{addrs.Managed: "resource type", addrs.Data: "data source", addrs.Ephemeral: "ephemeral resource"}
+	what := map[addrs.ResourceMode]string{
+		addrs.Managed: "resource type", addrs.Data: "data source", addrs.Ephemeral: "ephemeral resource",
+		addrs.Action: "action type", addrs.List: "list resource",
+	}
 	addr, hint := block.Addr, ""
 	if schema := f.Schemas[block.Provider]; schema != nil {
 		hint = diag.DidYouMean(addr.Type, schema.Types(addr.Mode))

@@ -115,7 +115,7 @@ func (w *Walker) Run(ctx context.Context) hcl.Diagnostics {
 func (w *Walker) Chain(node *graph.Node) int { return w.chains[node] }
 
 func callsProvider(kind graph.Kind) bool {
-	return kind.IsOperation() || kind == graph.Block || kind == graph.Orphans
+	return kind.IsOperation() || kind == graph.Block || kind == graph.Orphans || kind == graph.Invoke
 }
 
 func (w *Walker) measureChains() {

@@ -31,12 +31,13 @@ func (d *differences) note(aspect, theirs, ours string) {
 	}
 }
 
-// Plans lists the differences in changes, drift, outputs and checks, in that order.
+// Plans lists the differences in changes, actions, drift, outputs and checks, in that order.
 func Plans(theirs, ours *Document) []Difference {
 	d := &differences{subject: "the plan"}
 	outcome := map[bool]string{false: "succeeds", true: "fails"}
 	d.note("outcome", outcome[theirs.Errored], outcome[ours.Errored])
 	each(d, "", byObject(theirs.Changes), byObject(ours.Changes), d.resource)
+	each(d, "", byCause(theirs.Actions), byCause(ours.Actions), d.invocation)
 	each(d, "drift of ", byObject(theirs.Drift), byObject(ours.Drift), d.resource)
 	each(d, "output.", theirs.Outputs, ours.Outputs, d.change)
 	each(d, "", statuses(theirs.Checks), statuses(ours.Checks), func(theirs, ours string) { d.note("conditions", theirs, ours) })

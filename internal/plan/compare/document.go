@@ -33,7 +33,7 @@ type Document struct {
 	Complete *bool `json:"complete"`
 
 	Deferred []jsontext.Value `json:"deferred_changes"`
-	Actions  []jsontext.Value `json:"action_invocations"`
+	Actions  []*invocation    `json:"action_invocations"`
 }
 
 type resourceChange struct {
@@ -118,9 +118,6 @@ func (d *Document) Replaced() []addrs.AbsResourceInstance {
 // Unsupported names what the plan has that tfhost's never do.
 func (d *Document) Unsupported() []string {
 	var features []string
-	if len(d.Actions) > 0 {
-		features = append(features, "The plan invokes actions, which tfhost does not run.")
-	}
 	if len(d.Deferred) > 0 {
 		features = append(features, "The plan defers changes to a later plan, which tfhost does not do.")
 	}

@@ -142,6 +142,8 @@ func objectKey(key string) string {
 	return quoted(key)
 }
 
+const fileHeader = "# __generated__ by tfhost\n# Check these blocks, then move them to where they belong in the configuration.\n"
+
 // File gives the text of the file for -generate-config-out, or nothing if no change has a generated block.
 func File(changes []*plan.Change) string {
 	var text strings.Builder
@@ -150,7 +152,7 @@ func File(changes []*plan.Change) string {
 			continue
 		}
 		if text.Len() == 0 {
-			text.WriteString("# __generated__ by tfhost\n# Check these blocks, then move them to where they belong in the configuration.\n")
+			text.WriteString(fileHeader)
 		}
 		text.WriteString("\n# __generated__ by tfhost")
 		if c.Import != nil && c.Import.ID != "" {

@@ -86,10 +86,12 @@ type secretDocument struct {
 	Secrets map[string]plan.Secrets
 }
 
-// partialDocument is the MessagePack part of format 3, for a plan that has left objects unread. An earlier release would not say so.
+// partialDocument is the MessagePack part of format 3, for a plan that has left objects unread or has actions.
+// An earlier release would not say the one, nor run the other.
 type partialDocument struct {
 	Document secretDocument
 	Unread   []string
+	Actions  *actionsRecord
 }
 
 func secretsOf(p *plan.Plan) map[string]plan.Secrets {
@@ -106,6 +108,7 @@ func secretsOf(p *plan.Plan) map[string]plan.Secrets {
 func Encode(file *File) ([]byte, error) {
 	var e encoder
 	doc := document{Release: compat.Version, Origin: file.Origin, Plan: e.plan(file.Plan)}
+	actions := e.actions(file.Plan)
 	if e.err != nil {
 		return nil, e.err
 	}
@@ -113,8 +116,8 @@ func Encode(file *File) ([]byte, error) {
 
 	version, body := 1, any(&doc)
 	switch secrets := secretsOf(file.Plan); {
-	case len(file.Plan.Unread) > 0:
-		version, body = 3, &partialDocument{secretDocument{doc, secrets}, mapped(file.Plan.Unread, addrs.AbsResourceInstance.String)}
+	case len(file.Plan.Unread) > 0 || actions != nil:
+		version, body = 3, &partialDocument{secretDocument{doc, secrets}, mapped(file.Plan.Unread, addrs.AbsResourceInstance.String), actions}
 	case len(secrets) > 0:
 		version, body = 2, &secretDocument{doc, secrets}
 	}
@@ -165,6 +168,7 @@ func Decode(data []byte) (*File, error) {
 	d.readTypes(doc.Types)
 	file := &File{Plan: d.plan(&doc.Plan), Origin: doc.Origin}
 	file.Plan.Unread = mapped(partial.Unread, parser(&d, addrs.ParseAbsResourceInstance))
+	d.actions(partial.Actions, file.Plan)
 	if d.err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, d.err)
 	}

@@ -22,6 +22,7 @@ type configModule struct {
 	Resources   []configResource          `json:"resources,omitzero"`
 	ModuleCalls map[string]moduleCall     `json:"module_calls,omitempty"`
 	Variables   map[string]configVariable `json:"variables,omitempty"`
+	Actions     []configAction            `json:"actions,omitzero"`
 }
 
 type configOutput struct {
@@ -103,6 +104,7 @@ func (in Input) module(c *config.Config, providers providerConfigs) configModule
 	slices.SortFunc(m.Resources, func(a, b configResource) int {
 		return cmp.Or(cmp.Compare(slices.Index(modes, a.Mode), slices.Index(modes, b.Mode)), cmp.Compare(a.Address, b.Address))
 	})
+	m.Actions = configActions(c)
 	for name, child := range c.Children {
 		call := child.Call
 		m.ModuleCalls[name] = moduleCall{

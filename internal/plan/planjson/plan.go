@@ -36,6 +36,7 @@ type planDocument struct {
 	ResourceDrift      []lazy[*resourceChange] `json:"resource_drift,omitzero"`
 	ResourceChanges    []lazy[*resourceChange] `json:"resource_changes,omitzero"`
 	OutputChanges      map[string]change       `json:"output_changes,omitempty"`
+	ActionInvocations  []lazy[*invocation]     `json:"action_invocations,omitzero"`
 	PriorState         *stateDocument          `json:"prior_state,omitzero"`
 	Configuration      *configuration          `json:"configuration"`
 	RelevantAttributes []relevantAttribute     `json:"relevant_attributes,omitzero"`
@@ -86,6 +87,9 @@ func (in Input) document() *planDocument {
 		if c.Listed() {
 			document.ResourceChanges = append(document.ResourceChanges, in.resourceChange(c))
 		}
+	}
+	for _, v := range p.Invocations {
+		document.ActionInvocations = append(document.ActionInvocations, in.invocation(v))
 	}
 	for _, o := range p.Outputs {
 		document.OutputChanges[o.Name] = outputChange(o)

@@ -114,6 +114,9 @@ func usedProviders(m *config.Module) map[addrs.Provider]bool {
 	for _, resource := range m.Resources {
 		used[resource.Provider] = true
 	}
+	for _, action := range m.Actions {
+		used[action.Provider] = true
+	}
 	for _, block := range m.Imports {
 		if block.To.Module.IsRoot() {
 			used[block.Provider] = true

@@ -38,10 +38,11 @@ func Attributes(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) []Attrib
 			f.output(addrs.ModuleInstance{}, o.Name)
 		}
 	}
-	if len(p.Targets) == 0 {
+	partial := len(p.Targets) > 0 || p.Invokes()
+	if !partial {
 		f.unlistedChanges(p)
 	}
-	if len(p.Targets) > 0 || p.Mode == plan.Destroy {
+	if partial || p.Mode == plan.Destroy {
 		f.neededOutputs(p)
 	}
 	f.finish()

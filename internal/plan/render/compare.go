@@ -16,6 +16,9 @@ func concealing(c pair, compare comparer) node {
 		return c.secret(concealing(c.revealed(), compare).edit, false)
 	case !c.after.IsUnknown():
 		return compare(c)
+	case c.before.IsUnknown():
+		// An action's configuration is shown as a change from itself to itself.
+		return c.node(kept, unknown{})
 	case c.before.IsNull():
 		if c.typed && c.has(c.before) {
 			// Terraform shows no change from a null element to an unknown one.

@@ -125,7 +125,9 @@ func compareBlocks(c pair, name string, schema *tfproto.NestedBlock) blockGroup 
 	group.forces = c.replace.endHere()
 	if c.after.IsUnknown() {
 		e := updated
-		if c.before.IsNull() {
+		if c.before.IsUnknown() {
+			e = kept
+		} else if c.before.IsNull() {
 			e = added
 		}
 		group.blocks = append(group.blocks, member{node: node{edit: e, shape: unknown{}}})

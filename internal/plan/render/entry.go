@@ -17,6 +17,7 @@ type entry struct {
 	change  *plan.Change
 	heading heading
 	body    node
+	actions []actionEntry
 }
 
 // newEntry compares the parts of a change that the filter of c lets through.
@@ -33,7 +34,7 @@ func (o Options) newEntry(change *plan.Change, h heading, c pair, schemas plan.S
 	for _, path := range change.ReplacePaths {
 		c.replace = append(c.replace, tree.FromPath(path).Items)
 	}
-	return entry{change, h, compareBlock(c, schema.Block)}, nil
+	return entry{change: change, heading: h, body: compareBlock(c, schema.Block)}, nil
 }
 
 // driftEntries are all the drift of a refresh-only plan, and else only what the changes depend on.
@@ -94,6 +95,7 @@ func (p *printer) entry(e entry) {
 	p.blockHeader(e.change.Addr.Resource)
 	p.node(e.body, 0, mode{unfold: e.change.Import != nil})
 	p.write("\n")
+	p.triggeredActions(e.actions)
 }
 
 func (p *printer) blockHeader(resource addrs.Resource) {

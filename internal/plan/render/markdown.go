@@ -31,6 +31,9 @@ func Markdown(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.S
 	if err := r.eachChange(p.foldedEntry); err != nil {
 		return err
 	}
+	for _, a := range r.named {
+		p.foldedAction(a)
+	}
 	if len(r.outputs) > 0 {
 		p.write("\n#### Changes to outputs\n")
 		p.fenced(func(diff *printer) { diff.outputs(r) })

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/style"
@@ -19,10 +20,17 @@ type report struct {
 	changes     []*plan.Change
 	outputs     []member
 	outputWidth int
+	invocations map[addrs.AbsResourceInstance][]*plan.Invocation
+	// named are the actions that are invoked by name.
+	named []actionEntry
 }
 
 func newReport(p *plan.Plan, cfg *config.Config, schemas plan.Schemas, options Options) (r report, err error) {
-	r = report{Options: options, plan: p, schemas: schemas}
+	r = report{Options: options, plan: p, schemas: schemas, invocations: invocationsByResource(p)}
+	r.named, err = r.actionEntries(r.invocations[addrs.AbsResourceInstance{}])
+	if err != nil {
+		return r, err
+	}
 	for _, c := range p.Changes {
 		if c.Notable() {
 			r.changes = append(r.changes, c)
@@ -38,6 +46,9 @@ func newReport(p *plan.Plan, cfg *config.Config, schemas plan.Schemas, options O
 func (r report) eachChange(visit func(entry)) error {
 	for _, c := range r.changes {
 		e, err := r.newEntry(c, changeHeading(c), pair{}, r.schemas)
+		if err == nil && c.Deposed == "" {
+			e.actions, err = r.actionEntries(r.invocations[c.Addr])
+		}
 		if err != nil {
 			return err
 		}
@@ -64,11 +75,11 @@ func (r report) verdict() (headline, detail string) {
 	}
 }
 
-func (r report) isEmpty() bool { return len(r.drift)+len(r.changes)+len(r.outputs) == 0 }
+func (r report) isEmpty() bool { return len(r.drift)+len(r.changes)+len(r.outputs)+len(r.named) == 0 }
 
 func (r report) totals() string {
 	counts := r.plan.Counts()
-	text := fmt.Sprintf("%d to add, %d to change, %d to destroy.", counts.Add, counts.Change, counts.Destroy)
+	text := fmt.Sprintf("%d to add, %d to change, %d to destroy.", counts.Add, counts.Change, counts.Destroy) + ActionsNote(counts.Invoke)
 	if counts.Import > 0 {
 		return fmt.Sprintf("%d to import, %s", counts.Import, text)
 	}
@@ -88,15 +99,18 @@ func Plan(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schem
 	if len(r.drift) > 0 {
 		p.drift(r)
 	}
-	if len(r.changes) > 0 {
+	if len(r.changes)+len(r.named) > 0 {
 		if err := p.changes(r); err != nil {
 			return err
 		}
 	}
+	if len(r.named) > 0 {
+		p.namedActions(r.named)
+	}
 	if len(r.outputs) > 0 {
 		p.write("\nChanges to Outputs:")
 		p.outputs(r)
-		if len(r.changes) == 0 && !data.Errored {
+		if len(r.changes)+len(r.named) == 0 && !data.Errored {
 			p.write("\nAn apply would store these values in the state, and change no real object.\n")
 		}
 	}
@@ -135,7 +149,9 @@ func (p *printer) drift(r report) {
 		p.entry(e)
 		p.flushIfFull()
 	}
-	if r.plan.Mode == plan.RefreshOnly {
+	if len(r.named) > 0 {
+		p.write("\nAn apply would record these changes in the state.\n")
+	} else if r.plan.Mode == plan.RefreshOnly {
 		p.write("\nThis is a refresh-only plan. An apply would record these changes in the state,\nand change no real object.\n")
 	} else {
 		p.write("\nThe actions below may undo these changes, or follow from them.\n")

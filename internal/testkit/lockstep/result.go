@@ -15,12 +15,13 @@ type result struct {
 	plan           planJSON
 	planText       string
 	planOutput     string // what plan itself printed
+	generated      string // the file that a query wrote
 	events         []event
 	places         []string // of the diagnostics, for a step with "@"
 	verdicts       []string // of the step test
 }
 
-// event is the start or the end of an operation, such as "create:null_resource.a".
+// event is the start or the end of an operation, such as "create:null_resource.a" or "invoke:action.a_b.c@null_resource.a".
 type event struct{ kind, operation string }
 
 const (
@@ -34,10 +35,7 @@ func parseEvents(stream string) ([]event, error) {
 	for line := range strings.Lines(stream) {
 		var message struct {
 			Type string
-			Hook struct {
-				Action   string
-				Resource struct{ Addr string }
-			}
+			Hook hookJSON
 		}
 		if strings.TrimSpace(line) == "" {
 			continue
@@ -45,11 +43,31 @@ func parseEvents(stream string) ([]event, error) {
 		if err := decodeJSON(line, &message); err != nil {
 			return nil, err
 		}
-		if slices.Contains([]string{applyStart, applyComplete, applyErrored}, message.Type) {
-			events = append(events, event{message.Type, message.Hook.Action + ":" + message.Hook.Resource.Addr})
+		kind := strings.Replace(message.Type, "action_", "apply_", 1)
+		if slices.Contains([]string{applyStart, applyComplete, applyErrored}, kind) {
+			events = append(events, event{kind, message.Hook.operation()})
 		}
 	}
 	return events, nil
+}
+
+type hookJSON struct {
+	// Action is a verb, or describes an action block's instance.
+	Action    tree
+	Resource  struct{ Addr string }
+	Lifecycle *struct{ Resource struct{ Addr string } }
+}
+
+func (h hookJSON) operation() string {
+	action, isBlock := h.Action.(map[string]any)
+	switch {
+	case !isBlock:
+		return fmt.Sprint(h.Action, ":", h.Resource.Addr)
+	case h.Lifecycle == nil:
+		return fmt.Sprint("invoke:", action["addr"])
+	default:
+		return fmt.Sprint("invoke:", action["addr"], "@", h.Lifecycle.Resource.Addr)
+	}
 }
 
 // expect checks a says, hides or order step.
@@ -111,6 +129,10 @@ func (r result) view(s step) (resultView, error) {
 	view.Operations = slices.Compact(view.Operations)
 	if !s.exact || s.applies() || s.places {
 		return view, nil
+	}
+	if s.command == "query" {
+		view.Lines, err = r.queryLines(s)
+		return view, err
 	}
 	if !slices.Contains(s.args, "-json") {
 		view.Lines = strings.Split(r.stdout, "\n")

@@ -47,7 +47,9 @@ func (s step) expects() bool {
 }
 
 // canPlace reports whether the command has a form that gives its diagnostics as JSON.
-func (s step) canPlace() bool { return s.command == "validate" || s.command == "plan" || s.applies() }
+func (s step) canPlace() bool {
+	return s.command == "validate" || s.command == "plan" || s.command == "query" || s.applies()
+}
 
 // Peer is the name of the program that judges the scenario: "terraform", or "tofu" after the step "peer tofu".
 func (s *Scenario) Peer() string {
@@ -101,7 +103,7 @@ func parseStep(line string) (step, error) {
 		return s, fmt.Errorf("%s takes one argument", s.command)
 	}
 	if s.places && !s.canPlace() {
-		return s, errors.New("@ goes last among the prefixes, and before validate, plan, apply or destroy")
+		return s, errors.New("@ goes last among the prefixes, and before validate, plan, query, apply or destroy")
 	}
 	return s, nil
 }

@@ -23,6 +23,7 @@ func planDocument(text string, s step) (tree, error) {
 		excuseListed(document, s)
 	}
 	sortList(document, "relevant_attributes")
+	sortList(document, "action_invocations")
 	if document["complete"] == false {
 		// With -target these depend on which module outputs Terraform happens to evaluate.
 		delete(document, "relevant_attributes")

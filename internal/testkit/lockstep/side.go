@@ -64,6 +64,8 @@ func (s *side) step(ctx context.Context, st step) (result, error) {
 		s.last, err = s.apply(ctx, st)
 	case st.command == "test" && !st.exact:
 		s.last, err = s.test(ctx, st.args)
+	case st.command == "query":
+		s.last, err = s.query(ctx, st)
 	case st.places:
 		s.last, err = s.runPlaced(ctx, append([]string{st.command}, st.args...))
 	default:

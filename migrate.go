@@ -18,6 +18,8 @@ type UpgradeConfigOptions struct {
 	Sources map[string]string
 	// From is "0.11" or "0.12": the language of the files that are valid in both. By default the files and the state tell.
 	From string
+	// RuleFiles have rules of your own for what providers have changed. They go before those that tfhost has.
+	RuleFiles []string
 	// DryRun writes nothing, and takes no lock.
 	DryRun bool
 	// Recursive upgrades every root module in the directory and below it, and each module that they share once.
@@ -36,7 +38,7 @@ type MigrateOptions struct {
 func (o MigrateOptions) forMigrate() migrate.Options {
 	return migrate.Options{
 		PluginDirs: o.PluginDirs, Sources: o.Sources, From: o.From, DryRun: o.DryRun, Recursive: o.Recursive,
-		BackendConfig: o.BackendConfig, Inputs: o.forProject(),
+		RuleFiles: o.RuleFiles, BackendConfig: o.BackendConfig, Inputs: o.forProject(),
 	}
 }
 

@@ -69,6 +69,7 @@ type upgradeFlags struct {
 	from          string
 	dryRun, check bool
 	recursive     bool
+	ruleFiles     *[]string
 	asJSON        *bool
 }
 
@@ -80,6 +81,7 @@ func (f *flags) upgradeFlags() *upgradeFlags {
 	f.BoolVar(&u.dryRun, "dry-run", false, "Print the changes as a diff, and change nothing.")
 	f.BoolVar(&u.check, "check", false, "Change nothing, and exit with 2 if there is work to do.")
 	f.BoolVar(&u.recursive, "recursive", false, "Upgrade every root module here and below, and each module that they share once.")
+	u.ruleFiles = f.list("rules", "Follow the rules in this `FILE` for what providers have changed. May be repeated.")
 	u.asJSON = f.jsonDocument()
 	return u
 }
@@ -87,6 +89,7 @@ func (f *flags) upgradeFlags() *upgradeFlags {
 func (u *upgradeFlags) options() tfhost.UpgradeConfigOptions {
 	return tfhost.UpgradeConfigOptions{
 		PluginDirs: u.providers.PluginDirs, Sources: u.providers.Sources, From: u.from, DryRun: u.dryRun || u.check, Recursive: u.recursive,
+		RuleFiles: *u.ruleFiles,
 	}
 }
 

@@ -28,7 +28,7 @@ type group struct {
 // loadGroup takes no directories for the command's own.
 func (m *migration) loadGroup(dirs []string, from configup.Dialect) (diags hcl.Diagnostics) {
 	g := &group{releases: releases{}}
-	options := configup.Options{Dir: m.top.Project.Files(), Roots: dirs, From: from}
+	options := configup.Options{Dir: m.top.Project.Files(), Roots: dirs, From: from, Rules: m.rules}
 	if dirs == nil {
 		dirs = []string{"."}
 	}

@@ -9,12 +9,16 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/operation"
 	"github.com/tfhost/tfhost/internal/project"
 	"github.com/tfhost/tfhost/internal/statetool"
+	"github.com/tfhost/tfhost/internal/textfile"
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/configup"
 	"github.com/tfhost/tfhost/internal/upgrade/originals"
+	"github.com/tfhost/tfhost/internal/workdir"
 )
 
 const cannotUpgrade = "Cannot upgrade the configuration"
@@ -24,6 +28,7 @@ type Options struct {
 	PluginDirs    []string
 	Sources       map[string]string
 	From          string
+	RuleFiles     []string
 	DryRun        bool
 	Recursive     bool
 	BackendConfig []string
@@ -85,6 +90,7 @@ type migration struct {
 	diags      hcl.Diagnostics
 	result     Result
 
+	rules  changes.Catalog
 	groups []*group
 	roots  []*root
 	shelf  shelf
@@ -137,7 +143,7 @@ func (m *migration) load(context.Context) hcl.Diagnostics {
 	if !known {
 		return diag.Errorf(cannotUpgrade, "The language to upgrade from is 0.11 or 0.12, not %q.", m.options.From)
 	}
-	if diags := m.checkDirectory(); diags.HasErrors() {
+	if diags := append(m.checkDirectory(), m.loadRules()...); diags.HasErrors() {
 		return diags
 	}
 	if !m.options.Recursive {
@@ -148,6 +154,22 @@ func (m *migration) load(context.Context) hcl.Diagnostics {
 		diags = append(diags, m.loadGroup(dirs, from)...)
 	}
 	return diags
+}
+
+func (m *migration) loadRules() hcl.Diagnostics {
+	for _, name := range m.options.RuleFiles {
+		text, err := m.top.Project.Files().Read(name, config.MaxFileSize)
+		if err == nil {
+			text, err = textfile.Decode(text)
+		}
+		if err == nil {
+			err = m.rules.Add(text)
+		}
+		if err != nil {
+			return diag.Errorf("Invalid file of rules", "%s: %s.", name, workdir.Cause(err))
+		}
+	}
+	return nil
 }
 
 func (m *migration) checkDirectory() hcl.Diagnostics {

@@ -137,7 +137,9 @@ func (r *root) upgradeStates(ctx context.Context) hcl.Diagnostics {
 		return nil
 	}
 	tree, releases := r.group.tree, r.group.releases
-	options := stateup.Options{Config: r.config, Registry: tree.Registry, Sources: tree.Sources, Versions: map[addrs.Provider]string{}}
+	options := stateup.Options{
+		Config: r.config, Registry: tree.Registry, Sources: tree.Sources, Rules: r.rules, Versions: map[addrs.Provider]string{},
+	}
 	wanted := map[addrs.Provider][]string{}
 	for _, state := range r.states {
 		for _, provider := range stateup.RequiredProviders(state.upgraded, options) {

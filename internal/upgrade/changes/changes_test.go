@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
-
-	"github.com/hashicorp/go-version"
 
 	"github.com/tfhost/tfhost/addrs"
 )
@@ -24,14 +23,8 @@ func TestCatalogIsWellFormed(t *testing.T) {
 		}
 	}
 	for _, rule := range c.Rules {
-		complete := map[Action]bool{
-			Default: rule.Attribute != "" && rule.Value != nil, Empty: true, Unhash: rule.Attribute != "", RaiseVersion: rule.Value != nil,
-			Removed: rule.Attribute != "", Renamed: rule.Attribute != "" && rule.To != "", ReadOnly: rule.Attribute != "",
-			Replaced: rule.Attribute != "" && rule.To != "" && rule.Value != nil, Redefined: rule.Attribute != "" && rule.To != "",
-			BoolWord: rule.Attribute != "", NullIfEmpty: rule.Attribute != "", Advice: true,
-		}
-		if _, err := version.NewConstraint(rule.Versions); err != nil || !complete[rule.Action] || rule.Reason == "" || len(rule.Types) == 0 {
-			t.Errorf("%+v is not complete: %v", rule, err)
+		if err := rule.check(); err != nil {
+			t.Errorf("%+v: %v", rule, err)
 		}
 	}
 }
@@ -39,7 +32,7 @@ func TestCatalogIsWellFormed(t *testing.T) {
 func TestRulesGoByProviderAndVersion(t *testing.T) {
 	local := addrs.ImpliedProvider(addrs.OpenTofuRegistry, "local")
 	setsDefault := func(provider addrs.Provider, version string, mode addrs.ResourceMode) bool {
-		return slices.ContainsFunc(Rules(provider, version, mode, "local_file"), func(r Rule) bool { return r.Action == Default })
+		return slices.ContainsFunc(Catalog{}.Rules(provider, version, mode, "local_file"), func(r Rule) bool { return r.Action == Default })
 	}
 	if !setsDefault(local, "1.4.0", addrs.Managed) || !setsDefault(local,
 		"", addrs.Managed) || !setsDefault(local, "3.0.0-beta", addrs.Managed) {
@@ -48,6 +41,30 @@ func TestRulesGoByProviderAndVersion(t *testing.T) {
 	if setsDefault(local, "1.3.0", addrs.Managed) || setsDefault(local, "", addrs.Data) ||
 		setsDefault(addrs.ImpliedProvider("example.com", "local"), "", addrs.Managed) {
 		t.Error("the rule applies to an older version, a data source or another provider")
+	}
+}
+
+func TestAUsersRules(t *testing.T) {
+	const good = `{"format": 1, "rules": [{"provider": "example.com/acme/cloud", "versions": ">= 2", "types": ["cloud_server"],
+		"action": "rewritten", "attribute": "zone", "with": "zones = [VALUE]", "reason": "there may be several"}]}`
+	var c Catalog
+	provider, _ := addrs.ParseProvider("example.com/acme/cloud")
+	if err := c.Add([]byte(good)); err != nil || len(c.Rules(provider, "2.1.0", addrs.Managed, "cloud_server")) != 1 {
+		t.Errorf("the rule is not found: %v", err)
+	}
+	for _, c := range [][3]string{
+		{`"format": 1`, `"format": 2`, `"format": 1`},
+		{`"rewritten"`, `"gone"`, `no action "gone"`},
+		{`"attribute"`, `"atribute"`, `atribute`},
+		{`"attribute": "zone",`, ``, `needs "attribute"`},
+		{`[VALUE]`, `[]`, `VALUE once`},
+		{`">= 2"`, `"new"`, `"versions"`},
+		{`example.com/acme/cloud`, `cloud`, `"provider"`},
+		{`"reason":`, `"reason"`, `line 2`},
+	} {
+		if err := new(Catalog).Add([]byte(strings.Replace(good, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("with %s: got %v, want %s", c[1], err, c[2])
+		}
 	}
 }
 

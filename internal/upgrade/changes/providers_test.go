@@ -42,6 +42,11 @@ func TestRulesFitTheRealProviders(t *testing.T) {
 				mode = addrs.Data
 			}
 			schema := schemas[rule.Provider].Resource(mode, typeName)
+			for _, other := range (Catalog{}).Rules(addrs.ImpliedProvider(addrs.TerraformRegistry, path.Base(rule.Provider)), "", mode, typeName) {
+				if other.Action == Retyped && schema == nil {
+					schema = schemas[rule.Provider].Resource(mode, other.To)
+				}
+			}
 			if name == ProviderBlock {
 				schema = schemas[rule.Provider].Config
 			}
@@ -69,7 +74,9 @@ func fits(rule Rule, schema *tfproto.Schema) bool {
 		return attribute != nil && schema.Type.HasAttribute(rule.To)
 	case BoolWord:
 		return hasString(schema.Block, rule.Attribute)
-	case Advice:
+	case Retyped:
+		return true
+	case Advice, Rewritten, Repointed:
 		return attribute == nil || !attribute.Optional && !attribute.Required
 	case ReadOnly:
 		return attribute != nil && !attribute.Optional && !attribute.Required

@@ -34,6 +34,12 @@ const (
 	ReadOnly Action = "read_only"
 	// Replaced says that a bool has given way to To, which is Value where the bool was true.
 	Replaced Action = "replaced"
+	// Rewritten says that With takes the argument's place, with the argument's value for the word VALUE in it.
+	Rewritten Action = "rewritten"
+	// Repointed says that an argument which took another object's id has given way to To, which takes that object's attribute With.
+	Repointed Action = "repointed"
+	// Retyped says that a data source has given way to the type To.
+	Retyped Action = "retyped"
 	// Redefined says that the attribute has another value today, and To has the old one.
 	Redefined Action = "redefined"
 	// BoolWord says that an argument of that name, at any depth, is a string that takes only "true" and "false".
@@ -44,12 +50,15 @@ const (
 	Advice Action = "advice"
 )
 
+// Placeholder stands for the old argument's value in the With of a Rewritten rule.
+const Placeholder = "VALUE"
+
 // ProviderBlock stands for the provider's own block among a rule's types.
 const ProviderBlock = "provider"
 
 // Rule is one change that a provider made to one attribute.
 type Rule struct {
-	// Provider is "NAMESPACE/TYPE", on either public registry.
+	// Provider is "NAMESPACE/TYPE", on either public registry, or else "HOST/NAMESPACE/TYPE".
 	Provider string `json:"provider"`
 	// Versions is a constraint on the version that is upgraded to.
 	Versions string `json:"versions"`
@@ -58,6 +67,7 @@ type Rule struct {
 	Action    Action          `json:"action"`
 	Attribute string          `json:"attribute"`
 	To        string          `json:"to"`
+	With      string          `json:"with"`
 	Value     json.RawMessage `json:"value"`
 	Reason    string          `json:"reason"`
 }
@@ -93,11 +103,15 @@ func IsMaintained(provider addrs.Provider) bool {
 		slices.ContainsFunc(c.Rules, func(rule Rule) bool { return rule.Provider == source })
 }
 
+// Catalog has a user's rules, which go before those that tfhost comes with. The zero value has only the latter.
+type Catalog struct{ own []Rule }
+
 // Rules gives the rules for one type, in the order in which they apply.
 // A provider version that is empty or not valid counts as the newest.
-func Rules(provider addrs.Provider, providerVersion string, mode addrs.ResourceMode, typeName string) []Rule {
-	if provider.Hostname != addrs.TerraformRegistry && provider.Hostname != addrs.OpenTofuRegistry {
-		return nil
+func (c Catalog) Rules(provider addrs.Provider, providerVersion string, mode addrs.ResourceMode, typeName string) []Rule {
+	source := provider.String()
+	if provider.Hostname == addrs.TerraformRegistry || provider.Hostname == addrs.OpenTofuRegistry {
+		source = provider.Namespace + "/" + provider.Type
 	}
 	if mode != addrs.Managed {
 		typeName = mode.String() + "." + typeName
@@ -107,10 +121,12 @@ func Rules(provider addrs.Provider, providerVersion string, mode addrs.ResourceM
 		current = version.Must(version.NewVersion("999999"))
 	}
 	var rules []Rule
-	for _, rule := range loadCatalog().Rules {
-		if rule.Provider == provider.Namespace+"/"+provider.Type && slices.Contains(rule.Types, typeName) &&
-			version.MustConstraints(version.NewConstraint(rule.Versions)).Check(current.Core()) {
-			rules = append(rules, rule)
+	for _, list := range [][]Rule{c.own, loadCatalog().Rules} {
+		for _, rule := range list {
+			if rule.Provider == source && slices.Contains(rule.Types, typeName) &&
+				version.MustConstraints(version.NewConstraint(rule.Versions)).Check(current.Core()) {
+				rules = append(rules, rule)
+			}
 		}
 	}
 	return rules

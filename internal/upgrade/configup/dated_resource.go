@@ -3,7 +3,6 @@ package configup
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -24,45 +23,7 @@ func (t *Tree) fixResource(b block) {
 	for provisioner := range b.Body.Blocks("provisioner", 1) {
 		t.fixProvisioner(b, provisioner)
 	}
-	for _, item := range b.Body.Items {
-		rule, changed := t.ruleFor(b, item.Name())
-		switch {
-		case !changed || t.stillTakes(b, item.Name()):
-		case rule.Action == changes.Renamed:
-			b.file.setKey(item, rule.To)
-			b.file.did("%s.%s is now %s: %s", b.Labels[0].Text, item.Name(), rule.To, rule.Reason)
-		case rule.Action == changes.Replaced:
-			b.file.replaceArgument(item, rule)
-			b.file.did("%s.%s is now %s: %s", b.Labels[0].Text, item.Name(), rule.To, rule.Reason)
-		default:
-			b.file.Remove(item)
-			b.file.did("%s.%s is no longer set: %s", b.Labels[0].Text, item.Name(), rule.Reason)
-		}
-	}
-}
-
-// replaceArgument writes a bool as the argument that took its place, which has the rule's value where the bool was true.
-func (f *file) replaceArgument(item *syntax.Item, rule changes.Rule) {
-	set, err := strconv.ParseBool(item.Value.Text)
-	if err == nil && !set {
-		f.Remove(item)
-		return
-	}
-	f.setKey(item, rule.To)
-	switch {
-	case err == nil:
-		f.Replace(item.Value.Span, string(rule.Value))
-	case f.JSON:
-		text := f.Inside(item.Value)
-		text.Insert(0, `${"`)
-		text.Insert(len(text.Text), `" ? `+string(rule.Value)+" : null}")
-	default:
-		if _, isName := item.Value.Expr.(*hclsyntax.ScopeTraversalExpr); !isName {
-			f.Insert(item.Value.Start, "(")
-			f.Insert(item.Value.End, ")")
-		}
-		f.Insert(item.Value.End, " ? "+string(rule.Value)+" : null")
-	}
+	t.followRules(b)
 }
 
 // stillTakes reports whether an argument can be set, as a deprecated one can.
@@ -89,7 +50,7 @@ func (t *Tree) checkResource(b block) {
 	default:
 		known := []string{"count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"}
 		for _, item := range b.Body.Items {
-			if _, changed := t.ruleFor(b, item.Name()); changed {
+			if _, changed := t.applicableRule(b, item); changed {
 				known = append(known, item.Name())
 			}
 		}
@@ -137,7 +98,13 @@ func (t *Tree) fixReferences(b block, e expression) {
 			e.file.did("terraform.env is now terraform.workspace")
 		}
 		resource, ok := target(b, r)
-		if !ok || r.attribute == nil || !t.lacks(resource, r.attribute.Name) {
+		if !ok {
+			continue
+		}
+		if rule, retyped := t.retyping(resource); retyped && r.subject != "self" {
+			e.Replace(syntax.SpanOf(r.expr.Traversal[1].SourceRange()), "."+rule.To)
+		}
+		if r.attribute == nil || !t.lacks(resource, r.attribute.Name) {
 			continue
 		}
 		if rule, known := t.findRule(resource, r.attribute.Name, changes.Removed, changes.Renamed); known && rule.To != "" {
@@ -209,6 +176,10 @@ func (t *Tree) ignoredPaths(b block, item *syntax.Item, key string) []string {
 			return nil
 		}
 		parts[0] = rule.To
+	}
+	if _, rewritten := t.findRule(b, parts[0], changes.Rewritten, changes.Repointed); rewritten && !t.stillTakes(b, parts[0]) {
+		b.file.note(item, "%s is written in another way today. Name here what has taken its place.", parts[0])
+		return []string{parts[0]}
 	}
 	if !schema.Type.HasAttribute(parts[0]) {
 		return ignoredByPrefix(b.file, item, schema.Block, key)

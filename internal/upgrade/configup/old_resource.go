@@ -76,6 +76,10 @@ const anyOther = "*"
 // bySchema writes the items of one name as an argument or as blocks. In 0.11 either spelling did for both.
 func (p *pass) bySchema(a *argument, schema *tfproto.Block) {
 	name, first := a.items[0].Name(), a.items[0]
+	// The second stage renames it, but its form is that of what it becomes.
+	if rule, renamed := p.findRule(a.block, name, changes.Renamed); renamed && !settable(schema, name) && settable(schema, rule.To) {
+		name = rule.To
+	}
 	if nested := nestedSchema(schema, name); nested != nil {
 		// No blocks leave the provider's value, where an empty list clears it.
 		if schema.Attributes[name] != nil && first.Value.Kind == syntax.List && len(first.Value.Elements) == 0 {
@@ -91,10 +95,12 @@ func (p *pass) bySchema(a *argument, schema *tfproto.Block) {
 	}
 	switch {
 	case attribute != nil:
-		a.assign(name, a.forAttribute(attribute.Type))
+		a.assign(first.Name(), a.forAttribute(attribute.Type))
+	// The second stage says that the provider no longer has it, or rewrites it. A bool stays as it is written.
+	case first.Assigned && first.Value.Kind != syntax.List:
+		a.convert(cty.DynamicPseudoType)
 	case first.Assigned:
-		// The second stage says that the provider no longer has it.
-		a.assign(name, a.forGoneAttribute(schema))
+		a.convert(cty.String)
 	default:
 		p.blocksBySchema(a, 0, &tfproto.Block{})
 	}
@@ -114,18 +120,6 @@ func (a *argument) forAttribute(ty cty.Type) interp.Value {
 		return interp.NullIfEmpty(v)
 	}
 	return v
-}
-
-// forGoneAttribute leaves a bool as it is written, unless a rule says where the value goes.
-func (a *argument) forGoneAttribute(schema *tfproto.Block) interp.Value {
-	rule, renamed := a.pass.findRule(a.block, a.items[0].Name(), changes.Renamed)
-	switch {
-	case renamed && schema.Attributes[rule.To] != nil:
-		return a.translate(schema.Attributes[rule.To].Type)
-	case a.items[0].Value.Kind == syntax.List:
-		return a.translate(cty.String)
-	}
-	return a.translate(cty.DynamicPseudoType)
 }
 
 func (p *pass) blocksBySchema(a *argument, labels int, schema *tfproto.Block) {

@@ -1,6 +1,7 @@
 package configup
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,7 +44,17 @@ func (t *Tree) schemaOf(b block) *tfproto.Schema {
 	case b.Item.Name() == "provider":
 		return schema.Config
 	}
-	return schema.Resource(resourceMode(b), b.Labels[0].Text)
+	rule, _ := t.retyping(b)
+	return schema.Resource(resourceMode(b), cmp.Or(rule.To, b.Labels[0].Text))
+}
+
+// retyping gives the rule by which a block's type has given way to another, unless the provider still has it.
+func (t *Tree) retyping(b block) (changes.Rule, bool) {
+	schema := t.providers[t.providerFor(b.file.module, providerName(b))].Schema
+	if schema == nil || schema.Resource(resourceMode(b), b.Labels[0].Text) != nil {
+		return changes.Rule{}, false
+	}
+	return t.findRule(b, "", changes.Retyped)
 }
 
 // ruleFor gives the rule by which an attribute of a resource was removed, renamed, replaced or made read-only.
@@ -57,7 +68,7 @@ func (t *Tree) findRule(b block, attribute string, actions ...changes.Action) (c
 	if b.Item.Name() == "provider" {
 		typeName = changes.ProviderBlock
 	}
-	for _, rule := range changes.Rules(provider, t.providers[provider].Version, resourceMode(b), typeName) {
+	for _, rule := range t.Rules.Rules(provider, t.providers[provider].Version, resourceMode(b), typeName) {
 		if rule.Attribute == attribute && slices.Contains(actions, rule.Action) {
 			return rule, true
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/internal/upgrade/syntax"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
@@ -32,6 +33,7 @@ type Options struct {
 	From Dialect
 	// Sources gives the provider for a name that has no source yet.
 	Sources map[string]addrs.Provider
+	Rules   changes.Catalog
 }
 
 // Tree is some root modules and the local modules that they call.

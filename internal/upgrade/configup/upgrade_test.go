@@ -55,8 +55,13 @@ func aws() Provider {
 			}),
 			"aws_eip":                 schema(map[string]cty.Type{"domain": cty.String}),
 			"aws_launch_template":     schema(map[string]cty.Type{"ebs_optimized": cty.String}),
+			"aws_autoscaling_group":   schema(map[string]cty.Type{}),
+			"aws_instance":            schema(map[string]cty.Type{"id": cty.String, "primary_network_interface_id": cty.String}),
+			"aws_route53_zone":        schema(map[string]cty.Type{}),
 			"aws_route":               schema(map[string]cty.Type{}),
 			"aws_security_group_rule": schema(map[string]cty.Type{"self": cty.Bool, "cidr_blocks": cty.List(cty.String)}),
+		}, addrs.Data: {
+			"aws_subnets": schema(map[string]cty.Type{"ids": cty.List(cty.String), "tags": cty.Map(cty.String)}),
 		}})}
 }
 

@@ -117,7 +117,7 @@ func (o Options) describe(ctx context.Context, key typeKey) (*resourceType, erro
 		return nil, fmt.Errorf("get the schema of %s: %w", key.provider, diags)
 	}
 	t := &resourceType{typeKey: key, schema: schema.Resource(key.mode, key.name)}
-	t.rules = changes.Rules(key.provider, o.Versions[key.provider], key.mode, key.name)
+	t.rules = o.Rules.Rules(key.provider, o.Versions[key.provider], key.mode, key.name)
 	t.acceptsFlatmap = sync.OnceValues(func() (bool, error) {
 		provider, diags := o.Providers.Unconfigured(ctx, key.provider)
 		if diags.HasErrors() {

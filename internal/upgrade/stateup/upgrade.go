@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/statefile"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -29,6 +30,7 @@ type Options struct {
 	// Sources gives the provider for a legacy name, ahead of the configuration.
 	Sources   map[string]addrs.Provider
 	Providers Providers
+	Rules     changes.Catalog
 	// Versions has an entry for each provider that Providers can start. An empty version counts as the newest.
 	Versions map[addrs.Provider]string
 }

@@ -47,7 +47,7 @@ type Omission struct {
 type Output struct {
 	Value     cty.Value
 	Sensitive bool
-	// Deprecated is a message that OpenTofu stores. It is only carried.
+	// Deprecated is the message of an output that is deprecated, which only OpenTofu allows in a root module.
 	Deprecated string
 }
 

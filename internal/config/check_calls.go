@@ -93,7 +93,7 @@ func repeatedOrDelayed(c *Config) *Config {
 func (c *Config) CheckPlacement() hcl.Diagnostics {
 	var r report
 	for _, output := range c.Module.Outputs {
-		if output.IsDeprecated {
+		if output.IsDeprecated && c.Dialect() == Terraform {
 			r.errorf(output.DeprecatedAt, "Root module output deprecated",
 				"Only a module that is called can deprecate an output: here nobody would be told.")
 		}

@@ -40,10 +40,14 @@ func collectionProblem(value cty.Value) string {
 		return "is null, and must be a map or a set of strings"
 	case ty != cty.DynamicPseudoType && !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType():
 		return "must be a map or a set of strings, not a " + ty.FriendlyName() + "; toset() makes a set of a list"
+	case ty.IsSetType() && value.IsWhollyKnown() && slices.ContainsFunc(value.AsValueSlice(), isNoKey):
+		return "is a set with an element that is null or no string"
 	default:
 		return ""
 	}
 }
+
+func isNoKey(element cty.Value) bool { return element.IsNull() || element.Type() != cty.String }
 
 type namedValue struct {
 	module     *Config

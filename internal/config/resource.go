@@ -9,6 +9,8 @@ import (
 // Repetition is a block's count, its for_each, or the enabled of its lifecycle. At most one is set.
 type Repetition struct {
 	Count, ForEach, Enabled hcl.Expression
+	// EphemeralCount lets the count be derived from an ephemeral value, as OpenTofu does.
+	EphemeralCount bool
 }
 
 // KeyKind is the kind of key that the block's instances have.
@@ -65,7 +67,7 @@ type Resource struct {
 func (r *Resource) HasConditions() bool { return len(r.Preconditions)+len(r.Postconditions) > 0 }
 
 func (d *decoder) repetition(content *hcl.BodyContent) Repetition {
-	r := Repetition{Count: expression(content, "count"), ForEach: expression(content, "for_each")}
+	r := Repetition{Count: expression(content, "count"), ForEach: expression(content, "for_each"), EphemeralCount: d.module.Dialect == OpenTofu}
 	if r.Count != nil && r.ForEach != nil {
 		const summary = `Invalid combination of "count" and "for_each"`
 		if at := r.ForEach.Range(); at.Filename == r.Count.Range().Filename {

@@ -146,7 +146,7 @@ func (a *applier) rootOutput(name string, value cty.Value) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	storeOutput(a.State, name, value)
+	a.storeOutput(a.State, name, value)
 }
 
 func (a *applier) resource(ctx context.Context, node *graph.Node) ([]walk.Task, hcl.Diagnostics) {

@@ -33,7 +33,7 @@ func (p *planner) rootOutput(name string, value cty.Value) {
 		change.Op = plan.Update
 	}
 	if change.After.IsWhollyKnown() || p.mode == importing {
-		storeOutput(p.prior, name, value)
+		p.storeOutput(p.prior, name, value)
 	}
 }
 
@@ -44,7 +44,7 @@ func outputDeletion(name string, stored statefile.Output) *plan.OutputChange {
 }
 
 // storeOutput leaves a null output out of the state. What targeting or an import has left unknown is stored as null.
-func storeOutput(state *statefile.State, name string, value cty.Value) {
+func (r *run) storeOutput(state *statefile.State, name string, value cty.Value) {
 	if value == cty.NilVal {
 		delete(state.Outputs, name)
 		return
@@ -54,5 +54,7 @@ func storeOutput(state *statefile.State, name string, value cty.Value) {
 		delete(state.Outputs, name)
 		return
 	}
-	state.Outputs[name] = statefile.Output{Value: cty.UnknownAsNull(plain), Sensitive: value.HasMark(marks.Sensitive)}
+	state.Outputs[name] = statefile.Output{
+		Value: cty.UnknownAsNull(plain), Sensitive: value.HasMark(marks.Sensitive), Deprecated: r.Config.Module.Outputs[name].Deprecated,
+	}
 }

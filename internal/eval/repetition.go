@@ -66,6 +66,9 @@ func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknow
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	if repetition.Count != nil && repetition.EphemeralCount {
+		value, _ = value.Unmark()
+	}
 	iterations, err := iterate(value)
 	if errors.Is(err, errUnknown) {
 		if tolerateUnknown {

@@ -27,16 +27,17 @@ func (p *Printer) Outputs(outputs map[string]statefile.Output) {
 }
 
 type outputJSON struct {
-	Sensitive bool                     `json:"sensitive"`
-	Type      *cty.Type                `json:"type,omitempty"`
-	Value     *ctyjson.SimpleJSONValue `json:"value,omitempty"`
-	Action    string                   `json:"action,omitempty"`
+	Sensitive  bool                     `json:"sensitive"`
+	Deprecated string                   `json:"deprecated,omitempty"`
+	Type       *cty.Type                `json:"type,omitempty"`
+	Value      *ctyjson.SimpleJSONValue `json:"value,omitempty"`
+	Action     string                   `json:"action,omitempty"`
 }
 
 func encodeOutputs(outputs map[string]statefile.Output, reveal bool) map[string]outputJSON {
 	encoded := make(map[string]outputJSON, len(outputs))
 	for name, output := range outputs {
-		entry := outputJSON{Sensitive: output.Sensitive, Type: new(output.Value.Type())}
+		entry := outputJSON{Sensitive: output.Sensitive, Deprecated: output.Deprecated, Type: new(output.Value.Type())}
 		if reveal || !output.Sensitive {
 			entry.Value = &ctyjson.SimpleJSONValue{Value: output.Value}
 		}

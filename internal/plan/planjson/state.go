@@ -53,7 +53,7 @@ func newState(state *statefile.State, schemas plan.Schemas) *stateDocument {
 	}
 	document.Values = &values{Outputs: map[string]output{}, RootModule: all.root()}
 	for name, stored := range state.Outputs {
-		document.Values.Outputs[name] = output{stored.Sensitive, tree.From(stored.Value).JSON(), new(stored.Value.Type())}
+		document.Values.Outputs[name] = output{stored.Sensitive, stored.Deprecated, tree.From(stored.Value).JSON(), new(stored.Value.Type())}
 	}
 	return document
 }

@@ -17,9 +17,10 @@ type values struct {
 }
 
 type output struct {
-	Sensitive bool           `json:"sensitive"`
-	Value     jsontext.Value `json:"value,omitzero"`
-	Type      *cty.Type      `json:"type,omitzero"`
+	Sensitive  bool           `json:"sensitive"`
+	Deprecated string         `json:"deprecated,omitzero"`
+	Value      jsontext.Value `json:"value,omitzero"`
+	Type       *cty.Type      `json:"type,omitzero"`
 }
 
 type module struct {

@@ -67,7 +67,8 @@ type Resource struct {
 func (r *Resource) HasConditions() bool { return len(r.Preconditions)+len(r.Postconditions) > 0 }
 
 func (d *decoder) repetition(content *hcl.BodyContent) Repetition {
-	r := Repetition{Count: expression(content, "count"), ForEach: expression(content, "for_each"), EphemeralCount: d.module.Dialect == OpenTofu}
+	r := Repetition{Count: expression(content, "count"), ForEach: expression(content, "for_each")}
+	r.EphemeralCount = d.module.Dialect == OpenTofu
 	if r.Count != nil && r.ForEach != nil {
 		const summary = `Invalid combination of "count" and "for_each"`
 		if at := r.ForEach.Range(); at.Filename == r.Count.Range().Filename {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfhost/tfhost/addrs"
@@ -20,7 +22,13 @@ func (p *planner) checkDialect(planned *plan.Plan) hcl.Diagnostics {
 			return diag.Errorf(summary, "OpenTofu would read the .tofu files in %s, and Terraform would not. %s", c.Module.Dir, config.DialectHint)
 		}
 	}
+	moved := p.moves.ModulesThatOpenTofuMoves(p.previous)
 	for _, change := range planned.Changes {
+		holdsIt := func(module addrs.ModuleInstance) bool { return module.Contains(change.Addr.Module) }
+		if change.Has(plan.Delete) && slices.ContainsFunc(moved, holdsIt) {
+			return diag.Errorf(summary, "The module of %s has gained or lost count. Terraform would destroy the object, "+
+				"and OpenTofu would move it. %s", change.Addr, config.DialectHint)
+		}
 		if change.Addr.Resource.Mode != addrs.Managed || len(change.Ops) != 1 || p.settingsOf(change).RetainOnDelete {
 			continue
 		}

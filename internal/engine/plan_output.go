@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
@@ -27,6 +28,8 @@ func (p *planner) rootOutput(name string, value cty.Value) {
 		change.Op = 0
 	case !existed:
 		change.Op = plan.Create
+	case p.Config.Dialect() == config.OpenTofu && stored.Deprecated != p.Config.Module.Outputs[name].Deprecated:
+		change.Op = plan.Update
 	case sameValue(change.After, change.Before) && change.AfterSensitive == change.BeforeSensitive:
 		change.Op = 0
 	default:

@@ -37,7 +37,7 @@ func (m *Moves) Apply(state *statefile.State) (map[addrs.AbsResourceInstance]Ori
 		state: state, origins: map[addrs.AbsResourceInstance]Origin{},
 		indexed: map[addrs.AbsResource]bool{}, deposed: map[addrs.AbsResourceInstance][]addrs.DeposedKey{},
 	}
-	statements := slices.Concat(m.implied(state), m.impliedForModules(state), m.statements)
+	statements := slices.Concat(m.implied(state), m.impliedForModules(state, m.config.Dialect()), m.statements)
 	if len(statements) == 0 {
 		return v.origins, nil
 	}

@@ -11,7 +11,7 @@ import (
 
 // impliedForModules gives the moves between module.x and module.x[0], innermost first. OpenTofu makes them and
 // Terraform does not, so in Terraform's dialect only a call with enabled has one.
-func (m *Moves) impliedForModules(state *statefile.State) []*statement {
+func (m *Moves) impliedForModules(state *statefile.State, dialect config.Dialect) []*statement {
 	stored := map[addrs.ModuleInstance]bool{}
 	for addr, resource := range state.Resources {
 		for module := addr.Module; !module.IsRoot() && !stored[module] && len(resource.Objects) > 0; module = module.Parent() {
@@ -20,7 +20,7 @@ func (m *Moves) impliedForModules(state *statefile.State) []*statement {
 	}
 	var statements []*statement
 	for module := range stored {
-		to, ok := m.impliedDestination(module)
+		to, ok := m.impliedDestination(module, dialect)
 		if !ok || stored[to] {
 			continue
 		}
@@ -33,9 +33,18 @@ func (m *Moves) impliedForModules(state *statefile.State) []*statement {
 	return statements
 }
 
-func (m *Moves) impliedDestination(module addrs.ModuleInstance) (addrs.ModuleInstance, bool) {
+// ModulesThatOpenTofuMoves gives the module instances of a state that OpenTofu would move to or from count by itself.
+func (m *Moves) ModulesThatOpenTofuMoves(state *statefile.State) []addrs.ModuleInstance {
+	var modules []addrs.ModuleInstance
+	for _, s := range m.impliedForModules(state, config.OpenTofu) {
+		modules = append(modules, s.from.target().Module)
+	}
+	return modules
+}
+
+func (m *Moves) impliedDestination(module addrs.ModuleInstance, dialect config.Dialect) (addrs.ModuleInstance, bool) {
 	called := m.config.Descendant(module.Module())
-	if called == nil || called.Call.ForEach != nil || called.Call.Enabled == nil && m.config.Dialect() != config.OpenTofu {
+	if called == nil || called.Call.ForEach != nil || called.Call.Enabled == nil && dialect != config.OpenTofu {
 		return module, false
 	}
 	from, to := addrs.IntKey(0), addrs.InstanceKey{}

@@ -5,6 +5,7 @@ package storage
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -117,7 +118,7 @@ func race(t *testing.T, s store) {
 	}
 	for i, apply := range applies {
 		// Terraform gives up if a lock changes hands just as it asks who has it.
-		mayGiveUp := i%2 == 1 && (s.kind == "s3" || s.kind == "local")
+		mayGiveUp := i%2 == 1 && slices.Contains([]string{"local", "s3", "azurerm", "gcs"}, s.kind)
 		for try := 0; try < 5 && mayGiveUp && strings.Contains(apply.output(), "Error acquiring the state lock"); try++ {
 			apply = tools[i].startArgs(apply.cmd.Args[1:]...)
 		}

@@ -118,7 +118,7 @@ require (
 
 require (
 	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.24.1
-	github.com/Azure/azure-sdk-for-go/sdk/storage/azblob v1.8.0
+	github.com/Azure/azure-sdk-for-go/sdk/storage/azblob v1.8.0 // 1.8.4 brings Apache Arrow, for a kind of listing that is not used here
 	github.com/AzureAD/microsoft-authentication-library-for-go v1.10.1
 	software.sslmate.com/src/go-pkcs12 v0.8.0
 )

@@ -168,7 +168,8 @@ action "test_action" "notify" {
 }`)
 	path := filepath.Join(t.TempDir(), "plan")
 	w.must(w.SavePlan(t.Context(), w.plan(tfhost.PlanOptions{Invoke: notify(t)}), path))
-	if data, err := os.ReadFile(path); err != nil || bytes.Contains(data, []byte("token-of")) || !bytes.HasPrefix(data, []byte("tfhost plan 3")) {
+	data, err := os.ReadFile(path)
+	if err != nil || bytes.Contains(data, []byte("token-of")) || !bytes.HasPrefix(data, []byte("tfhost plan 3")) {
 		t.Errorf("the saved plan has the ephemeral value, or a format that 0.1.0 would read: %v", err)
 	}
 	saved, diags := w.LoadPlan(t.Context(), path)

@@ -46,7 +46,8 @@ func (d *decoder) listBlock(block *hcl.Block) {
 	d.checkName("resource type", r.Addr.Type, block.LabelRanges[0])
 	d.checkName("list block", r.Addr.Name, block.LabelRanges[1])
 	if content.Attributes["provider"] == nil {
-		d.errorf(block.DefRange, `Missing "provider" attribute`, "A list block names its provider, as in provider = %s.", r.Addr.ImpliedProvider())
+		d.errorf(block.DefRange, `Missing "provider" attribute`,
+			"A list block names its provider, as in provider = %s.", r.Addr.ImpliedProvider())
 	}
 	r.ProviderRef, r.Provider = d.providerOf(r.Addr, content.Attributes["provider"], r.TypeRange)
 	if first := d.module.Resources[r.Addr]; first != nil {

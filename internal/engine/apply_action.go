@@ -80,7 +80,8 @@ func (a *applier) invoke(ctx context.Context, node *graph.Node, v *plan.Invocati
 	i := a.instances[v.Action]
 	a.mu.Unlock()
 	if i == nil {
-		return diag.Errorf("Action has no configuration", "The plan invokes %s, but the configuration has no such instance. Plan again.", v.Action)
+		return diag.Errorf("Action has no configuration",
+			"The plan invokes %s, but the configuration has no such instance. Plan again.", v.Action)
 	}
 	k, diags := a.kindOf(node)
 	if diags.HasErrors() {

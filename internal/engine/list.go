@@ -58,8 +58,8 @@ func (i *instance) listArgument(name string, expr hcl.Expression, otherwise cty.
 	value, _ = value.UnmarkDeep()
 	value, err := convert.Convert(value, otherwise.Type())
 	if err != nil || value.IsNull() {
-		return otherwise, append(diags,
-			diag.ErrorAt(expr.Range(), fmt.Sprintf("Invalid %q argument", name), "It must be a %s, and not null.", otherwise.Type().FriendlyName())...)
+		return otherwise, append(diags, diag.ErrorAt(expr.Range(), fmt.Sprintf("Invalid %q argument", name),
+			"It must be a %s, and not null.", otherwise.Type().FriendlyName())...)
 	}
 	return value, diags
 }
@@ -117,7 +117,9 @@ func (p *planner) runList(ctx context.Context, i *instance, k *kind, name string
 
 	schema := p.schemas[k.config.Provider].Resource(addrs.Managed, k.name)
 	for n, listed := range found {
-		object := FoundObject{DisplayName: listed.DisplayName, Identity: listed.Identity, IdentityVersion: schema.Identity.Version, Value: listed.Value}
+		object := FoundObject{
+			DisplayName: listed.DisplayName, Identity: listed.Identity, IdentityVersion: schema.Identity.Version, Value: listed.Value,
+		}
 		if p.querying.generate {
 			object.Generated, more = i.generateBlocks(ctx, k, schema, fmt.Sprint(name, "_", n), listed)
 			diags = append(diags, more...)

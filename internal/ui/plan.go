@@ -168,8 +168,9 @@ func (p *Printer) Applied(result *tfhost.ApplyResult, destroy bool) {
 		operation, text = "destroy", fmt.Sprintf("Destroy complete! Resources: %d destroyed.", result.Destroyed)
 	}
 	if p.stream {
-		p.emitSummary(operation,
-			tfhost.Totals{Import: result.Imported, Add: result.Added, Change: result.Changed, Destroy: result.Destroyed, Invoke: result.Invoked}, text)
+		p.emitSummary(operation, tfhost.Totals{
+			Import: result.Imported, Add: result.Added, Change: result.Changed, Destroy: result.Destroyed, Invoke: result.Invoked,
+		}, text)
 	} else {
 		p.Styledf(style.BoldGreen, "\n%s\n", text)
 	}

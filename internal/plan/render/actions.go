@@ -25,7 +25,7 @@ func (r report) actionEntries(invocations []*plan.Invocation) ([]actionEntry, er
 		if err != nil {
 			return nil, err
 		}
-		value := tree.FromObject(v.Config, schema.Block)
+		value := r.shown(tree.FromObject(v.Config, schema.Block))
 		if value.IsNull() {
 			value = tree.From(rules.EmptyValue(schema.Block))
 		}

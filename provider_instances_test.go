@@ -278,3 +278,13 @@ func TestAnObjectThatANewKeyLeavesBehindIsWarnedOf(t *testing.T) {
 		}
 	}
 }
+
+func TestAnActionIsRefusedAProviderWithInstances(t *testing.T) {
+	t.Parallel()
+	r := newRegions(t, modulesIn(`"eu"`))
+	r.write("m/action.tf", `
+		action "test_action" "a" {
+		  config { name = "a" }
+		}`)
+	r.refuses(tfhost.PlanOptions{}, "supports only for resources")
+}

@@ -129,10 +129,6 @@ func (r *run) connect(k *kind) {
 
 func (r *run) kindOf(node *graph.Node) (*kind, hcl.Diagnostics) {
 	k := &kind{config: providerOf(node), name: node.Resource.Type, node: node, family: r.families[node.Provider]}
-	if mode := node.Resource.Mode; k.family != nil && mode != addrs.Managed && mode != addrs.Data && mode != addrs.Ephemeral {
-		return nil, diag.Unsupported(diag.ErrorAt(r.outline.Resource(node.Addr()).Config.Range, "Unsupported feature",
-			"%s cannot use %s, which has for_each. Give it a provider block without for_each.", node.Addr(), node.Provider))
-	}
 	r.connect(k)
 	schema := r.schemas[node.Provider.Provider]
 	k.schema = schema.Resource(node.Resource.Mode, k.name)

@@ -104,6 +104,11 @@ func secretsOf(p *plan.Plan) map[string]plan.Secrets {
 	return secrets
 }
 
+// hasProviderKeys tells a plan that 0.1.0 would call damaged, unless its format says that it is of a later release.
+func hasProviderKeys(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.Provider.Key.Kind() != addrs.KindNone })
+}
+
 // Encode gives the bytes of a file. It fails on a value that must not be stored.
 func Encode(file *File) ([]byte, error) {
 	var e encoder
@@ -116,7 +121,7 @@ func Encode(file *File) ([]byte, error) {
 
 	version, body := 1, any(&doc)
 	switch secrets := secretsOf(file.Plan); {
-	case len(file.Plan.Unread) > 0 || actions != nil:
+	case len(file.Plan.Unread) > 0 || actions != nil || hasProviderKeys(file.Plan):
 		version, body = 3, &partialDocument{secretDocument{doc, secrets}, mapped(file.Plan.Unread, addrs.AbsResourceInstance.String), actions}
 	case len(secrets) > 0:
 		version, body = 2, &secretDocument{doc, secrets}

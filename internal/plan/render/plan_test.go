@@ -203,7 +203,7 @@ func BenchmarkPlan(b *testing.B) {
 			b.ReportAllocs()
 			all := schemas(b)
 			for b.Loop() {
-				if err := Plan(io.Discard, p, nil, all, false); err != nil {
+				if err := Plan(io.Discard, p, nil, all, Options{}); err != nil {
 					b.Fatal(err)
 				}
 			}

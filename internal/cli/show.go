@@ -45,7 +45,8 @@ func showCommand() command {
 }
 
 func (s showFlags) check(f *flags, args []string) error {
-	subjects := slices.DeleteFunc([]bool{len(args) > 0, *s.state, *s.plan != "", *s.config, *s.module != ""}, func(on bool) bool { return !on })
+	asked := []bool{len(args) > 0, *s.state, *s.plan != "", *s.config, *s.module != ""}
+	subjects := slices.DeleteFunc(asked, func(on bool) bool { return !on })
 	switch {
 	case len(subjects) > 1:
 		return errors.New("give only one of a file, -state, -plan, -config and -module")

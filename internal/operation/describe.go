@@ -32,7 +32,8 @@ func (r *Runner) WriteConfig(ctx context.Context, out io.Writer, variables []pro
 	if diags.HasErrors() {
 		return diags
 	}
-	err := planjson.WriteConfig(out, planjson.Input{Config: cfg, Schemas: schemas, Provisioner: provisionerSchema, Constraint: joinConstraints})
+	input := planjson.Input{Config: cfg, Schemas: schemas, Provisioner: provisionerSchema, Constraint: joinConstraints}
+	err := planjson.WriteConfig(out, input)
 	return diags.Extend(diag.FromError("Cannot write the configuration", err))
 }
 

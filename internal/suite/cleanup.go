@@ -67,7 +67,8 @@ func warnOfLeftovers(ctx context.Context, runner *operation.Runner) hcl.Diagnost
 		fmt.Fprintf(&list, "  %s, run %q, at %s\n", left.File, left.Run, left.Time.Format("2006-01-02 15:04 MST"))
 	}
 	return diags.Extend(diag.Warningf("An earlier test left objects behind",
-		"These runs were killed, or could not destroy all that they had made:\n\n%s\nRun \"tfhost test -cleanup\" to destroy what is left.", &list))
+		"These runs were killed, or could not destroy all that they had made:\n\n%s\nRun \"tfhost test -cleanup\" to destroy what is left.",
+		&list))
 }
 
 // CleanUp destroys what earlier tests have left. A state that it cannot empty stays for another try.

@@ -100,7 +100,8 @@ func (f *file) providersOf(r *run) ([]providerUse, hcl.Diagnostics) {
 		case block == nil:
 			// checkRun has reported it.
 		case given != addr.Provider:
-			diags = diags.Extend(diag.ErrorAt(passed.Range, "Provider type mismatch", "%s is a configuration of %s, but in the module %q stands for %s.",
+			diags = diags.Extend(diag.ErrorAt(passed.Range, "Provider type mismatch",
+				"%s is a configuration of %s, but in the module %q stands for %s.",
 				passed.InParent, given.ForDisplay(), passed.InChild.LocalName, addr.Provider.ForDisplay()))
 		case !isNamed && addr.Alias != "":
 			diags = diags.Extend(diag.ErrorAt(passed.Range, "Unexpected provider configuration",

@@ -169,7 +169,8 @@ func (s *scope) declared(variable *config.Variable) cty.Value {
 	}
 	value, err := variable.Convert(given)
 	if err != nil {
-		s.report(diag.ErrorAt(variable.Range, "Invalid value for input variable", "The value is not suitable for var.%s: %s.", variable.Name, err))
+		s.report(diag.ErrorAt(variable.Range, "Invalid value for input variable",
+			"The value is not suitable for var.%s: %s.", variable.Name, err))
 	}
 	if variable.Ephemeral {
 		return value.Mark(marks.Ephemeral)

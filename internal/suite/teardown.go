@@ -71,7 +71,8 @@ func (f *file) destroy(ctx context.Context, st *state, options operation.PlanOpt
 	result.Left = managed(st.current)
 	result.Destroyed = before - len(result.Left)
 	// Warnings would only repeat those of the run.
-	result.Diagnostics = result.Diagnostics.Extend(slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError }))
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError })
+	result.Diagnostics = result.Diagnostics.Extend(diags)
 	if len(result.Left) > 0 && !result.Diagnostics.HasErrors() {
 		result.Diagnostics = result.Diagnostics.Extend(diag.Errorf("Objects were not destroyed", "%s is still in the state.", result.Left[0]))
 	}

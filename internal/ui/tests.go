@@ -147,7 +147,8 @@ func totalsOf(files ...tfhost.TestFile) testTotals {
 		}
 	}
 	return testTotals{
-		Passed: counts[tfhost.TestPassed], Failed: counts[tfhost.TestFailed], Errored: counts[tfhost.TestErrored], Skipped: counts[tfhost.TestSkipped],
+		Passed: counts[tfhost.TestPassed], Failed: counts[tfhost.TestFailed],
+		Errored: counts[tfhost.TestErrored], Skipped: counts[tfhost.TestSkipped],
 	}
 }
 

@@ -73,7 +73,8 @@ func (r *Repository) manifest(ctx context.Context, reference, artifactType strin
 		return m, err
 	}
 	if m.ArtifactType != artifactType {
-		return m, fmt.Errorf("%s of %s is an artifact of the type %q, and must be of %q", reference, r, cmp.Or(m.ArtifactType, "none"), artifactType)
+		return m, fmt.Errorf("%s of %s is an artifact of the type %q, and must be of %q",
+			reference, r, cmp.Or(m.ArtifactType, "none"), artifactType)
 	}
 	return m, nil
 }

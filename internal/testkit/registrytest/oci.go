@@ -64,7 +64,8 @@ func (s *Server) PushProvider(repository, tag string, zips map[string][]byte) {
 		entry["artifactType"], entry["platform"] = platformArtifact, object{"os": system, "architecture": architecture}
 		manifests = append(manifests, entry)
 	}
-	s.pushManifest(repository, tag, "application/vnd.oci.image.index.v1+json", object{"artifactType": providerArtifact, "manifests": manifests})
+	s.pushManifest(repository, tag, "application/vnd.oci.image.index.v1+json",
+		object{"artifactType": providerArtifact, "manifests": manifests})
 }
 
 // serveOCI answers as an OCI registry that lists one tag on a page.

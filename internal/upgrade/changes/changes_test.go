@@ -55,7 +55,7 @@ func TestAUsersRules(t *testing.T) {
 	for _, c := range [][3]string{
 		{`"format": 1`, `"format": 2`, `"format": 1`},
 		{`"rewritten"`, `"gone"`, `no action "gone"`},
-		{`"attribute"`, `"atribute"`, `atribute`},
+		{`"attribute"`, `"argument"`, `argument`},
 		{`"attribute": "zone",`, ``, `needs "attribute"`},
 		{`[VALUE]`, `[]`, `VALUE once`},
 		{`">= 2"`, `"new"`, `"versions"`},

@@ -62,7 +62,8 @@ func (r Rule) check() error {
 			return fmt.Errorf("the action %s needs %q", r.Action, key)
 		}
 	}
-	if provider, err := addrs.ParseProvider(r.Provider); err != nil || !strings.Contains(r.Provider, "/") || provider.ForDisplay() != r.Provider {
+	provider, err := addrs.ParseProvider(r.Provider)
+	if err != nil || !strings.Contains(r.Provider, "/") || provider.ForDisplay() != r.Provider {
 		return fmt.Errorf(`"provider" must be a source in lower case, such as "hashicorp/aws", and is %q`, r.Provider)
 	}
 	if _, err := version.NewConstraint(r.Versions); err != nil {

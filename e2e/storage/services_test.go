@@ -55,10 +55,14 @@ func tfeStore(t *testing.T, server *tfetest.Server, kind, workspaces string) sto
 	}
 }
 
-func tfeStores(kind string) func(*testing.T) func(*testing.T) store {
-	return func(*testing.T) func(*testing.T) store {
-		return func(t *testing.T) store { return tfeStore(t, tfetest.New(tfetest.Options{}), kind, `name = "one"`) }
-	}
+func remoteStores(*testing.T) func(*testing.T) store {
+	return func(t *testing.T) store { return tfeStore(t, tfetest.New(tfetest.Options{}), "remote", `name = "one"`) }
+}
+
+// cloudStores are left to .ci/full, as tfhost has the same store for them as for the remote backend.
+func cloudStores(t *testing.T) func(*testing.T) store {
+	testenv.Full(t)
+	return func(t *testing.T) store { return tfeStore(t, tfetest.New(tfetest.Options{}), "cloud", `name = "one"`) }
 }
 
 // inPieces has a state that is more than one key or one secret holds, even when it is compressed.

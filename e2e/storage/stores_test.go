@@ -122,7 +122,7 @@ func eachBackend(t *testing.T, tests map[string]func(*testing.T, store)) {
 			server, table := servers.ForTest(t, servers.StartS3, "seaweedfs"), servers.ForTest(t, servers.StartDynamoDB, "dynalite")
 			return func(t *testing.T) store { return s3Store(t, server, table) }
 		},
-		"consul": consulStores, "kubernetes": kubernetesStores, "remote": tfeStores("remote"), "cloud": tfeStores("cloud"),
+		"consul": consulStores, "kubernetes": kubernetesStores, "remote": remoteStores, "cloud": cloudStores,
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()

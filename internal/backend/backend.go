@@ -81,7 +81,7 @@ func CheckWorkspaceName(name string) error {
 func Sentence(err error) string {
 	text := err.Error()
 	// The names of arguments and of the product keep their case.
-	if word, _, _ := strings.Cut(text, " "); word == "the" || word == "this" || word == "a" {
+	if word, _, _ := strings.Cut(text, " "); slices.Contains([]string{"the", "this", "a", "there", "no"}, word) {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
 	if !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?") {

@@ -12,8 +12,8 @@ import (
 	"github.com/tfhost/tfhost/internal/backend/tfe"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
-	"github.com/tfhost/tfhost/internal/hostlogin"
 	"github.com/tfhost/tfhost/internal/install/cliconfig"
+	"github.com/tfhost/tfhost/internal/install/hostlogin"
 	"github.com/tfhost/tfhost/internal/project"
 	"github.com/tfhost/tfhost/internal/style"
 )

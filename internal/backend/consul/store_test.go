@@ -57,7 +57,6 @@ func (a agent) keysBelow(t *testing.T, place storetest.Place) (keys []string) {
 }
 
 func (a agent) run(t *testing.T) {
-	storetest.Run(t, a.place)
 	t.Run("large states", a.testLargeStates)
 	t.Run("a missing chunk", a.testMissingChunk)
 	t.Run("no lock", a.testNoLock)
@@ -68,6 +67,7 @@ func TestStandIn(t *testing.T) {
 	server := httptest.NewServer(servers.NewConsulStandIn())
 	t.Cleanup(server.Close)
 	a := agent(server.Listener.Addr().String())
+	storetest.Run(t, a.place)
 	a.run(t)
 	t.Run("a lapsed session", a.testLapsedSession)
 }
@@ -75,7 +75,8 @@ func TestStandIn(t *testing.T) {
 func TestConsul(t *testing.T) {
 	t.Parallel()
 	a := agent(servers.ForTest(t, servers.StartConsul, "consul").Address)
-	t.Run("contract", func(t *testing.T) { a.run(t) })
+	storetest.Run(t, storetest.FaultsIfFull(a.place))
+	a.run(t)
 	t.Run("a token for the state alone", a.testNarrowToken)
 	t.Run("a lapsed session", a.testLapsedSession)
 	t.Run("a lock outlasts its session's time to live", func(t *testing.T) {

@@ -81,9 +81,9 @@ type collection struct {
 	url    string
 }
 
-func (c collection) call(ctx context.Context, method, rest, accept string, body []byte) ([]byte, error) {
+func (c collection) call(ctx context.Context, method, suffix, accept string, body []byte) ([]byte, error) {
 	header := http.Header{"Accept": {accept}, "Content-Type": {whole}}
-	answer, err := c.client.Do(ctx, webapi.Request{Method: method, URL: c.url + rest, Header: header, Body: body})
+	answer, err := c.client.Do(ctx, webapi.Request{Method: method, URL: c.url + suffix, Header: header, Body: body})
 	if err != nil || answer.Succeeded() {
 		return answer.Body, err
 	}

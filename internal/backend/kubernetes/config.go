@@ -69,8 +69,8 @@ func configFiles(v backend.Values) []string {
 		files = filepath.SplitList(v.Getenv("KUBE_CONFIG_PATHS"))
 	}
 	for i, file := range files {
-		if rest, inHome := strings.CutPrefix(filepath.ToSlash(file), "~/"); inHome {
-			file = filepath.Join(v.Env.Home(), rest)
+		if below, inHome := strings.CutPrefix(filepath.ToSlash(file), "~/"); inHome {
+			file = filepath.Join(v.Env.Home(), below)
 		}
 		files[i] = v.Path(file)
 	}

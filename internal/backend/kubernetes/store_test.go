@@ -84,7 +84,6 @@ func (c cluster) expectPlain(t *testing.T, place storetest.Place, want []byte) {
 }
 
 func (c cluster) run(t *testing.T) {
-	storetest.Run(t, c.place)
 	t.Run("large states", c.testLargeStates)
 	t.Run("a new label", c.testNewLabel)
 	t.Run("a lost part", c.testLostPart)
@@ -93,6 +92,7 @@ func (c cluster) run(t *testing.T) {
 func TestStandIn(t *testing.T) {
 	t.Parallel()
 	c := serve(t, servers.NewKubernetesStandIn())
+	storetest.Run(t, c.place)
 	c.run(t)
 	t.Run("a write of several parts is cut short", c.testCutShort)
 }
@@ -100,6 +100,7 @@ func TestStandIn(t *testing.T) {
 func TestKubernetes(t *testing.T) {
 	t.Parallel()
 	c := serve(t, servers.ForTest(t, servers.StartKubernetes, "kubernetes").Plain())
+	storetest.Run(t, storetest.FaultsIfFull(c.place))
 	c.run(t)
 	t.Run("a role with no right to create", c.testNarrowRole)
 }

@@ -66,33 +66,11 @@ func connect(ctx context.Context, v backend.Values, hostname string, services []
 	return a, nil
 }
 
-// resource is an object in a request, and related one that it refers to.
-type (
-	resource struct {
-		Type          string             `json:"type"`
-		ID            string             `json:"id,omitempty"`
-		Attributes    attributes         `json:"attributes,omitempty"`
-		Relationships map[string]related `json:"relationships,omitempty"`
-	}
-	attributes map[string]any
-	// related has a resource or a list of them. It is also the form of a whole request.
-	related struct {
-		Data any `json:"data"`
-	}
-)
-
-// call sends data, if there is any, to a path below the base.
-func (a *api) call(ctx context.Context, method, path string, data *related) ([]byte, error) {
+// call sends a body, if there is one, to a path below the base.
+func (a *api) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	request := webapi.Request{
-		Method: method, URL: strings.TrimSuffix(a.base.String(), "/") + "/" + path,
+		Method: method, URL: strings.TrimSuffix(a.base.String(), "/") + "/" + path, Body: body,
 		Header: http.Header{"Accept": {mediaType}, "Content-Type": {mediaType}, "Authorization": {"Bearer " + a.token}},
-	}
-	if data != nil {
-		var err error
-		request.Body, err = json.Marshal(data)
-		if err != nil {
-			return nil, err
-		}
 	}
 	answer, err := a.client.Do(ctx, request)
 	switch {
@@ -119,8 +97,8 @@ func refusal(answer webapi.Answer) error {
 func missing(err error) bool { return webapi.Refused(err, http.StatusNotFound) }
 
 // send is for a request whose answer does not matter.
-func (a *api) send(ctx context.Context, method, path string, data *related) error {
-	_, err := a.call(ctx, method, path, data)
+func (a *api) send(ctx context.Context, method, path string, body []byte) error {
+	_, err := a.call(ctx, method, path, body)
 	return err
 }
 
@@ -134,10 +112,10 @@ type page[T any] struct {
 	}
 }
 
-func fetchPage[T any](ctx context.Context, a *api, method, path string, data *related) (page[T], error) {
+func fetchPage[T any](ctx context.Context, a *api, method, path string, body []byte) (page[T], error) {
 	result := page[T]{}
-	body, err := a.call(ctx, method, path, data)
-	if err == nil && (json.Unmarshal(body, &result) != nil || result.Data == nil) {
+	answer, err := a.call(ctx, method, path, body)
+	if err == nil && (json.Unmarshal(answer, &result) != nil || result.Data == nil) {
 		err = errNotTheAPI
 	}
 	if err != nil {
@@ -147,8 +125,8 @@ func fetchPage[T any](ctx context.Context, a *api, method, path string, data *re
 }
 
 // fetch gives the data of an answer.
-func fetch[T any](ctx context.Context, a *api, method, path string, data *related) (T, error) {
-	result, err := fetchPage[T](ctx, a, method, path, data)
+func fetch[T any](ctx context.Context, a *api, method, path string, body []byte) (T, error) {
+	result, err := fetchPage[T](ctx, a, method, path, body)
 	return *result.Data, err
 }
 

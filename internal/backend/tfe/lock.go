@@ -41,7 +41,7 @@ func (s *store) Lock(ctx context.Context, info statefile.LockInfo) error {
 		return err
 	}
 	reason := fmt.Sprintf(reasonFormat, info.Operation, info.Who, info.Created.Format(time.RFC3339), info.ID)
-	err = s.send(ctx, http.MethodPost, w.path("actions/lock"), &related{resource{Attributes: attributes{"reason": reason}}})
+	err = s.send(ctx, http.MethodPost, w.path("actions/lock"), encode(resource{Attributes: attributes{Reason: reason}}))
 	if webapi.Refused(err, http.StatusConflict) {
 		w, err = s.find(ctx)
 		// A try whose answer was lost may have taken the lock.

@@ -161,11 +161,11 @@ func (s *store) catchUp(ctx context.Context, w workspace) ([]byte, error) {
 func (s *store) addVersion(ctx context.Context, w workspace, data []byte) (string, error) {
 	s.uploadFailed = true
 	fresh := s.describe(data)
-	version, err := fetch[stateVersion](ctx, s.api, http.MethodPost, w.path("state-versions"), &related{fresh})
+	version, err := fetch[stateVersion](ctx, s.api, http.MethodPost, w.path("state-versions"), encode(fresh))
 	if webapi.Says(err, "missing") && webapi.Says(err, ": state") {
 		// An old server takes the content in the same request.
-		fresh.Attributes["state"] = data
-		version, err = fetch[stateVersion](ctx, s.api, http.MethodPost, w.path("state-versions"), &related{fresh})
+		fresh.Attributes.State = data
+		version, err = fetch[stateVersion](ctx, s.api, http.MethodPost, w.path("state-versions"), encode(fresh))
 		return version.ID, err
 	}
 	if err != nil {
@@ -200,12 +200,12 @@ func whilePending(ctx context.Context, try func() error) error {
 // describe forces a version that does not follow from the current one, as whoever writes that has been asked already.
 func (s *store) describe(data []byte) resource {
 	next := headingOf("", data)
-	fresh := resource{Type: "state-versions", Attributes: attributes{
-		"serial": next.serial, "lineage": next.lineage, "md5": fmt.Sprintf("%x", md5.Sum(data)), "json-state-outputs": outputsOf(data),
-		"force": s.current.id != "" && (next.lineage != s.current.lineage || next.serial <= s.current.serial),
-	}}
+	fresh := resource{Type: "state-versions", Attributes: attributes{versionAttributes: &versionAttributes{
+		Serial: next.serial, Lineage: next.lineage, MD5: fmt.Sprintf("%x", md5.Sum(data)), Outputs: outputsOf(data),
+		Force: s.current.id != "" && (next.lineage != s.current.lineage || next.serial <= s.current.serial),
+	}}}
 	if s.runID != "" {
-		fresh.Relationships = map[string]related{"run": {resource{Type: "runs", ID: s.runID}}}
+		fresh.Relationships.Run = &document[resource]{resource{Type: "runs", ID: s.runID}}
 	}
 	return fresh
 }

@@ -68,28 +68,28 @@ func (s *store) findOrCreate(ctx context.Context) (workspace, error) {
 
 // create makes a workspace that executes locally, as the organization's default is likely to be another mode.
 func (s *store) create(ctx context.Context) (workspace, error) {
-	fresh := resource{Type: "workspaces", Attributes: attributes{"name": s.name, "execution-mode": "local"}}
-	fresh.Relationships = map[string]related{}
-	if s.byTags() {
-		tags := s.tagResources()
-		fresh.Relationships[tags[0].Type] = related{tags}
+	fresh := resource{Type: "workspaces", Attributes: attributes{Name: s.name, ExecutionMode: "local"}}
+	if len(s.tags) > 0 {
+		fresh.Relationships.Tags = &document[[]resource]{s.tagResources()}
+	} else if len(s.bindings) > 0 {
+		fresh.Relationships.Bindings = &document[[]resource]{s.tagResources()}
 	}
 	if s.project != "" {
 		project, err := s.findOrCreateProject(ctx)
 		if err != nil {
 			return workspace{}, fmt.Errorf("the project %q: %w", s.project, err)
 		}
-		fresh.Relationships["project"] = related{resource{Type: "projects", ID: project}}
+		fresh.Relationships.Project = &document[resource]{resource{Type: "projects", ID: project}}
 	}
-	return fetch[workspace](ctx, s.api, http.MethodPost, s.organizationPath("workspaces"), &related{fresh})
+	return fetch[workspace](ctx, s.api, http.MethodPost, s.organizationPath("workspaces"), encode(fresh))
 }
 
 func (c choice) tagResources() (tags []resource) {
 	for _, name := range c.tags {
-		tags = append(tags, resource{Type: "tags", Attributes: attributes{"name": name}})
+		tags = append(tags, resource{Type: "tags", Attributes: attributes{Name: name}})
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.bindings)) {
-		tags = append(tags, resource{Type: "tag-bindings", Attributes: attributes{"key": key, "value": c.bindings[key]}})
+		tags = append(tags, resource{Type: "tag-bindings", Attributes: attributes{Key: key, Value: c.bindings[key]}})
 	}
 	return tags
 }
@@ -118,9 +118,9 @@ func (s *store) admit(ctx context.Context, adopt bool) error {
 		return err
 	}
 	if len(s.tags) > 0 {
-		return s.send(ctx, http.MethodPost, existing.path("relationships/tags"), &related{s.tagResources()})
+		return s.send(ctx, http.MethodPost, existing.path("relationships/tags"), encode(s.tagResources()))
 	}
-	return s.send(ctx, http.MethodPatch, existing.path("tag-bindings"), &related{s.tagResources()})
+	return s.send(ctx, http.MethodPatch, existing.path("tag-bindings"), encode(s.tagResources()))
 }
 
 func (s *store) checkLocal(ctx context.Context, w workspace) error {
@@ -178,7 +178,7 @@ func (s *service) findOrCreateProject(ctx context.Context) (string, error) {
 	if err != nil || id != "" {
 		return id, err
 	}
-	fresh := resource{Type: "projects", Attributes: attributes{"name": s.project}}
-	created, err := fetch[project](ctx, s.api, http.MethodPost, s.organizationPath("projects"), &related{fresh})
+	fresh := resource{Type: "projects", Attributes: attributes{Name: s.project}}
+	created, err := fetch[project](ctx, s.api, http.MethodPost, s.organizationPath("projects"), encode(fresh))
 	return created.ID, err
 }

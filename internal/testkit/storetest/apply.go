@@ -11,6 +11,7 @@ import (
 	"github.com/tfhost/tfhost/internal/backend"
 	"github.com/tfhost/tfhost/internal/environ"
 	"github.com/tfhost/tfhost/internal/testkit/servers"
+	"github.com/tfhost/tfhost/internal/testkit/testenv"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -68,6 +69,17 @@ func (p Place) expectTidy(t *testing.T) {
 	}
 	if store.Log != nil {
 		expectPieces(t, store)
+	}
+}
+
+// FaultsIfFull leaves the failing of each request to the slow tests, for a real server whose stand-in gets that every time.
+func FaultsIfFull(fresh func(t *testing.T) Place) func(t *testing.T) Place {
+	return func(t *testing.T) Place {
+		place := fresh(t)
+		if !testenv.IsFull() {
+			place.Wire = nil
+		}
+		return place
 	}
 }
 

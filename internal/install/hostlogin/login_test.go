@@ -9,7 +9,7 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/hostlogin"
+	"github.com/tfhost/tfhost/internal/install/hostlogin"
 	"github.com/tfhost/tfhost/internal/install/cliconfig"
 )
 

@@ -63,6 +63,17 @@ func TestCallersStoreGetsOnlyEncryptedStates(t *testing.T) {
 	}
 }
 
+func TestAnEncryptionBlockTellsTheDialect(t *testing.T) {
+	w := newWorld(t, "")
+	w.write("main.tf", encryptedMain)
+	w.must(w.apply(w.plan(tfhost.PlanOptions{Inputs: passphrase("correct horse battery")})))
+	settings, _, _ := strings.Cut(encryptedMain, "resource ")
+	w.write("main.tf", settings+"removed { from = terraform_data.a }")
+	if totals := w.plan(tfhost.PlanOptions{Inputs: passphrase("correct horse battery")}).Totals(); totals != (tfhost.Totals{Forget: 1}) {
+		t.Errorf("OpenTofu would forget the object, and the plan has %+v", totals)
+	}
+}
+
 func TestOneDerivationServesToReadAndToWrite(t *testing.T) {
 	store, asked := &memoryStore{}, 0
 	ask := func(context.Context, tfhost.VariableQuestion) (string, error) {

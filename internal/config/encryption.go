@@ -38,6 +38,12 @@ type EncryptionTarget struct {
 	Range    hcl.Range
 }
 
+// HasEncryption reports whether the root module has an encryption block. It leaves every fault to the loader.
+func HasEncryption(options LoadOptions) bool {
+	base, override := new(decoder).skimSettings(options, map[string]*hcl.File{}, schema("", "encryption"))
+	return len(base.Blocks)+len(override.Blocks) > 0
+}
+
 // LoadEncryption gives the root module's encryption block with the text of TF_ENCRYPTION over it, or nil if there is
 // neither. Like LoadBackend it gives the files that it parsed. The text is not among them, so that no message quotes it.
 func LoadEncryption(options LoadOptions, text string) (*Encryption, map[string]*hcl.File, hcl.Diagnostics) {

@@ -103,6 +103,8 @@ func (p *Project) dialectOfTraces() DialectChoice {
 		return DialectChoice{config.Terraform, "the state"}
 	case p.hasInstalledFrom(addrs.TerraformRegistry):
 		return DialectChoice{config.Terraform, "what is installed"}
+	case config.HasEncryption(config.LoadOptions{Dir: p.Files()}):
+		return DialectChoice{config.OpenTofu, "the encryption block"}
 	}
 	return DialectChoice{Dialect: config.Terraform}
 }

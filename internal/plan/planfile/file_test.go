@@ -103,6 +103,13 @@ func secretFile() *File {
 func partialFile() *File {
 	file := secretFile()
 	file.Plan.Unread = []addrs.AbsResourceInstance{file.Plan.Changes[1].Addr}
+	change := file.Plan.Changes[0]
+	file.Plan.Invoke = must(addrs.ParseAction(`module.m["a.b"].action.x_y.z[0]`))
+	trigger := plan.Trigger{Resource: change.Addr, Event: config.AfterUpdate, Block: 1, Index: 2}
+	file.Plan.Invocations = []*plan.Invocation{
+		{Action: file.Plan.Invoke, Provider: change.Provider, Config: change.After, Trigger: trigger},
+		{Action: file.Plan.Invoke, Provider: change.Provider, Config: change.Before},
+	}
 	return file
 }
 
@@ -110,7 +117,7 @@ func partialFile() *File {
 func TestSampleSetsEveryField(t *testing.T) {
 	file := partialFile()
 	p := file.Plan
-	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0]} {
+	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0], *p.Invocations[0]} {
 		for field, value := range reflect.ValueOf(sample).Fields() {
 			if value.IsZero() {
 				t.Errorf("%T.%s is not set", sample, field.Name)

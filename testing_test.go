@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/internal/testkit/registrytest"
 	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
@@ -257,5 +258,38 @@ func TestACleanupPassesOverATestUnderWay(t *testing.T) {
 	w.wantVerdicts(t.Context(), tfhost.TestOptions{}, "create pass")
 	if found != 0 {
 		t.Errorf("the cleanup found %d things", found)
+	}
+}
+
+func TestARunTakesAVersionOfAModuleFromARegistry(t *testing.T) {
+	s := newSite(t)
+	for _, version := range []string{"1.0.0", "2.0.0"} {
+		s.registry.Put("/"+version+".zip", registrytest.Zip(t, map[string]string{
+			"main.tf":       `module "inner" { source = "./inner" }`,
+			"inner/main.tf": fmt.Sprintf(`output "version" { value = %q }`, version),
+		}))
+		s.registry.PublishModule("acme/setup/aws", version, "/"+version+".zip")
+	}
+	s.write("main.tf", "")
+	s.write("tests/main.tftest.hcl", `
+		run "setup" {
+		  module {
+		    source  = "HOST/acme/setup/aws"
+		    version = "~> 1.0"
+		  }
+		  assert {
+		    condition     = module.inner.version == "1.0.0"
+		    error_message = "Another version."
+		  }
+		}`)
+	_, diags := s.open().Test(t.Context(), tfhost.TestOptions{})
+	s.wantError(diags, "Module not installed")
+	s.init()
+	// Terraform finds the module under this key, so either can follow the other's init.
+	if manifest := s.read(".terraform/modules/modules.json"); !strings.Contains(manifest, `"test.tests.main.setup.inner"`) {
+		t.Errorf("the manifest is %s", manifest)
+	}
+	if result, diags := s.open().Test(t.Context(), tfhost.TestOptions{}); diags.HasErrors() || result.Status != tfhost.TestPassed {
+		t.Errorf("%+v, %v", result, diags)
 	}
 }

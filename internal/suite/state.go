@@ -102,7 +102,7 @@ func (s *setup) isReal(change *plan.Change) bool {
 	if change.Addr.Resource.Mode != addrs.Managed {
 		return false
 	}
-	_, isDouble := s.mocks.Object(change.Addr, change.Provider)
+	_, isDouble := s.mocks.Object(change.Addr, change.Provider.Block())
 	block := s.config.Resource(change.Addr.Config())
 	return !isDouble || block != nil && len(block.Provisioners) > 0
 }

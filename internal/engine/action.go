@@ -57,7 +57,7 @@ func (r *run) singleKind(node *graph.Node) (*kind, hcl.Diagnostics) {
 // actionsOf gives what plans and runs the actions of a kind, which in a test may be a mock.
 func (r *run) actionsOf(k *kind) (tfproto.ActionProvider, hcl.Diagnostics) {
 	actions, diags := asActionProvider(k.provider)
-	if r.Testing != nil && r.Testing.Mocks.Providers[k.config] != nil {
+	if r.Testing != nil && r.Testing.Mocks.Providers[k.config.Block()] != nil {
 		return mock.Actions{ActionProvider: actions}, diags
 	}
 	return actions, diags

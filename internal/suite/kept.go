@@ -90,8 +90,11 @@ func (k *kept) interrupted() hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, op := range k.session.Interrupted() {
 		advice := "The object is in the test's state, so it is destroyed with the others."
-		if op.Verb == journal.VerbCreate {
+		switch op.Verb {
+		case journal.VerbCreate:
 			advice = "The object may exist, and no state has it. Look for it, and delete it if it is there."
+		case journal.VerbInvoke:
+			advice = "The action may have run wholly, partly or not at all, and nothing undoes it."
 		}
 		diags = diags.Extend(diag.About(diag.Warningf("An operation on "+op.Addr.String()+" was interrupted",
 			"The test had asked the provider to %s, and has no result for it. %s", op, advice), op.Addr))

@@ -47,7 +47,7 @@ func (f *file) applyTo(
 	ctx context.Context, st *state, s *setup, run *operation.Run, planned *operation.Plan,
 ) (*engine.Applied, hcl.Diagnostics) {
 	var warnings hcl.Diagnostics
-	if st.kept == nil && !st.keyless && slices.ContainsFunc(planned.Data.Changes, s.isReal) {
+	if st.kept == nil && !st.keyless && s.doesAnythingReal(planned.Data) {
 		diags := st.keep(ctx, f.runner)
 		if diags.HasErrors() {
 			return nil, diags
@@ -95,6 +95,11 @@ func (st *state) apply(
 		st.current = applied.State
 	}
 	return applied, diags
+}
+
+func (s *setup) doesAnythingReal(planned *plan.Plan) bool {
+	runsForReal := func(i *plan.Invocation) bool { return s.mocks.Providers[i.Provider.Block()] == nil }
+	return slices.ContainsFunc(planned.Changes, s.isReal) || slices.ContainsFunc(planned.Invocations, runsForReal)
 }
 
 // isReal reports whether a change is to an object that is more than an entry in the state. Provisioners run for a mock too.

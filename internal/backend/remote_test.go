@@ -349,7 +349,7 @@ func TestJournalThatCannotBeReplayedIsNoSilence(t *testing.T) {
 
 	s.fail(nil)
 	second := s.pieceNames()[1]
-	for want, data := range map[string][]byte{"damaged": s.pieces[second][:40], "release does not read": []byte("tfhost journal 2\n")} {
+	for want, data := range map[string][]byte{"damaged": s.pieces[second][:40], "release does not read": []byte("tfhost journal 9\n")} {
 		s.pieces[second] = data
 		if _, diags := backend.Open(t.Context(), s.machine(t)); !strings.Contains(diags.Error(), want) {
 			t.Errorf("got %v, want %q", diags, want)

@@ -173,7 +173,7 @@ func TestStrayJournalHidesASensitiveID(t *testing.T) {
 func TestDamagedJournalStopsEverything(t *testing.T) {
 	for want, damage := range map[string][2]string{
 		"line 3 is damaged":       {"test_object.done", "test_object.dune"},
-		"release does not read":   {"journal 1", "journal 2"},
+		"release does not read":   {"journal 1", "journal 9"},
 		"not begin as a journal ": {"tfhost", "notes:"},
 	} {
 		dir := crashed(t)

@@ -16,8 +16,8 @@ import (
 )
 
 // HasChanges reports whether applying the plan would change an object, an address or an output, or run an action.
-// As in Terraform, a refresh-only plan that has read a data source counts too: Drift says whether anything has changed outside.
-func (p *Plan) HasChanges() bool { return p.made.Data.HasChanges() }
+// In Terraform's dialect, a refresh-only plan that has read a data source counts too: Drift says whether anything has changed outside.
+func (p *Plan) HasChanges() bool { return p.made.HasChanges() }
 
 // Errored reports whether planning failed, so that the plan is partial and cannot be applied.
 func (p *Plan) Errored() bool { return p.made.Data.Errored }

@@ -93,7 +93,7 @@ func (a *ancestry) addresses(ranks []int32, withOrphans bool) []addrs.ConfigReso
 }
 
 // recordDependencies gives each block its dependencies, and each data source what it awaits.
-func (b *builder) recordDependencies() {
+func (b *builder) recordDependencies(throughNamedModules bool) {
 	a := b.ancestry()
 	for id, node := range b.Nodes() {
 		if node.Kind != Block {
@@ -109,7 +109,7 @@ func (b *builder) recordDependencies() {
 		}
 		awaited := a.above[id]
 		if !node.block.Conditions {
-			awaited = b.awaited(a, node)
+			awaited = b.awaited(a, node, throughNamedModules)
 		}
 		node.Plan.Awaited = a.addresses(awaited, true)
 	}
@@ -142,8 +142,8 @@ func (b *builder) forceCreateBeforeDestroy() {
 
 // awaited gives the resources that a data source names directly, all that is behind the values
 // and modules in its depends_on, and all that is behind the depends_on of the modules around it.
-// As in Terraform, the depends_on of a module that it or one of those names whole counts too.
-func (b *builder) awaited(a *ancestry, data *Node) []int32 {
+// In Terraform, the depends_on of a module that it or one of those names whole counts too.
+func (b *builder) awaited(a *ancestry, data *Node, throughNamedModules bool) []int32 {
 	var sets [][]int32
 	collect := func(module addrs.Module, references []Reference, behindValues, behindBlocks bool) {
 		for i := range references {
@@ -161,7 +161,7 @@ func (b *builder) awaited(a *ancestry, data *Node) []int32 {
 	var inherit func(addrs.Module)
 	inheritNamed := func(module addrs.Module, references ...[]Reference) {
 		for _, reference := range slices.Concat(references...) {
-			if reference.Kind == ModuleClose && reference.Output == "" {
+			if throughNamedModules && reference.Kind == ModuleClose && reference.Output == "" {
 				inherit(module.Child(reference.Name))
 			}
 		}

@@ -15,6 +15,8 @@ type PlanBuilder struct {
 	Targets, Excludes []addrs.Target
 	// Invoke, if set, is an action that is asked for by name. The graph then has only what that needs.
 	Invoke addrs.ConfigResource
+	// OpenTofu has a data source await only the depends_on of the modules around it, and not of those that it names.
+	OpenTofu bool
 }
 
 // Orphan is a block that has objects in the state and is not in the configuration.
@@ -54,7 +56,7 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 
 	b.keepTargeted(nil)
 	b.closeAfterOrphans()
-	b.recordDependencies()
+	b.recordDependencies(!p.OpenTofu)
 	b.recordActionDependencies()
 	b.forceCreateBeforeDestroy()
 	b.addCloses()

@@ -11,22 +11,26 @@ import (
 	"github.com/tfhost/tfhost/internal/plan"
 )
 
+const dialectUnknown = "Cannot tell whether this directory is Terraform's or OpenTofu's"
+
+func (e *Engine) isOpenTofu() bool { return e.Config.Dialect() == config.OpenTofu }
+
 // checkDialect refuses a plan that has had to assume Terraform's dialect, if OpenTofu would do something else to real objects.
 func (p *planner) checkDialect(planned *plan.Plan) hcl.Diagnostics {
-	const summary = "Cannot tell whether this directory is Terraform's or OpenTofu's"
 	if !p.DialectInDoubt || planned.Mode != plan.Normal || p.request.stateOnly || p.mode == importing {
 		return nil
 	}
 	for c := range p.Config.All() {
 		if c.Module.HasTofuFiles {
-			return diag.Errorf(summary, "OpenTofu would read the .tofu files in %s, and Terraform would not. %s", c.Module.Dir, config.DialectHint)
+			return diag.Errorf(dialectUnknown,
+				"OpenTofu would read the .tofu files in %s, and Terraform would not. %s", c.Module.Dir, config.DialectHint)
 		}
 	}
 	moved := p.moves.ModulesThatOpenTofuMoves(p.previous)
 	for _, change := range planned.Changes {
 		holdsIt := func(module addrs.ModuleInstance) bool { return module.Contains(change.Addr.Module) }
 		if change.Has(plan.Delete) && slices.ContainsFunc(moved, holdsIt) {
-			return diag.Errorf(summary, "The module of %s has gained or lost count. Terraform would destroy the object, "+
+			return diag.Errorf(dialectUnknown, "The module of %s has gained or lost count. Terraform would destroy the object, "+
 				"and OpenTofu would move it. %s", change.Addr, config.DialectHint)
 		}
 		if change.Addr.Resource.Mode != addrs.Managed || len(change.Ops) != 1 || p.settingsOf(change).RetainOnDelete {
@@ -47,7 +51,7 @@ func (p *planner) checkDialect(planned *plan.Plan) hcl.Diagnostics {
 		default:
 			continue
 		}
-		return diag.ErrorAt(theirs.Config.Range, summary, difference, change.Addr, config.DialectHint)
+		return diag.ErrorAt(theirs.Config.Range, dialectUnknown, difference, change.Addr, config.DialectHint)
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func (p *planner) importObject(ctx context.Context, i *instance, k *kind, reques
 			"The provider found no object to import into %s. Check the ID, and the provider's region or endpoint.", i.addr)...)
 	}
 	var configured []cty.Path
-	if p.mode == importing {
+	if p.mode == importing || p.isOpenTofu() && i.block.Config.Body != nil {
 		// The block may be incomplete as yet, and is only asked what is sensitive.
 		c, _ := i.configuration()
 		configured = c.sensitive()

@@ -168,7 +168,7 @@ func (p *planner) buildGraph(ctx context.Context) (*graph.Graph, error) {
 	defer trace.Phase(ctx, "build plan graph")()
 	builder := graph.PlanBuilder{
 		Modules: p.outline.Graph, StoredOutputs: slices.Sorted(maps.Keys(p.previous.Outputs)),
-		Targets: p.request.Targets, Excludes: p.request.Excludes, Invoke: p.request.Invoke.Config(),
+		Targets: p.request.Targets, Excludes: p.request.Excludes, Invoke: p.request.Invoke.Config(), OpenTofu: p.isOpenTofu(),
 	}
 	for _, block := range slices.SortedFunc(maps.Keys(p.byBlock), addrs.ConfigResource.Compare) {
 		if p.outline.Resource(block) != nil || p.mode == importing {

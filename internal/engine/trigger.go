@@ -30,7 +30,8 @@ func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
 		}
 		resource := addrs.AbsResource{Module: i.addr.Module, Resource: ref.Resource}
 		change := p.changeOf(resource, ref)
-		if change == nil {
+		// OpenTofu counts the opening of an ephemeral resource as a change, though one that replaces nothing.
+		if change == nil && (!p.isOpenTofu() || ref.Resource.Mode != addrs.Ephemeral) {
 			if diags := p.checkIdleTrigger(resource, ref, trigger.At); diags.HasErrors() {
 				return false, diags
 			}
@@ -41,10 +42,18 @@ func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
 		if len(ref.Rest) == 0 {
 			return true, nil
 		}
-		if diags := body.CheckTraversal(p.outline.Resource(resource.Config()).Schema.Block, ref.Rest); diags.HasErrors() {
+		// To OpenTofu, an attribute that the schema lacks is one that never changes.
+		if diags := body.CheckTraversal(p.outline.Resource(resource.Config()).Schema.Block, ref.Rest); diags.HasErrors() && !p.isOpenTofu() {
 			return false, diags
 		}
-		if changesAt(change, config.PathOf(ref.Rest)) {
+		inValue, inSensitivity := changesAt(change, config.PathOf(ref.Rest))
+		switch {
+		case inValue:
+			return true, nil
+		case inSensitivity && p.DialectInDoubt:
+			return false, diag.ErrorAt(trigger.At, dialectUnknown,
+				"Only this value's sensitivity changes. Terraform would replace %s for that, and OpenTofu would not. %s", i.addr, config.DialectHint)
+		case inSensitivity && !p.isOpenTofu():
 			return true, nil
 		}
 	}
@@ -116,8 +125,8 @@ func (p *planner) decisiveChange(resource addrs.AbsResource, keys []addrs.Instan
 
 func triggers(change *plan.Change) bool { return change.Has(plan.Update) || change.IsReplace() }
 
-// changesAt counts a value that only becomes sensitive, or stops being so, as Terraform does.
-func changesAt(change *plan.Change, path cty.Path) bool {
+// changesAt tells a new value at a path from one that only becomes sensitive, or stops being so.
+func changesAt(change *plan.Change, path cty.Path) (inValue, inSensitivity bool) {
 	at := func(value cty.Value) cty.Value {
 		for _, step := range path {
 			whole, inherited := value.Unmark()
@@ -130,5 +139,9 @@ func changesAt(change *plan.Change, path cty.Path) bool {
 		}
 		return value
 	}
-	return !at(change.Before).RawEquals(at(change.After))
+	before, after := at(change.Before), at(change.After)
+	plainBefore, _ := before.UnmarkDeep()
+	plainAfter, _ := after.UnmarkDeep()
+	inValue = !plainBefore.RawEquals(plainAfter)
+	return inValue, !inValue && !before.RawEquals(after)
 }

@@ -200,6 +200,10 @@ func (m *Module) callValue(name string, outputs []string) cty.Value {
 	value := instances[addrs.InstanceKey{}]
 	if kind := child.Call.KeyKind(); kind != addrs.KindNone {
 		if value == cty.NilVal {
+			if len(child.Module.Outputs) == 0 && child.Dialect() == config.OpenTofu {
+				// OpenTofu knows a module's instances only by their outputs.
+				clear(instances)
+			}
 			value = uniform(collect(kind, instances, cty.DynamicPseudoType), child.Module, outputs)
 		} else if kind == addrs.KindInt {
 			value = cty.UnknownVal(cty.List(value.Type()))

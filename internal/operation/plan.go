@@ -171,6 +171,14 @@ func (r *Runner) checkGeneratedFile(path string) hcl.Diagnostics {
 	return nil
 }
 
+// HasChanges is that of the plan's data, in the configuration's dialect.
+func (p *Plan) HasChanges() bool {
+	if p.Config.Dialect() == config.OpenTofu {
+		return p.Data.HasDifferences()
+	}
+	return p.Data.HasChanges()
+}
+
 // WriteJSON writes the document of `terraform show -json`, which has the sensitive values in it.
 func (p *Plan) WriteJSON(out io.Writer) error {
 	return planjson.WritePlan(out, planjson.Input{

@@ -18,8 +18,12 @@ func (c *Change) Moved() bool { return c.PrevAddr != c.Addr }
 // HasChanges reports whether applying the plan would change an object, an address or an output, or run an action.
 // As in Terraform, a refresh-only plan that has read a data source counts, whatever it read, and its moves do not.
 func (p *Plan) HasChanges() bool {
-	drifted := slices.ContainsFunc(p.Drift, func(c *Change) bool { return len(c.Ops) > 0 })
-	if p.Mode == RefreshOnly && (drifted || !p.Invokes() && p.hasDataSources()) {
+	return p.HasDifferences() || p.Mode == RefreshOnly && !p.Invokes() && p.hasDataSources()
+}
+
+// HasDifferences is HasChanges as OpenTofu has it, to which a data source that was read is no change.
+func (p *Plan) HasDifferences() bool {
+	if p.Mode == RefreshOnly && slices.ContainsFunc(p.Drift, func(c *Change) bool { return len(c.Ops) > 0 }) {
 		return true
 	}
 	return len(p.Invocations) > 0 || slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Op != 0 }) ||

@@ -40,6 +40,9 @@ type importing struct {
 
 func (in Input) resourceChange(c *plan.Change) lazy[*resourceChange] {
 	return func() (*resourceChange, error) {
+		if isOpening(c) {
+			return openingChange(c), nil
+		}
 		schema, err := in.Schemas.Resource(c.Provider.Provider, c.Addr.Resource)
 		if err != nil {
 			return nil, err

@@ -83,7 +83,7 @@ func (in Input) document() *planDocument {
 			document.ResourceDrift = append(document.ResourceDrift, in.resourceChange(c))
 		}
 	}
-	for _, c := range p.Changes {
+	for _, c := range in.changes() {
 		if c.Listed() {
 			document.ResourceChanges = append(document.ResourceChanges, in.resourceChange(c))
 		}
@@ -120,7 +120,7 @@ func (in Input) variables() map[string]variable {
 
 func (in Input) plannedValues() *values {
 	kept := make(map[string]*plan.Change, len(in.Plan.Changes))
-	for _, c := range in.Plan.Changes {
+	for _, c := range in.changes() {
 		if c.Deposed == "" && c.Action() != plan.DeleteAction {
 			kept[c.Addr.String()] = c
 		}
@@ -148,6 +148,9 @@ func (in Input) plannedValues() *values {
 }
 
 func (in Input) plannedObject(c *plan.Change) (*object, error) {
+	if isOpening(c) {
+		return openedObject(c), nil
+	}
 	schema, err := in.Schemas.Resource(c.Provider.Provider, c.Addr.Resource)
 	if err != nil {
 		return nil, err

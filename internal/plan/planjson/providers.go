@@ -118,7 +118,7 @@ func usedProviders(m *config.Module) map[addrs.Provider]bool {
 		used[action.Provider] = true
 	}
 	for _, block := range m.Imports {
-		if block.To.Module.IsRoot() {
+		if block.To.Module.IsRoot() || m.Dialect == config.OpenTofu {
 			used[block.Provider] = true
 		}
 	}

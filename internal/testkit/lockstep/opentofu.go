@@ -28,9 +28,62 @@ func excuseOpenTofu(document map[string]any, s step) {
 	if prior, ok := document["prior_state"].(map[string]any); ok {
 		delete(prior, "terraform_version")
 	}
-	if slices.ContainsFunc(s.args, func(arg string) bool { return strings.HasPrefix(arg, "-target") || strings.HasPrefix(arg, "-exclude") }) {
+	selects := func(arg string) bool { return strings.HasPrefix(arg, "-target") || strings.HasPrefix(arg, "-exclude") }
+	if s.borrowed || slices.ContainsFunc(s.args, selects) {
 		delete(document, "relevant_attributes")
 	}
+	if s.borrowed {
+		eachObject(document, dropIdentity)
+		eachObject(document["configuration"], dropFunctionReferences)
+	}
+}
+
+func eachObject(value tree, visit func(map[string]any)) {
+	switch value := value.(type) {
+	case map[string]any:
+		visit(value)
+		for _, child := range value {
+			eachObject(child, visit)
+		}
+	case []any:
+		for _, child := range value {
+			eachObject(child, visit)
+		}
+	}
+}
+
+// dropIdentity takes from a resource or a change what OpenTofu does not know of.
+func dropIdentity(object map[string]any) {
+	if object["provider_name"] != nil || object["actions"] != nil {
+		for _, key := range []string{"identity", "identity_schema_version", "before_identity", "after_identity"} {
+			delete(object, key)
+		}
+	}
+}
+
+// dropFunctionReferences takes from an expression the calls of providers' functions, which OpenTofu lists as references.
+func dropFunctionReferences(object map[string]any) {
+	references, ok := object["references"].([]any)
+	if !ok {
+		return
+	}
+	references = slices.DeleteFunc(references, func(reference any) bool { return strings.HasPrefix(fmt.Sprint(reference), "provider::") })
+	object["references"] = references
+	if len(references) == 0 {
+		delete(object, "references")
+	}
+}
+
+// diffsUnderOpenTofu gives what can be compared of a plan's text, which the tool writes as Terraform does. OpenTofu has other
+// words for forgetting, and other ways with lists and nulls, which only a scenario that was written for it can avoid.
+func diffsUnderOpenTofu(diffs []string, plan planJSON, s step) []string {
+	switch {
+	case plan.forgets():
+		return nil
+	case s.borrowed:
+		return slices.DeleteFunc(diffs, func(line string) bool { return !strings.HasPrefix(line, "Plan: ") })
+	}
+	return diffs
 }
 
 func (p planJSON) forgets() bool {
@@ -40,9 +93,9 @@ func (p planJSON) forgets() bool {
 // JudgedByOpenTofu gives a scenario that was written for Terraform to OpenTofu. What it says of failures and of output is
 // then asked of the tool only where OpenTofu does so too. Its Run goes on after a difference, and gives Differences.
 func (s *Scenario) JudgedByOpenTofu() *Scenario {
-	borrowed := &Scenario{files: s.files, borrowed: true}
+	borrowed := &Scenario{files: s.files}
 	for _, step := range s.steps {
-		step.tofu, step.mayFail = true, true
+		step.tofu, step.borrowed, step.mayFail = true, true, true
 		borrowed.steps = append(borrowed.steps, step)
 	}
 	return borrowed

@@ -116,9 +116,8 @@ func (r result) view(s step) (resultView, error) {
 	if err != nil {
 		return view, err
 	}
-	if s.tofu && r.plan.forgets() {
-		// OpenTofu words these diffs in its own way, and the tool as Terraform does.
-		view.Diffs = nil
+	if s.tofu {
+		view.Diffs = diffsUnderOpenTofu(view.Diffs, r.plan, s)
 	}
 	for _, e := range r.events {
 		if e.kind != applyStart {

@@ -106,7 +106,7 @@ func (s *Scenario) Run(ctx context.Context, opts Options) error {
 	if err := errors.Join(os.Mkdir(r.work, 0o755), s.lay(r.work, "")); err != nil {
 		return err
 	}
-	if s.borrowed {
+	if s.steps[0].borrowed {
 		return r.runBorrowed(ctx)
 	}
 	for i, step := range s.steps {

@@ -21,8 +21,6 @@ import (
 type Scenario struct {
 	steps []step
 	files []txtar.File
-	// borrowed says that it was written for Terraform, and that OpenTofu judges it.
-	borrowed bool
 }
 
 type step struct {
@@ -35,8 +33,8 @@ type step struct {
 	places   bool // the "@" prefix
 	// excusing leaves out of a plan's JSON what differs on purpose.
 	excusing bool
-	// tofu says that OpenTofu is the judge.
-	tofu bool
+	// tofu says that OpenTofu is the judge, and borrowed that the scenario was written for Terraform all the same.
+	tofu, borrowed bool
 }
 
 func (s step) applies() bool { return s.command == "apply" || s.command == "destroy" }

@@ -84,7 +84,13 @@ func largeStates(t *testing.T, s store) {
 		if i%2 == 1 {
 			writer, reader = theirs, ours
 		}
-		writer.run(fmt.Sprint("apply -auto-approve -var=hashes=", hashes))
+		// Terraform first offers Consul the state in one piece. It fails if the refusal cuts the connection before all is sent.
+		command := fmt.Sprint("apply -auto-approve -var=hashes=", hashes)
+		apply := writer.start(command)
+		for tries := 0; i%2 == 1 && tries < 10 && strings.Contains(apply.output(), "/v1/txn"); tries++ {
+			apply = writer.start(command)
+		}
+		apply.succeeds()
 		reader.run(fmt.Sprint("plan -detailed-exitcode -var=hashes=", hashes))
 	}
 }

@@ -74,8 +74,11 @@ func Directory(ctx context.Context, runner *operation.Runner, options Options) (
 	}
 	for _, r := range m.roots {
 		// In a tree, a root with no state is likely a module for others to call.
-		if !options.DryRun && ctx.Err() == nil && (len(r.states) > 0 || !options.Recursive) {
-			m.ok(r.locate(r.prove(ctx)))
+		if options.DryRun || options.Recursive && len(r.states) == 0 {
+			continue
+		}
+		if !m.ok(r.locate(r.prove(ctx))) && ctx.Err() != nil {
+			break
 		}
 	}
 	return &m.result, m.diags

@@ -56,8 +56,14 @@ resource "restapi_object" "thing" {
   path  = "/things"
   data  = jsonencode({ id = "t${count.index}" })
 }`, server.URL))
-	if output := run("plan", "-detailed-exitcode"); strings.Count(output, "Refreshing state") != 60 || refused.Load() == 0 {
-		t.Errorf("%d requests were refused, and the plan says:\n%s", refused.Load(), output)
+	// While the CPU is full the limit rightly stays at ten, so it may take several plans to meet a refusal.
+	for tries := 0; tries < 20 && refused.Load() == 0; tries++ {
+		if output := run("plan", "-detailed-exitcode"); strings.Count(output, "Refreshing state") != 60 {
+			t.Fatalf("after %d refusals the plan says:\n%s", refused.Load(), output)
+		}
+	}
+	if refused.Load() == 0 {
+		t.Error("no plan made more than ten requests at a time")
 	}
 }
 

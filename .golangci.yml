@@ -80,7 +80,7 @@ linters:
             - *layered
             - "!$test"
             - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
-            - "!**/internal/{builtin,encryption,hostlogin,httpclient,install,login,statediff,stateops,upgrade}/**"
+            - "!**/internal/{builtin,encryption,httpclient,install,login,statediff,stateops,upgrade}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/backend
             - pkg: github.com/tfhost/tfhost/internal/builtin
@@ -96,7 +96,7 @@ linters:
             - *layered
             - "!$test"
             - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
-            - "!**/internal/{builtin,encryption,hostlogin,httpclient,install,login,statediff,stateops,upgrade,plan,policy}/**"
+            - "!**/internal/{builtin,encryption,httpclient,install,login,statediff,stateops,upgrade,plan,policy}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/plan
             - pkg: github.com/tfhost/tfhost/internal/policy
@@ -105,7 +105,7 @@ linters:
             - *layered
             - "!$test"
             - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
-            - "!**/internal/{builtin,encryption,hostlogin,httpclient,install,login,statediff,stateops,upgrade,plan,policy,config,eval,format,providers,rules,mock}/**"
+            - "!**/internal/{builtin,encryption,httpclient,install,login,statediff,stateops,upgrade,plan,policy,config,eval,format,providers,rules,mock}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/config
             - pkg: github.com/tfhost/tfhost/internal/eval

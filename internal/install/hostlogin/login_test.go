@@ -9,8 +9,8 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/environ"
-	"github.com/tfhost/tfhost/internal/install/hostlogin"
 	"github.com/tfhost/tfhost/internal/install/cliconfig"
+	"github.com/tfhost/tfhost/internal/install/hostlogin"
 )
 
 // The services are in a host block, so the host is never asked.

@@ -102,7 +102,10 @@ func (a *readAhead) startBlock(node *graph.Node) {
 	case k.family != nil:
 		a.startWithInstances(k)
 	case k.lane != nil:
-		a.startAll(k, a.readable(k))
+		// One that an instance of another provider block has made is read only if the configuration claims it.
+		a.startAll(k, slices.DeleteFunc(a.readable(k), func(entry statefile.Entry) bool {
+			return entry.Object.ProviderKey.Kind() != addrs.KindNone
+		}))
 	}
 }
 

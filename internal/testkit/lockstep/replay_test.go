@@ -72,7 +72,8 @@ func TestRecordingIsRepeatableAndGoesStale(t *testing.T) {
 			SkipStateRead: true, Recording: recording, Update: update,
 		})
 	}
-	config := files + `resource "terraform_data" "c" { input = [timestamp(), path.cwd] }` + "\n"
+	// The three form a chain, as Terraform's serial depends on timing where objects are made side by side.
+	config := files + `resource "terraform_data" "c" { input = [timestamp(), path.cwd, terraform_data.b.id] }` + "\n"
 	first, second := &Recording{}, &Recording{}
 	if err := errors.Join(run(config, first, true), run(config, second, true)); err != nil {
 		t.Fatal(err)

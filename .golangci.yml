@@ -39,6 +39,13 @@ linters:
             - "!**/internal/{testkit,cli,ui,migrate}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/migrate
+        transfer:
+          files:
+            - *layered
+            - "!$test"
+            - "!**/internal/{testkit,cli,ui,transfer}/**"
+          deny:
+            - pkg: github.com/tfhost/tfhost/internal/transfer
         suite:
           files:
             - *layered
@@ -50,7 +57,7 @@ linters:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,transfer,suite,operation,statetool}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/operation
             - pkg: github.com/tfhost/tfhost/internal/statetool
@@ -58,28 +65,28 @@ linters:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,transfer,suite,operation,statetool,states}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/states
         project:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,transfer,suite,operation,statetool,states,project}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/project
         engine:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,transfer,suite,operation,statetool,states,project,engine}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/engine
         services:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,transfer,suite,operation,statetool,states,project,engine,backend}/**"
             - "!**/internal/{builtin,encryption,httpclient,install,login,statediff,stateops,upgrade}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/backend
@@ -95,7 +102,7 @@ linters:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,transfer,suite,operation,statetool,states,project,engine,backend}/**"
             - "!**/internal/{builtin,encryption,httpclient,install,login,statediff,stateops,upgrade,plan,policy}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/plan
@@ -104,7 +111,7 @@ linters:
           files:
             - *layered
             - "!$test"
-            - "!**/internal/{testkit,cli,ui,migrate,suite,operation,statetool,states,project,engine,backend}/**"
+            - "!**/internal/{testkit,cli,ui,migrate,transfer,suite,operation,statetool,states,project,engine,backend}/**"
             - "!**/internal/{builtin,encryption,httpclient,install,login,statediff,stateops,upgrade,plan,policy,config,eval,format,providers,rules,mock}/**"
           deny:
             - pkg: github.com/tfhost/tfhost/internal/config

@@ -8,6 +8,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/stateops"
 	"github.com/tfhost/tfhost/internal/statetool"
+	"github.com/tfhost/tfhost/internal/transfer"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -37,6 +38,41 @@ func (w *Workspace) MoveState(ctx context.Context, options MoveStateOptions) (mo
 		ToFile: options.ToFile, BackupPath: options.BackupPath, ToFileBackupPath: options.ToFileBackupPath, DryRun: options.DryRun,
 	})
 	return convertEach(moved, func(move stateops.Move) StateMove { return StateMove(move) }), diags
+}
+
+// TransferOptions say how to carry out a transfer.
+type TransferOptions struct {
+	// DryRun takes no lock and changes nothing.
+	DryRun bool
+	// Undo moves the objects back, also if the plans will not be empty.
+	Undo bool
+	// SkipRefresh has both plans trust their states.
+	SkipRefresh bool
+}
+
+// Transfer is what was, or would be, moved between two states.
+type Transfer struct {
+	// From and To are the directories that the objects leave and go to.
+	From, To string
+	// Moves is empty if an earlier run has made them.
+	Moves []StateMove
+	// Resumed says that an interrupted run had left objects in both states.
+	Resumed bool
+	// Proven says that both plans are empty afterwards. Only an undo goes ahead without that.
+	Proven bool
+}
+
+// TransferState moves objects between the states of two initialized directories, as a file says. It holds both locks,
+// and first proves that both plans will be empty. A run that was interrupted is finished by the next. With errors the result is nil.
+func (w *Workspace) TransferState(ctx context.Context, file string, options TransferOptions) (*Transfer, hcl.Diagnostics) {
+	result, diags := transfer.Run(ctx, w.runner(), file, transfer.Options(options))
+	if result == nil {
+		return nil, diags
+	}
+	return &Transfer{
+		From: result.From, To: result.To, Resumed: result.Resumed, Proven: result.Proven,
+		Moves: convertEach(result.Moves, func(move stateops.Move) StateMove { return StateMove(move) }),
+	}, diags
 }
 
 // RemoveStateOptions say what to forget.

@@ -143,6 +143,7 @@ func (b *builder) readCheckDataLast() {
 		}
 		if changed == noNode {
 			changed = b.addBarrier(node.Addr(), "all changed")
+			b.allChanged = b.nodes[changed]
 			for other, operation := range b.Nodes() {
 				if operation.Kind.IsOperation() && !inCheck(operation) {
 					// Weak, as an operation may wait for the whole module that holds the check.

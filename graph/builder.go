@@ -41,6 +41,8 @@ type builder struct {
 	pending []attachedReferences
 	destroy destroyIndex
 	actions actionIndex
+	// allChanged is the barrier that the data sources of checks wait for, if there are any.
+	allChanged *Node
 
 	errs []error
 	// report is nil unless somebody asked what the steps do.

@@ -127,8 +127,13 @@ func (b *builder) forceCreateBeforeDestroy() {
 		if node.Kind.IsOperation() {
 			b.annotated(node)
 		}
+		// As in Terraform, it goes on through a check's data source to the changes that come before that.
+		var later map[ID]bool
+		if node == b.allChanged {
+			later = b.allWaitingFor(id)
+		}
 		for _, e := range b.edges[id] {
-			if e.strength == firm {
+			if e.strength == firm || later != nil && !later[e.to] {
 				force(e.to)
 			}
 		}
@@ -138,6 +143,19 @@ func (b *builder) forceCreateBeforeDestroy() {
 			force(id)
 		}
 	}
+}
+
+// allWaitingFor gives a node, and those that wait for it directly or not.
+func (b *builder) allWaitingFor(id ID) map[ID]bool {
+	waiters, found := b.Waiters(), map[ID]bool{id: true}
+	for queue := []ID{id}; len(queue) > 0; queue = queue[1:] {
+		for _, waiter := range waiters[queue[0]] {
+			if !found[waiter] {
+				found[waiter], queue = true, append(queue, waiter)
+			}
+		}
+	}
+	return found
 }
 
 // awaited gives the resources that a data source names directly, all that is behind the values

@@ -27,6 +27,7 @@ func commands() []command {
 		statePullCommand(),
 		statePushCommand(),
 		stateMvCommand(),
+		stateTransferCommand(),
 		stateRmCommand(),
 		stateReplaceProviderCommand(),
 		stateUpgradeCommand(),

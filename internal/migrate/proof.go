@@ -22,7 +22,8 @@ func (r *root) prove(ctx context.Context) hcl.Diagnostics {
 	}
 	options := operation.PlanOptions{Inputs: remembering(r.options.Inputs), SkipRefresh: true}
 	proof, planned := r.runner.Plan(ctx, options)
-	for _, repair := range []repair{addedDefaults, sensitiveMarks} {
+	// An object that is no longer to be replaced shows more of what it lacks.
+	for _, repair := range []repair{r.lostInRenames, addedDefaults, addedDefaults, sensitiveMarks} {
 		if planned.HasErrors() {
 			break
 		}

@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -53,25 +52,7 @@ func (r *root) pluginDirs() []string {
 }
 
 // locate words a root's diagnostics for the top.
-func (r *root) locate(diags hcl.Diagnostics) hcl.Diagnostics {
-	if r.dir == "." {
-		return diags
-	}
-	located := make(hcl.Diagnostics, len(diags))
-	for i, d := range diags {
-		d := *d
-		switch {
-		case d.Subject != nil:
-			subject := *d.Subject
-			subject.Filename = path.Join(r.dir, subject.Filename)
-			d.Subject, d.Context = &subject, nil
-		case d.Severity == hcl.DiagError:
-			d.Detail = fmt.Sprintf("In %s: %s", r.dir, d.Detail)
-		}
-		located[i] = &d
-	}
-	return located
-}
+func (r *root) locate(diags hcl.Diagnostics) hcl.Diagnostics { return diag.Below(r.dir, diags) }
 
 // loadUpgraded checks the result before it is written. What is marked for a person may keep it from loading.
 func (r *root) loadUpgraded(ctx context.Context) hcl.Diagnostics {

@@ -28,6 +28,8 @@ type Manager struct {
 	Hold *Hold
 	// Waiting, if set, is told that another run has the lock that this one waits for.
 	Waiting func(holder statefile.LockInfo)
+	// Foreseen has states, by their Location, that terraform_remote_state is given in place of the stored ones.
+	Foreseen map[string]*statefile.State
 }
 
 // New gives a project's manager, and has the project read terraform_remote_state through it.

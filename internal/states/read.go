@@ -170,6 +170,9 @@ func (m *Manager) readRemote(
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	if foreseen := m.Foreseen[store.Location()]; foreseen != nil {
+		return foreseen, nil
+	}
 	setup, diags := m.Encryption(ctx, "")
 	if diags.HasErrors() {
 		return nil, diags

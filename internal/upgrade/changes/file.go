@@ -45,9 +45,9 @@ func (c *Catalog) Add(text []byte) error {
 
 func (r Rule) check() error {
 	needed, known := map[Action][]string{
-		Default: {"attribute", "value"}, Empty: nil, Unhash: {"attribute"}, RaiseVersion: {"value"},
+		Default: {"attribute", "value"}, Empty: nil, Unhash: {"attribute"}, RaiseVersion: {"value"}, TrimSuffix: {"attribute", "value"},
 		Removed: {"attribute"}, Renamed: {"attribute", "to"}, ReadOnly: {"attribute"}, Replaced: {"attribute", "to", "value"},
-		Rewritten: {"attribute", "with"}, Repointed: {"attribute", "to", "with"}, Retyped: {"to"}, Redefined: {"attribute", "to"},
+		Rewritten: {"attribute", "with"}, Repointed: {"attribute", "to", "with"}, Retyped: {"to"}, Redefined: {"attribute"},
 		BoolWord: {"attribute"}, NullIfEmpty: {"attribute"}, Advice: nil,
 	}[r.Action]
 	if !known {
@@ -77,6 +77,8 @@ func (r Rule) checkResult() error {
 	switch {
 	case r.To != "" && !hclsyntax.ValidIdentifier(r.To):
 		return fmt.Errorf(`"to" must be a name, and is %q`, r.To)
+	case r.When != nil && !slices.Contains([]Action{Removed, Renamed, Replaced, Rewritten, Repointed}, r.Action):
+		return fmt.Errorf(`the action %s takes no "when"`, r.Action)
 	case r.Action == Rewritten && (diags.HasErrors() || strings.Count(r.With, Placeholder) != 1):
 		return errors.New(`"with" must be arguments or blocks that have the word ` + Placeholder + " once")
 	case r.Action == Retyped && slices.ContainsFunc(r.Types, func(name string) bool { return !strings.HasPrefix(name, "data.") }):

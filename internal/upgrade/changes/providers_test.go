@@ -2,6 +2,7 @@ package changes
 
 import (
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,6 +59,23 @@ func TestRulesFitTheRealProviders(t *testing.T) {
 }
 
 func fits(rule Rule, schema *tfproto.Schema) bool {
+	for {
+		outer, rest, isNested := strings.Cut(rule.Attribute, ".")
+		if !isNested {
+			break
+		}
+		inner := &tfproto.Block{Attributes: map[string]*tfproto.Attribute{}}
+		if nested := schema.Block.Blocks[outer]; nested != nil {
+			inner = &nested.Block
+		} else if schema.Block.Attributes[outer] == nil {
+			return false
+		} else {
+			for name, ty := range schema.Block.Attributes[outer].Type.ElementType().AttributeTypes() {
+				inner.Attributes[name] = &tfproto.Attribute{Type: ty, Optional: true}
+			}
+		}
+		rule.Attribute, schema = rest, &tfproto.Schema{Block: inner, Type: inner.ImpliedType()}
+	}
 	attribute := schema.Block.Attributes[rule.Attribute]
 	switch rule.Action {
 	case Empty:
@@ -71,13 +89,19 @@ func fits(rule Rule, schema *tfproto.Schema) bool {
 	case Replaced:
 		return attribute == nil && schema.Type.HasAttribute(rule.To)
 	case Redefined:
-		return attribute != nil && schema.Type.HasAttribute(rule.To)
+		return attribute != nil && (rule.To == "" || schema.Type.HasAttribute(rule.To))
 	case BoolWord:
 		return hasString(schema.Block, rule.Attribute)
 	case Retyped:
 		return true
-	case Advice, Rewritten, Repointed:
-		return attribute == nil || !attribute.Optional && !attribute.Required
+	case Advice:
+		// Some are for what was a block, or was gone for a few releases.
+		return schema.Block.Blocks[rule.Attribute] == nil || strings.Contains(rule.Versions, "<")
+	case Repointed:
+		return (attribute == nil || !attribute.Optional && !attribute.Required) && schema.Type.HasAttribute(rule.To)
+	case Rewritten:
+		written := regexp.MustCompile(`^(?:dynamic ")?(\w+)`).FindStringSubmatch(rule.With)[1]
+		return attribute == nil && schema.Type.HasAttribute(written)
 	case ReadOnly:
 		return attribute != nil && !attribute.Optional && !attribute.Required
 	case Default:

@@ -24,6 +24,8 @@ const (
 	Empty Action = "empty"
 	// Unhash puts back a value of which only the SHA-1 was stored, if another object has it.
 	Unhash Action = "unhash"
+	// TrimSuffix takes the string Value off the end of the stored one.
+	TrimSuffix Action = "trim_suffix"
 	// RaiseVersion takes an object to the schema version in Value from the one before, when the other rules do that step's work.
 	RaiseVersion Action = "raise_version"
 	// Removed drops the attribute. References can use To, if that is set.
@@ -40,7 +42,7 @@ const (
 	Repointed Action = "repointed"
 	// Retyped says that a data source has given way to the type To.
 	Retyped Action = "retyped"
-	// Redefined says that the attribute has another value today, and To has the old one.
+	// Redefined says that the attribute has another value today, and To, if that is set, has the old one.
 	Redefined Action = "redefined"
 	// BoolWord says that an argument of that name, at any depth, is a string that takes only "true" and "false".
 	BoolWord Action = "bool_word"
@@ -63,13 +65,18 @@ type Rule struct {
 	// Versions is a constraint on the version that is upgraded to.
 	Versions string `json:"versions"`
 	// Types are resource types, with "data." before those of data sources.
-	Types     []string        `json:"types"`
-	Action    Action          `json:"action"`
-	Attribute string          `json:"attribute"`
-	To        string          `json:"to"`
-	With      string          `json:"with"`
-	Value     json.RawMessage `json:"value"`
-	Reason    string          `json:"reason"`
+	Types  []string `json:"types"`
+	Action Action   `json:"action"`
+	// Attribute has the names of the blocks around it first, with dots between.
+	Attribute string `json:"attribute"`
+	// When, if set, has the strings that other arguments of the same block must be.
+	When map[string]string `json:"when"`
+	// From is the attribute that a Repointed argument took, if that need not have been the id.
+	From   string          `json:"from"`
+	To     string          `json:"to"`
+	With   string          `json:"with"`
+	Value  json.RawMessage `json:"value"`
+	Reason string          `json:"reason"`
 }
 
 type catalog struct {

@@ -46,6 +46,8 @@ func (t *Tree) fixBlock(b block, wasOld bool) {
 		b.file.unquote(b.Body.Item("providers"))
 	case "resource", "data":
 		t.fixResource(b)
+	case "provider":
+		t.followRules(b)
 	}
 	if kind != "locals" {
 		b.file.unquote(b.Body.Item("depends_on"))
@@ -65,8 +67,8 @@ func (t *Tree) tidyBlock(b block, wasOld bool) {
 	case "resource", "data":
 		t.checkResource(b)
 	case "provider":
-		if schema := t.schemaOf(b); schema != nil {
-			t.checkArguments(b, b.Body, schema.Block, "alias", "version")
+		if s := t.sectionOf(b); s.schema != nil {
+			t.checkArguments(s, "alias", "version")
 		}
 	}
 	for _, item := range evaluatedItems(b) {

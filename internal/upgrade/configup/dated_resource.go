@@ -27,10 +27,7 @@ func (t *Tree) fixResource(b block) {
 }
 
 // stillTakes reports whether an argument can be set, as a deprecated one can.
-func (t *Tree) stillTakes(b block, name string) bool {
-	schema := t.schemaOf(b)
-	return schema != nil && settable(schema.Block, name)
-}
+func (t *Tree) stillTakes(b block, name string) bool { return t.sectionOf(b).takes(name) }
 
 func settable(schema *tfproto.Block, name string) bool {
 	attribute := schema.Attributes[name]
@@ -48,27 +45,37 @@ func (t *Tree) checkResource(b block) {
 		b.file.note(b.Item, "The provider no longer has the type %s. %s", b.Labels[0].Text,
 			t.advice(b, "", "Its arguments are converted without a schema."))
 	default:
-		known := []string{"count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"}
-		for _, item := range b.Body.Items {
-			if _, changed := t.applicableRule(b, item); changed {
-				known = append(known, item.Name())
-			}
-		}
-		t.checkArguments(b, b.Body, schema.Block, known...)
+		t.checkArguments(t.sectionOf(b), "count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection")
 	}
 }
 
-// checkArguments marks what a provider no longer takes, where no rule says what became of it.
-func (t *Tree) checkArguments(b block, body *syntax.Node, schema *tfproto.Block, known ...string) {
-	for _, item := range body.Items {
-		switch name := item.Name(); {
-		case name == "//" || name == "dynamic" || slices.Contains(known, name):
-		case !settable(schema, name):
-			b.file.note(item, "The provider no longer takes %s here. %s", name, t.advice(b, name, "Its upgrade guide says what replaces it."))
-		case schema.Blocks[name] != nil:
-			for _, nested := range item.Blocks(0) {
-				t.checkArguments(b, nested.Body, &schema.Blocks[name].Block)
-			}
+// checkArguments marks what a provider no longer takes or now requires, where no rule says what became of it.
+func (t *Tree) checkArguments(s section, known ...string) {
+	const seeGuide = "Its upgrade guide says what replaces it."
+	f, given := s.block.file, map[string]bool{}
+	for _, item := range s.body.Items {
+		name := item.Name()
+		rule, changed := t.applicableRule(s, item)
+		given[name], given[rule.To] = true, true
+		attribute := s.schema.Attributes[name]
+		switch {
+		case name == "//" || name == "dynamic" || changed || slices.Contains(known, name):
+		case !s.takes(name):
+			f.note(item, "The provider no longer takes %s here. %s", name, t.advice(s.block, s.prefix+name, seeGuide))
+		case attribute != nil && attribute.Type.IsPrimitiveType() && item.Value.Kind == syntax.Object:
+			f.note(item, "%s is no longer a block. %s", name, t.advice(s.block, s.prefix+name, seeGuide))
+		}
+		for _, inner := range s.within(item) {
+			t.checkArguments(inner)
+		}
+	}
+	// A provider's arguments may come from the environment, and an override file has only some.
+	if s.prefix != "" || len(f.module.index[resourceName(s.block)]) != 1 {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.schema.Attributes)) {
+		if s.schema.Attributes[name].Required && !given[name] {
+			f.note(s.block.Item, "The provider now requires %s in %s. Give it the value that the object has.", name, resourceName(s.block))
 		}
 	}
 }
@@ -128,6 +135,8 @@ func (t *Tree) checkReferences(b block, e expression) {
 		typeName, name := resource.Labels[0].Text, r.attribute.Name
 		successor, _ := t.findRule(resource, name, changes.Removed, changes.Renamed)
 		switch rule, redefined := t.findRule(resource, name, changes.Redefined); {
+		case redefined && rule.To == "":
+			e.file.note(e.item, "%s.%s has changed its meaning: %s.", typeName, name, rule.Reason)
 		case redefined && e.file.wasOld:
 			e.follow(r, resource, rule)
 		case redefined:

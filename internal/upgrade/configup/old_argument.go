@@ -31,7 +31,7 @@ func (p *pass) argument(b block, items ...*syntax.Item) *argument {
 	a := &argument{pass: p, file: b.file, block: b, items: items}
 	a.Scope, a.Pins = a, p.pins
 	a.Note = func(format string, args ...any) { a.file.note(items[0], format, args...) }
-	a.Read = func(name string) { p.readAsIs[a.fileName(name)] = true }
+	a.Read = func(name string) { p.readAsIs[a.file.module.fileName(name)] = true }
 	return a
 }
 

@@ -64,11 +64,11 @@ func (m *module) hasCount(resource string) bool {
 const fromTop = "\x00"
 
 // fileName gives the name, from the tree's directory, of a path that the argument's module reads.
-func (a *argument) fileName(known string) string {
+func (m *module) fileName(known string) string {
 	if name, ok := strings.CutPrefix(known, fromTop); ok || path.IsAbs(name) {
 		return path.Clean(name)
 	}
-	return path.Join(a.file.module.nearestRoot().dir, known)
+	return path.Join(m.nearestRoot().dir, known)
 }
 
 // path deals with path.module and path.root, which were absolute. That matters where an object keeps the value.

@@ -14,7 +14,10 @@ import (
 	"github.com/tfhost/tfhost/tfproto"
 )
 
-const remoteState = "terraform_remote_state"
+const (
+	remoteState  = "terraform_remote_state"
+	templateFile = "template_file"
+)
 
 // blockSchema gives an empty schema where there is none, so that every argument is found missing.
 func (p *pass) blockSchema(b block) *tfproto.Block {
@@ -26,6 +29,10 @@ func (p *pass) blockSchema(b block) *tfproto.Block {
 	}
 	if schema := p.schemaOf(b); schema != nil {
 		return schema.Block
+	}
+	if b.Labels[0].Text == templateFile {
+		// Its provider was never built for today's newer machines.
+		return schemaOfTypes(map[string]cty.Type{"vars": cty.Map(cty.String)})
 	}
 	return &tfproto.Block{}
 }
@@ -44,7 +51,7 @@ func (p *pass) resourceBlock(b block) {
 			p.blocksBySchema(a, 0, builtinSchema(name))
 		case name == "provisioner":
 			p.blocksBySchema(a, 1, builtinSchema(name))
-		case name == "template" && b.Labels[0].Text == "template_file":
+		case name == "template" && b.Labels[0].Text == templateFile:
 			p.templateArgument(a)
 		case name == "environment" && b.Labels[0].Text == remoteState:
 			a.assign("workspace", a.translate(cty.String))
@@ -142,6 +149,11 @@ func (p *pass) blocksBySchema(a *argument, labels int, schema *tfproto.Block) {
 func (a *argument) dynamicBlock(schema *tfproto.Block) {
 	item := a.items[0]
 	v := a.translate(cty.String)
+	for _, rule := range a.pass.rulesOf(a.block) {
+		if old, within := strings.CutPrefix(rule.Attribute, item.Name()+"."); within && !strings.Contains(old, ".") && !settable(schema, old) {
+			a.Note("The provider no longer takes %s in %s, so this block leaves it out. See whether the values have it.", old, item.Name())
+		}
+	}
 	if v.Map != nil && v.List == nil {
 		v.Code = "[" + v.Code + "]"
 	}

@@ -33,7 +33,7 @@ func (p *pass) templateArgument(a *argument) {
 	switch {
 	case inline:
 	case v.Constant != nil && v.Constant.IsFile:
-		v.Code = cmp.Or(p.templateFile(a, a.fileName(v.Constant.Text)), v.Code)
+		v.Code = cmp.Or(p.templateFile(a, a.file.module.fileName(v.Constant.Text)), v.Code)
 	case v.Constant == nil || p.upgradeTemplate(a, v.Constant.Text) != v.Constant.Text:
 		a.Note("This template could not be upgraded from here. In it $$ is no longer a dollar, %%{ must be %%%%{, and operators convert nothing.")
 	}

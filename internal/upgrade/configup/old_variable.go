@@ -130,14 +130,25 @@ func (p *pass) variableType(m *module, name string) interp.Type {
 		default:
 			t = t.Scalar()
 		}
+		isTyped := v.declared && t.Constraint() != "any" && !p.pins.NeedsAnyType(v.place())
 		switch {
-		case v.declared && t.Constraint() != "any":
-			return t.Stringified()
-		case m.isRoot && !v.declared && !t.IsCollection():
-			return p.pins.Input(t, v.place())
+		case isTyped:
+			t = t.Stringified()
+		case m.isRoot && (!v.declared || p.pins.NeedsAnyType(v.place())) && !t.IsCollection():
+			t = p.pins.Input(t, v.place())
+		}
+		if p.isForOthers(m) {
+			return interp.FromOutside(t, v.place(), isTyped)
 		}
 		return t
 	})
+}
+
+// isForOthers reports whether a root has no sign of being applied itself, and so may be a module that others call.
+func (p *pass) isForOthers(m *module) bool {
+	backendType, _ := p.Backend(m.dir)
+	return m.isRoot && m.stateRelease == nil && backendType == "" &&
+		!slices.ContainsFunc(p.varFilesOf(m), func(f *file) bool { return m.reads(f.Name) })
 }
 
 func (v variable) place() interp.Place {
@@ -156,7 +167,11 @@ func (p *pass) variableBlock(b block) {
 	for _, items := range groups(b.Body) {
 		switch a := p.literalArgument(f, items); items[0].Name() {
 		case "type":
-			a.assignKeyword(t.Constraint())
+			constraint := t.Constraint()
+			if p.pins.NeedsAnyType(v.place()) {
+				constraint = "any"
+			}
+			a.assignKeyword(constraint)
 		case "default":
 			p.assignSource(a, m, b.name(), "default")
 		default:

@@ -62,13 +62,18 @@ func (t *Tree) ruleFor(b block, attribute string) (changes.Rule, bool) {
 	return t.findRule(b, attribute, changes.Removed, changes.Renamed, changes.ReadOnly, changes.Replaced)
 }
 
-// findRule gives the first rule with one of the actions for an attribute of a resource or provider block.
-func (t *Tree) findRule(b block, attribute string, actions ...changes.Action) (changes.Rule, bool) {
+// rulesOf gives the rules for a resource or provider block.
+func (t *Tree) rulesOf(b block) []changes.Rule {
 	provider, typeName := t.providerFor(b.file.module, providerName(b)), b.Labels[0].Text
 	if b.Item.Name() == "provider" {
 		typeName = changes.ProviderBlock
 	}
-	for _, rule := range t.Rules.Rules(provider, t.providers[provider].Version, resourceMode(b), typeName) {
+	return t.Rules.Rules(provider, t.providers[provider].Version, resourceMode(b), typeName)
+}
+
+// findRule gives the first rule with one of the actions for an attribute of such a block.
+func (t *Tree) findRule(b block, attribute string, actions ...changes.Action) (changes.Rule, bool) {
+	for _, rule := range t.rulesOf(b) {
 		if rule.Attribute == attribute && slices.Contains(actions, rule.Action) {
 			return rule, true
 		}

@@ -61,6 +61,11 @@ func (t *Tree) Upgrade(providers map[addrs.Provider]Provider) (*Result, hcl.Diag
 		if diags.HasErrors() {
 			return nil, diags
 		}
+		t.replaceTemplateFiles()
+		diags = append(diags, t.commit()...)
+		if diags.HasErrors() {
+			return nil, diags
+		}
 	}
 	t.modernize(wasOld)
 	diags = append(diags, t.commit()...)

@@ -147,6 +147,13 @@ func (t *Translator) equalBools(left Value, operator string, right Value) Value 
 }
 
 func (t *Translator) equalStrings(left Value, operator string, right Value) Value {
+	if equal, ok := t.equalsFlag(left, operator, right); ok {
+		return equal
+	}
+	if equal, ok := t.equalsFlag(right, operator, left); ok {
+		return equal
+	}
+	left, right = asGiven(left, right), asGiven(right, left)
 	leftAs, leftOK := retyped(left, right.Forms)
 	rightAs, rightOK := retyped(right, left.Forms)
 	switch {

@@ -15,6 +15,7 @@ const (
 	flagsAsText demand = 1 << iota
 	allAsText
 	declaredType
+	anyType
 )
 
 // origin is one place, or the union of two origins. A tree makes a join cost nothing.
@@ -37,12 +38,14 @@ func (o *origin) join(other *origin) *origin {
 
 // Pins is what the passes so far have learned. Translate everything again until Settled.
 type Pins struct {
-	text, declared map[Place]bool
-	changed        bool
+	text, declared, loose map[Place]bool
+	changed               bool
 }
 
 // NewPins gives the state before the first pass.
-func NewPins() *Pins { return &Pins{text: map[Place]bool{}, declared: map[Place]bool{}} }
+func NewPins() *Pins {
+	return &Pins{text: map[Place]bool{}, declared: map[Place]bool{}, loose: map[Place]bool{}}
+}
 
 // Settled reports whether nothing has been pinned since it was last asked.
 func (p *Pins) Settled() bool {
@@ -73,6 +76,8 @@ func (p *Pins) pin(o *origin, d demand) {
 		affected = Flag
 	case declaredType:
 		pins = p.declared
+	case anyType:
+		pins, affected = p.loose, Text
 	}
 	if o.forms&affected != 0 && !pins[o.place] {
 		pins[o.place], p.changed = true, true

@@ -53,6 +53,8 @@ const (
 	NonASCII
 	// Unordered is a list made of a set, whose order has changed.
 	Unordered
+	// untyped is a value that a caller elsewhere gives, with no type to make it a string.
+	untyped
 	// inexact is a decimal such as 0.1: it prints as it was written, but arithmetic on it is Rounded.
 	inexact
 )
@@ -75,6 +77,7 @@ type Type struct {
 	magnitude float64 // of the largest number seen
 	sites     *origin // where the scalar was stored
 	inputs    *origin // the root variables whose type it has
+	outside   *origin // the variables through which a caller elsewhere may give it
 }
 
 // Constant is a known string, or the content of a known file.
@@ -139,7 +142,7 @@ func (t Type) Join(o Type) Type {
 	t.Forms, t.Quirks, t.Opaque = t.Forms|o.Forms, t.Quirks|o.Quirks, t.Opaque || o.Opaque
 	t.List, t.Map = joinElements(t.List, o.List), joinElements(t.Map, o.Map)
 	t.magnitude = max(t.magnitude, o.magnitude)
-	t.sites, t.inputs = t.sites.join(o.sites), t.inputs.join(o.inputs)
+	t.sites, t.inputs, t.outside = t.sites.join(o.sites), t.inputs.join(o.inputs), t.outside.join(o.outside)
 	return t
 }
 
@@ -170,7 +173,7 @@ func (t Type) member() Type {
 	if element := t.Element(); !element.IsZero() {
 		return element
 	}
-	return Type{Forms: Text, Quirks: AnySign}
+	return Type{Forms: Text, Quirks: AnySign | t.Quirks&untyped, outside: t.outside}
 }
 
 // memberAt is the type of the element under a key.

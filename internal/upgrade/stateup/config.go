@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/upgrade/changes"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -16,6 +17,11 @@ func (u *upgrader) followConfig() error {
 	inheritanceUnrecorded := err == nil && written.LessThan(version.Must(version.NewVersion("0.11.0-a")))
 	for addr, resource := range u.state.Resources {
 		if !u.loaded(addr.Module.Module()) {
+			continue
+		}
+		if u.isRetiredTemplate(addr) {
+			delete(u.state.Resources, addr)
+			u.report.change(Dropped, addr.String(), "the whole object: the configuration no longer has it, and its provider may not be at hand")
 			continue
 		}
 		block := u.resourceBlock(addr.Config())
@@ -31,6 +37,13 @@ func (u *upgrader) followConfig() error {
 		}
 	}
 	return nil
+}
+
+// isRetiredTemplate reports whether a resource is a template_file that a function has taken the place of.
+func (o Options) isRetiredTemplate(addr addrs.AbsResource) bool {
+	renamed := addr.Config()
+	renamed.Resource.Name = changes.ValidName(renamed.Resource.Name)
+	return addr.Resource.Mode == addrs.Data && addr.Resource.Type == "template_file" && o.loaded(renamed.Module) && o.resourceBlock(renamed) == nil
 }
 
 // indexOnlyInstance gives the index that old formats leave out when the count is 1.

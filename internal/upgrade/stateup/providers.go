@@ -20,7 +20,7 @@ func RequiredProviders(state *statefile.State, options Options) []addrs.Provider
 	resolver := newResolver(options)
 	required := map[addrs.Provider]bool{}
 	for addr, resource := range state.Resources {
-		if len(resource.Objects) > 0 {
+		if len(resource.Objects) > 0 && (!IsOld(state) || !options.isRetiredTemplate(addr)) {
 			required[resolver.resolve(addr.Module.Module(), resource.Provider.Provider).provider] = true
 		}
 	}

@@ -79,6 +79,11 @@ func (o *objectRepair) apply(rule changes.Rule) {
 			o.attributes[rule.Attribute] = jsonscan.AppendText(nil, original)
 			o.record(Repaired, "%s is set to the value in this state that has its hash: %s", rule.Attribute, rule.Reason)
 		}
+	case rule.Action == changes.TrimSuffix && len(value) > 0 && value[0] == '"' && rule.Value[0] == '"':
+		if trimmed, found := strings.CutSuffix(jsonscan.New(value).Text(), jsonscan.New(rule.Value).Text()); found {
+			o.attributes[rule.Attribute] = jsonscan.AppendText(nil, trimmed)
+			o.record(Repaired, "%s no longer ends in %s: %s", rule.Attribute, rule.Value, rule.Reason)
+		}
 	case rule.Action == changes.RaiseVersion && o.version+1 == jsonscan.New(rule.Value).Uint():
 		o.version++
 		o.record(Repaired, "the schema version is set to %d: %s", o.version, rule.Reason)

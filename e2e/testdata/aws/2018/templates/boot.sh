@@ -1,0 +1,2 @@
+#!/bin/sh
+start-workers --queue ${queue} --count ${workers / 2} --home $$HOME

@@ -33,12 +33,14 @@ type MigrateOptions struct {
 	BackendConfig []string
 	// Inputs are for the plan.
 	Inputs
+	// SkipPlan leaves out the init and the plan, and with them the repairs that only a plan finds.
+	SkipPlan bool
 }
 
 func (o MigrateOptions) forMigrate() migrate.Options {
 	return migrate.Options{
 		PluginDirs: o.PluginDirs, Sources: o.Sources, From: o.From, DryRun: o.DryRun, Recursive: o.Recursive,
-		RuleFiles: o.RuleFiles, BackendConfig: o.BackendConfig, Inputs: o.forProject(),
+		RuleFiles: o.RuleFiles, BackendConfig: o.BackendConfig, Inputs: o.forProject(), SkipPlan: o.SkipPlan,
 	}
 }
 

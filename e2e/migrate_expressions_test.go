@@ -39,7 +39,7 @@ func compareExpressions(t *testing.T, firstSeed, seeds uint64) {
 		g := hilGenerator{rand.New(rand.NewPCG(seed, 0))}
 		expressions := map[string]string{}
 		for i := range perConfiguration {
-			expressions["e"+strconv.Itoa(i)] = g.output()
+			expressions["e"+strconv.Itoa(i)] = g.output(3)
 		}
 		total, flagged = total+len(expressions), flagged+compareConfiguration(t, expressions)
 	}
@@ -183,8 +183,7 @@ func hilGrammar(kind byte) (leaves, branches []string) {
 		[]string{`map("a", <A>, "k<<A>>", <A>)`, "merge(<M>, <M>)", `zipmap(list("a", "b"), list(<S>, <S>))`}
 }
 
-func (g hilGenerator) output() string {
-	const depth = 3
+func (g hilGenerator) output(depth int) string {
 	patterns := []string{
 		`"<<A>>"`, `"<<A>>"`, `"<<B>>"`, `"<<I>>"`, `"<<L>>"`, `"<<M>>"`, `["<<L>>", "<<A>>"]`,
 		`{ a = "<<A>>", b = ["<<L>>"] }`, "<<-EOF\n  x <<A>>\n   $$<<A>> $${y}\n  EOF",

@@ -40,10 +40,12 @@ func migrateCommand() command {
 			upgrade := f.upgradeFlags()
 			undo := f.Bool("undo", false, "Put back what the last migration overwrote, unless that has been changed since.")
 			backendConfig := f.list("backend-config", "Set the backend's arguments, as init does: a `FILE` or NAME=VALUE. May be repeated.")
+			plan := f.Bool("plan", true, "Only upgrade: do not initialize and plan afterwards.")
 			f.prompts()
 			f.locking()
 			return func(ctx context.Context, in *invocation, _ []string) int {
 				options := tfhost.MigrateOptions{UpgradeConfigOptions: upgrade.options(), BackendConfig: *backendConfig, Inputs: in.inputs()}
+				options.SkipPlan = !*plan
 				if *upgrade.asJSON {
 					options.Ask = nil
 				}

@@ -32,6 +32,7 @@ type Options struct {
 	DryRun        bool
 	Recursive     bool
 	BackendConfig []string
+	SkipPlan      bool
 	project.Inputs
 }
 
@@ -74,7 +75,7 @@ func Directory(ctx context.Context, runner *operation.Runner, options Options) (
 	}
 	for _, r := range m.roots {
 		// In a tree, a root with no state is likely a module for others to call.
-		if options.DryRun || options.Recursive && len(r.states) == 0 {
+		if options.DryRun || options.SkipPlan || options.Recursive && len(r.states) == 0 {
 			continue
 		}
 		if !m.ok(r.locate(r.prove(ctx))) && ctx.Err() != nil {

@@ -48,11 +48,16 @@ func aws() Provider {
 		block := schemaOfTypes(types)
 		return &tfproto.Schema{Block: block, Type: block.ImpliedType()}
 	}
+	listenerRule := schema(map[string]cty.Type{})
+	listenerRule.Block.Blocks = map[string]*tfproto.NestedBlock{"condition": {Nesting: tfproto.NestingSet}}
+	cache := schema(map[string]cty.Type{"cluster_mode": cty.String})
+	cache.Block.Attributes["description"] = &tfproto.Attribute{Type: cty.String, Required: true}
 	return Provider{Version: "6.0.0", Schema: tfproto.NewProviderSchema(schema(map[string]cty.Type{"skip_metadata_api_check": cty.String}),
 		map[addrs.ResourceMode]map[string]*tfproto.Schema{addrs.Managed: {
 			"aws_db_instance": schema(map[string]cty.Type{
 				"id": cty.String, "identifier": cty.String, "db_name": cty.String, "replicate_source_db": cty.String,
 			}),
+			"aws_lb_listener_rule": listenerRule, "aws_elasticache_replication_group": cache,
 			"aws_eip":                 schema(map[string]cty.Type{"domain": cty.String}),
 			"aws_launch_template":     schema(map[string]cty.Type{"ebs_optimized": cty.String}),
 			"aws_autoscaling_group":   schema(map[string]cty.Type{}),

@@ -88,8 +88,11 @@ func (t *Translator) AsBoolWord(v Value) Value {
 	return unsetIfEmpty(v, converted)
 }
 
-// AsCount is a value for count, where a flag was valid too.
-func (t *Translator) AsCount(v Value) Value { return t.asNumber(v) }
+// AsCount is a value for count, where a flag was valid too. A variable that switches a block on stays a bool.
+func (t *Translator) AsCount(v Value) Value {
+	v.inputs = nil
+	return t.asNumber(v)
+}
 
 // AsText is a value whose every scalar, once made a string, is the old string.
 func (t *Translator) AsText(v Value) Value {
@@ -99,7 +102,9 @@ func (t *Translator) AsText(v Value) Value {
 		t.Pins.pin(v.leaves().sites, flagsAsText)
 		return v
 	case v.literal:
-		return StringLiteral(v.Constant.Text)
+		text := StringLiteral(v.Constant.Text)
+		text.Quirks |= zero
+		return text
 	}
 	text := v.derive(conditional(v, `"1"`, `"0"`), choice, Text)
 	text.filled = true
@@ -173,7 +178,8 @@ func (t *Translator) asNumber(v Value) Value {
 		if n, err := strconv.ParseInt(v.Constant.Text, 0, 64); err == nil {
 			return NumberLiteral(strconv.FormatInt(n, 10))
 		}
-	case v.Forms == Flag:
+	// What -var gives was a number only as "1" or "0". But another configuration may pass true.
+	case v.Forms == Flag && (v.inputs == nil || v.sites == nil || v.outside != nil):
 		return v.derive(conditional(v, "1", "0"), choice, Number)
 	case v.Quirks&Octal != 0:
 		t.Note("0.11 read `%s` as octal or hexadecimal if it began with 0 or 0x; today it is decimal.", v.Code)

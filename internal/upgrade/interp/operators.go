@@ -2,6 +2,7 @@ package interp
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hil/ast"
 )
@@ -54,10 +55,15 @@ func (t *Translator) operation(op ast.ArithmeticOp, left, right Value) Value {
 		return truth(binary(t.asNumber(left), operator, t.asNumber(right), binding), binding)
 	}
 	isFloat := left.old == ast.TypeFloat || right.old == ast.TypeFloat
+	byZero := !isFloat && op != ast.ArithmeticOpMul && binding == product && (right.Quirks&zero != 0 || right.Forms&Flag != 0)
 	left, right = t.asNumber(left), t.asNumber(right)
+	if byZero && !right.literal {
+		// A division by zero was an error, and no longer is. Arithmetic on null still is.
+		right = right.derive(t.exactly(right, Number).operand(ordering)+" == 0 ? null : "+right.operand(disjunction), choice, right.Forms)
+	}
 	result := arithmetic(left, op, right)
 	if isFloat {
-		return floating(result, op, left.Quirks|right.Quirks)
+		return floating(result, op, left.Quirks|right.Quirks, right)
 	}
 	result.old, result.Quirks = ast.TypeInt, result.Quirks&signs
 	if op == ast.ArithmeticOpDiv {
@@ -93,9 +99,16 @@ func arithmetic(left Value, op ast.ArithmeticOp, right Value) Value {
 	return result
 }
 
-func floating(result Value, op ast.ArithmeticOp, operands Quirks) Value {
+func floating(result Value, op ast.ArithmeticOp, operands Quirks, right Value) Value {
 	result.old = ast.TypeFloat
-	if op == ast.ArithmeticOpDiv {
+	divisor, err := strconv.Atoi(strings.TrimPrefix(right.Code, "-"))
+	switch isKnown := err == nil && divisor > 0; {
+	case op != ast.ArithmeticOpDiv:
+	case isKnown && 16%divisor == 0:
+		result.Quirks |= Fraction
+	case isKnown && 1000%divisor == 0 && operands&Fraction == 0:
+		result.Quirks |= Fraction | inexact
+	default:
 		result.Quirks |= Fraction | Quotient
 	}
 	if operands&(inexact|Rounded|Quotient) != 0 {
@@ -153,7 +166,7 @@ func (t *Translator) equalStrings(left Value, operator string, right Value) Valu
 	if equal, ok := t.equalsFlag(right, operator, left); ok {
 		return equal
 	}
-	left, right = asGiven(left, right), asGiven(right, left)
+	left, right = t.asCompared(left, right), t.asCompared(right, left)
 	leftAs, leftOK := retyped(left, right.Forms)
 	rightAs, rightOK := retyped(right, left.Forms)
 	switch {
@@ -161,10 +174,9 @@ func (t *Translator) equalStrings(left Value, operator string, right Value) Valu
 		right = rightAs
 	case leftOK:
 		left = leftAs
-	case left.Forms == Flag && right.literal || right.Forms == Flag && left.literal:
+	case left.Forms == Flag && isBoolWord(right) || right.Forms == Flag && isBoolWord(left):
 		t.Note("In 0.11 an unquoted true or false was \"1\" or \"0\", so `%s` and `%s` were never equal. That is kept; was it meant?",
 			left.Code, right.Code)
-		left.inputs, right.inputs = nil, nil
 	}
 	switch {
 	case left.Forms != right.Forms:
@@ -174,6 +186,20 @@ func (t *Translator) equalStrings(left Value, operator string, right Value) Valu
 		return truth(binary(t.exactly(left, Number), operator, t.exactly(right, Number), equality), equality)
 	}
 	return truth(binary(t.asString(left), operator, t.asString(right), equality), equality)
+}
+
+// asCompared is an operand of a comparison of strings.
+func (t *Translator) asCompared(v, other Value) Value {
+	if v.Forms == Flag && v.inputs != nil {
+		// With -var it may be "true", which was not "1".
+		t.AsText(v)
+	}
+	return asGiven(v, other)
+}
+
+func isBoolWord(v Value) bool {
+	_, is := retyped(v, Boolean)
+	return is
 }
 
 // retyped is the literal of another form that had the same text, if there is one.

@@ -53,6 +53,8 @@ const (
 	NonASCII
 	// Unordered is a list made of a set, whose order has changed.
 	Unordered
+	// zero is 0, or a bool that was "1" or "0".
+	zero
 	// untyped is a value that a caller elsewhere gives, with no type to make it a string.
 	untyped
 	// inexact is a decimal such as 0.1: it prints as it was written, but arithmetic on it is Rounded.
@@ -260,6 +262,7 @@ func typeOfText(text string) Type {
 	if f, err := strconv.ParseFloat(text, 64); err == nil {
 		const binaryPlaces = 1 << 16
 		t.magnitude = max(f, -f)
+		mark(zero, f == 0)
 		mark(Fraction, strings.Contains(text, ".") && f != float64(int64(f)))
 		mark(inexact, strings.Contains(text, ".") && f*binaryPlaces != float64(int64(f*binaryPlaces)))
 	}

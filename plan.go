@@ -31,6 +31,17 @@ type PlanOptions struct {
 	RefreshChanged bool
 	// Invoke, from addrs.ParseAction, plans to run that action and to change no object. Without a key it names every instance.
 	Invoke addrs.AbsResourceInstance
+	// The patterns add to Targets, Excludes and Replace. A * stands for any part of a name or a key, and ** for any
+	// modules, as in "module.*.aws_instance.web_*". One that matches nothing is an error.
+	TargetPatterns, ExcludePatterns, ReplacePatterns []string
+	// AllowDeferral plans what can be planned, and leaves to a later round what needs a value that is not known yet. While
+	// Plan.Deferred lists anything, apply the plan and plan again, with the same options and that plan as After.
+	AllowDeferral bool
+	// After is the plan of the round before, which has been applied. Replace then holds only for what that has left, a round
+	// that makes no progress is an error, and MaxDestroy counts all rounds.
+	After *Plan
+	// MaxDestroy, if set, is the most objects that the plan may destroy, in place of max_destroy in tfhost.hcl.
+	MaxDestroy *int
 }
 
 func (o PlanOptions) forRunner() operation.PlanOptions {
@@ -39,6 +50,8 @@ func (o PlanOptions) forRunner() operation.PlanOptions {
 		Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace,
 		GenerateConfigOut: o.GenerateConfigOut, Parallelism: engine.Parallelism{Limit: o.Parallelism}, WillApply: o.WillApply,
 		RefreshChanged: o.RefreshChanged, Invoke: o.Invoke,
+		TargetPatterns: o.TargetPatterns, ExcludePatterns: o.ExcludePatterns, ReplacePatterns: o.ReplacePatterns,
+		AllowDeferral: o.AllowDeferral, After: o.After.unwrap(), MaxDestroy: o.MaxDestroy,
 	}
 }
 
@@ -89,6 +102,8 @@ type ApplyOptions struct {
 	// AutoParallelism lets the operations of each provider configuration rise from ten for as long as its
 	// far side keeps up. Parallelism must then be zero.
 	AutoParallelism bool
+	// MaxDestroy is as in PlanOptions, for a saved plan: the limit is checked again when that is applied.
+	MaxDestroy *int
 }
 
 // ApplyResult says what an apply did, also when it failed part of the way.
@@ -105,7 +120,9 @@ type ApplyResult struct {
 // way are asked to stop and waited for, and all that happened is in the state.
 func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (result *ApplyResult, diags hcl.Diagnostics) {
 	parallelism := engine.Parallelism{Limit: options.Parallelism, Auto: options.AutoParallelism}
-	applied, diags := w.runner().Apply(ctx, p.unwrap(), operation.ApplyOptions{Inputs: options.forProject(), Parallelism: parallelism})
+	applied, diags := w.runner().Apply(ctx, p.unwrap(), operation.ApplyOptions{
+		Inputs: options.forProject(), Parallelism: parallelism, MaxDestroy: options.MaxDestroy,
+	})
 	if applied == nil {
 		return nil, diags
 	}
@@ -116,7 +133,7 @@ func (w *Workspace) Apply(ctx context.Context, p *Plan, options ApplyOptions) (r
 }
 
 // Refresh brings the state up to date at once, as the refresh command does, and gives its outputs. It plans as for an
-// apply and stores what that plan has read, so it takes Inputs, Targets, Excludes and Parallelism from the options.
+// apply and stores what that plan has read, so it takes Inputs, Parallelism and what selects objects from the options.
 // To see the changes before they are stored, plan with RefreshOnly.
 func (w *Workspace) Refresh(ctx context.Context, options PlanOptions) (map[string]statefile.Output, hcl.Diagnostics) {
 	state, diags := w.runner().Refresh(ctx, options.forRunner())

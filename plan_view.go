@@ -9,6 +9,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/glob"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/render"
 	"github.com/tfhost/tfhost/internal/rules"
@@ -24,6 +25,21 @@ func (p *Plan) Errored() bool { return p.made.Data.Errored }
 
 // Unread lists, in order, the instances whose stored objects a plan with RefreshChanged has taken on trust.
 func (p *Plan) Unread() []addrs.AbsResourceInstance { return slices.Clone(p.made.Data.Unread) }
+
+// Deferral is a resource block or a module call that a plan with AllowDeferral has left to a later round.
+type Deferral struct {
+	// Address has no keys, as all instances wait.
+	Address string
+	// Reason is spelled as in the plan's JSON, such as "instance_count_unknown".
+	Reason string
+	// Explanation continues a sentence that begins with the address, and says for which values.
+	Explanation string
+}
+
+// Deferred lists, by address, what waits for a later round.
+func (p *Plan) Deferred() []Deferral {
+	return convertEach(p.made.Data.Deferred, func(d plan.Deferral) Deferral { return Deferral{d.String(), string(d.Reason), d.Explanation()} })
+}
 
 // Change says what happens to one object, without its values.
 type Change struct {
@@ -136,6 +152,22 @@ func (p *Plan) WriteText(out io.Writer, options TextOptions) error {
 // WriteMarkdown writes the plan as a comment for a pull request. Sensitive values are hidden.
 func (p *Plan) WriteMarkdown(out io.Writer) error {
 	return render.Markdown(out, p.made.Data, p.made.Config, p.made.Schemas)
+}
+
+// WriteHTML writes the plan as one page that needs no network, with search, filters and the cause of each change.
+// Sensitive values are hidden.
+func (p *Plan) WriteHTML(out io.Writer) error {
+	return render.HTML(out, p.made.Data, p.made.Config, p.made.Schemas)
+}
+
+// WriteWhy writes, for each change at an address or a pattern, the chain back to the edit, variable or drift that
+// caused it. It shows no value. It is an error if the plan has no change there.
+func (p *Plan) WriteWhy(out io.Writer, address string, options TextOptions) error {
+	at, err := glob.Parse(address, false)
+	if err != nil {
+		return err
+	}
+	return render.Why(out, p.made.Data, p.made.Config, p.made.Schemas, at, options.forRendering())
 }
 
 // WriteJSON writes the document of `terraform show -json`, which has the sensitive values in it.

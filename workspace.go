@@ -83,7 +83,7 @@ type InProcessProvider struct {
 // Policy says how the objects at an address are replaced and deleted, as a lifecycle block in
 // tfhost.hcl does. Terraform knows nothing of policies, and does not keep to them.
 type Policy struct {
-	// Address is a managed resource, an instance or a module. A step without a key stands for
+	// Address is a managed resource, an instance or a module, or a pattern as in PlanOptions. A step without a key stands for
 	// all its instances. It follows moved blocks, and must match something in the configuration or the state.
 	Address string
 
@@ -95,6 +95,10 @@ type Policy struct {
 	CreateBeforeReplace bool
 	// DetachBeforeReplace first updates each dependent to take its references to the object out.
 	DetachBeforeReplace bool
+	// PreventDestroy refuses a plan that would destroy the object, also if its block is gone.
+	PreventDestroy bool
+	// IgnoreChanges adds to the block's ignore_changes, with paths such as "size" or `tags["Owner"]`. "*" is the whole object.
+	IgnoreChanges []string
 }
 
 // Workspace is one root module with its providers and its state.
@@ -148,6 +152,7 @@ func (o Options) declareIn(directory *project.Options) error {
 		directory.Policies = append(directory.Policies, policy.Declaration{
 			Address: p.Address, RetainOnDelete: p.RetainOnDelete, ReplaceOnChanges: p.ReplaceOnChanges,
 			CreateBeforeReplace: p.CreateBeforeReplace, DetachBeforeReplace: p.DetachBeforeReplace,
+			PreventDestroy: p.PreventDestroy, IgnoreChanges: p.IgnoreChanges,
 		})
 	}
 	if o.Stack == nil {

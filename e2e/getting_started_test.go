@@ -41,7 +41,7 @@ func TestGettingStartedOnGitHub(t *testing.T) {
 	var workflow struct {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
-	decodePipeline(t, "runs-on:", &workflow)
+	decodePipeline(t, gettingStarted, "runs-on:", &workflow)
 	var commands []string
 	for _, step := range workflow.Jobs["infra"].Steps {
 		commands = append(commands, step.Run)
@@ -64,7 +64,7 @@ func TestGettingStartedOnGitLab(t *testing.T) {
 		Artifacts    struct{ Paths []string }
 	}
 	var pipeline struct{ Default, Plan, Apply job }
-	decodePipeline(t, "stages:", &pipeline)
+	decodePipeline(t, gettingStarted, "stages:", &pipeline)
 	repository, env := newcomersRepository(t)
 
 	planned, applied := checkOut(t, repository), checkOut(t, repository)
@@ -128,10 +128,10 @@ func runJob(t *testing.T, dir string, env environ.Env, commands []string) {
 	testenv.Run(t, dir, env, "sh", "-ec", strings.Join(commands, "\n"))
 }
 
-// decodePipeline reads the page's block of YAML that has the given key.
-func decodePipeline[T any](t *testing.T, key string, pipeline *T) {
+// decodePipeline reads a page's block of YAML that has the given key.
+func decodePipeline[T any](t *testing.T, page, key string, pipeline *T) {
 	t.Helper()
-	blocks := blocksIn(t, gettingStarted, "yaml")
+	blocks := blocksIn(t, page, "yaml")
 	found := slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, key) })
 	if found < 0 {
 		t.Fatalf("the page has no pipeline with %q", key)

@@ -39,7 +39,7 @@ resource "null_resource" "n" {
 			`{"version": 3, "terraform_version": "0.11.14", "serial": 1, "lineage": "l%d", "modules": [{"path": ["root"]}%s]}`, r, stored)
 	}
 	dir, env, mirror, starts := writeFiles(t, files), testenv.Env(t), t.TempDir(), filepath.Join(t.TempDir(), "starts")
-	standIn := filepath.Join(t.TempDir(), "terraform-provider-null")
+	standIn := filepath.Join(t.TempDir(), "terraform-provider-null_standin")
 	if err := os.Symlink(testenv.Build(t, testprovider.Main), standIn); err != nil {
 		t.Fatal(err)
 	}

@@ -28,6 +28,8 @@ type ApplyBuilder struct {
 	// Invocations are the sites at which the plan invokes an action. Invoke is as in a [PlanBuilder].
 	Invocations []TriggerSite
 	Invoke      addrs.ConfigResource
+	// Deferred are the blocks that wait for a later round. One with no Resource is the call of that Module.
+	Deferred []addrs.ConfigResource
 }
 
 // Steps names the steps of Build, in order.
@@ -72,6 +74,7 @@ func (a *ApplyBuilder) steps() []step {
 		only(!a.Destroy, step{"ForcedCBDTransformer", (*builder).forceCreateBeforeDestroy}),
 		only(!a.Destroy, step{"DeleteLastTransformer", (*builder).putDeletesLast}),
 		{"WeakEdgeTransformer", (*builder).dropWeakEdgesOnCycles},
+		only(len(a.Deferred) > 0, step{"DeferralTransformer", func(b *builder) { b.dropDeferred(a.Deferred) }}),
 		{"CountBoundaryTransformer", (*builder).addCountBoundary},
 		{"TargetsTransformer", func(b *builder) { b.keepTargeted(a.DeletedOutputs) }},
 		only(a.Destroy, step{"PruneUnusedValuesTransformer", (*builder).keepWhatDeletesNeed}),

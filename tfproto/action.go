@@ -43,7 +43,7 @@ func (c *client) ValidateAction(ctx context.Context, typeName string, config cty
 
 func (c *client) PlanAction(ctx context.Context, typeName string, config cty.Value) hcl.Diagnostics {
 	x := c.beginFor(planAction, addrs.Action, typeName)
-	request := &wire.PlanAction_Request{ActionType: typeName, Config: x.encode(config, x.schema.Type), ClientCapabilities: capabilities()}
+	request := &wire.PlanAction_Request{ActionType: typeName, Config: x.encode(config, x.schema.Type), ClientCapabilities: capabilities(ctx)}
 	x.send(ctx, request, &wire.PlanAction_Response{})
 	return x.diags
 }
@@ -51,7 +51,7 @@ func (c *client) PlanAction(ctx context.Context, typeName string, config cty.Val
 func (c *client) InvokeAction(ctx context.Context, request InvokeRequest) (InvokeResponse, hcl.Diagnostics) {
 	x := c.beginFor(invokeAction, addrs.Action, request.TypeName)
 	message := &wire.InvokeAction_Request{
-		ActionType: request.TypeName, Config: x.encode(request.Config, x.schema.Type), ClientCapabilities: capabilities(),
+		ActionType: request.TypeName, Config: x.encode(request.Config, x.schema.Type), ClientCapabilities: capabilities(ctx),
 	}
 	var event wire.InvokeAction_Event
 	x.stream(ctx, message, &event, func() bool {

@@ -88,17 +88,13 @@ func (c *client) Configure(ctx context.Context, config cty.Value) hcl.Diagnostic
 	request := &wire.ConfigureProvider_Request{
 		TerraformVersion:   compat.TerraformVersion,
 		Config:             x.encode(config, c.schema.Config.Type),
-		ClientCapabilities: capabilities(),
+		ClientCapabilities: capabilities(ctx),
 	}
 	x.send(ctx, request, &wire.ConfigureProvider_Response{})
 	if !x.diags.HasErrors() {
 		c.processes.configured(request)
 	}
 	return x.diags
-}
-
-func capabilities() *wire.ClientCapabilities {
-	return &wire.ClientCapabilities{WriteOnlyAttributesAllowed: true}
 }
 
 func (c *client) CallFunction(ctx context.Context, name string, args []cty.Value) (cty.Value, error) {

@@ -18,7 +18,7 @@ func (c *client) ReadData(ctx context.Context, typeName string, config, meta cty
 		TypeName:           typeName,
 		Config:             x.encode(config, x.schema.Type),
 		ProviderMeta:       x.meta(meta),
-		ClientCapabilities: capabilities(),
+		ClientCapabilities: capabilities(ctx),
 	}, &response)
 	value := x.decode(response.State, x.schema.Type)
 	return value, x.diags
@@ -30,7 +30,7 @@ func (c *client) OpenEphemeral(ctx context.Context, typeName string, config cty.
 	x.send(ctx, &wire.OpenEphemeralResource_Request{
 		TypeName:           typeName,
 		Config:             x.encode(config, x.schema.Type),
-		ClientCapabilities: capabilities(),
+		ClientCapabilities: capabilities(ctx),
 	}, &response)
 	value := x.decode(response.Result, x.schema.Type)
 	return value, newLease(response.Private, response.RenewAt), x.diags

@@ -77,7 +77,7 @@ func (x *exchange) send(ctx context.Context, request, response proto.Message) bo
 	}
 	x.diags = append(x.diags, diagnostics(diagnosticsOf(response))...)
 	if r, ok := response.(interface{ GetDeferred() *wire.Deferred }); ok && r.GetDeferred() != nil {
-		x.blame("deferred its answer (%s), which the host did not allow", r.GetDeferred().Reason)
+		x.noteDeferral(ctx, r.GetDeferred())
 	}
 	return true
 }

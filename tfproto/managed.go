@@ -15,7 +15,7 @@ func (c *client) ValidateResourceConfig(ctx context.Context, mode addrs.Resource
 	switch mode {
 	case addrs.Managed:
 		request := &wire.ValidateResourceConfig_Request{
-			TypeName: typeName, Config: x.encode(config, x.schema.Type), ClientCapabilities: capabilities(),
+			TypeName: typeName, Config: x.encode(config, x.schema.Type), ClientCapabilities: capabilities(ctx),
 		}
 		x.send(ctx, request, &wire.ValidateResourceConfig_Response{})
 	case addrs.Data:
@@ -39,7 +39,7 @@ func (c *client) Read(ctx context.Context, request ReadRequest) (Object, hcl.Dia
 		CurrentIdentity:    x.encodeIdentity(request.Prior.Identity),
 		Private:            request.Prior.Private,
 		ProviderMeta:       x.meta(request.Meta),
-		ClientCapabilities: capabilities(),
+		ClientCapabilities: capabilities(ctx),
 	}, &response)
 	object := x.object(response.NewState, response.NewIdentity, response.Private)
 	return object, x.diags
@@ -59,7 +59,7 @@ func (c *client) Plan(ctx context.Context, request PlanRequest) (PlanResponse, h
 		ProposedNewState:   x.encode(request.Proposed, x.schema.Type),
 		Config:             x.encode(request.Config, x.schema.Type),
 		ProviderMeta:       x.meta(request.Meta),
-		ClientCapabilities: capabilities(),
+		ClientCapabilities: capabilities(ctx),
 	}, &response)
 	plan := PlanResponse{
 		Planned:          x.object(response.PlannedState, response.PlannedIdentity, response.PlannedPrivate),
@@ -94,7 +94,7 @@ func (c *client) Import(ctx context.Context, request ImportRequest) ([]ImportedO
 		TypeName:           request.TypeName,
 		Id:                 request.ID,
 		Identity:           x.encodeIdentity(request.Identity),
-		ClientCapabilities: capabilities(),
+		ClientCapabilities: capabilities(ctx),
 	}, &response)
 	var objects []ImportedObject
 	for _, imported := range response.ImportedResources {

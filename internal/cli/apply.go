@@ -50,6 +50,7 @@ type applying struct {
 func newApplying(f *flags) *applying {
 	a := &applying{planning: newPlanning(f)}
 	a.options.WillApply = true
+	a.changing(f)
 	f.statePaths()
 	f.secrets()
 	f.BoolVar(&a.approved, "auto-approve", false, "Do not ask for approval.")
@@ -61,19 +62,51 @@ func (a *applying) planAndApply(ctx context.Context, in *invocation, _ []string)
 		return in.usageError(in.command, errors.New("-json cannot ask for approval, so it needs -auto-approve or a saved plan"))
 	}
 	return in.locked(ctx, "apply", func() int {
-		plan, diags := a.plan(ctx, in)
-		if plan != nil {
-			diags = diags.Extend(diag.FromError("Cannot show the plan", in.out.Plan(plan)))
+		total := &tfhost.ApplyResult{}
+		for round := 2; ; round++ {
+			plan := a.approvedPlan(ctx, in)
+			if plan == nil {
+				return exitError
+			}
+			result, diags := a.apply(ctx, in, plan, a.options.Inputs)
+			if in.failed(diags) {
+				return exitError
+			}
+			addRound(total, result)
+			if len(plan.Deferred()) == 0 {
+				in.out.Applied(total, a.options.Destroy)
+				return exitOK
+			}
+			a.options.After = plan
+			in.out.NextRound(round)
 		}
-		if a.approved && !diags.HasErrors() {
-			// Nobody is waiting to read the plan's verdicts, and the apply is about to give its own.
-			diags = slices.DeleteFunc(diags, checks.IsOfCheckBlock)
-		}
-		if in.failed(diags) || !a.approved && plan.HasChanges() && !a.askApproval(ctx, in) {
-			return exitError
-		}
-		return a.finish(ctx, in, plan, a.options.Inputs)
 	})
+}
+
+// approvedPlan gives nil if there is an error or no approval.
+func (a *applying) approvedPlan(ctx context.Context, in *invocation) *tfhost.Plan {
+	plan, diags := a.plan(ctx, in)
+	if plan != nil {
+		diags = diags.Extend(diag.FromError("Cannot show the plan", in.out.Plan(plan)))
+	}
+	if a.approved && !diags.HasErrors() {
+		// Nobody is waiting to read the plan's verdicts, and the apply is about to give its own.
+		diags = slices.DeleteFunc(diags, checks.IsOfCheckBlock)
+	}
+	if in.failed(diags) || !a.approved && plan.HasChanges() && !a.askApproval(ctx, in) {
+		return nil
+	}
+	return plan
+}
+
+func addRound(total, round *tfhost.ApplyResult) {
+	total.Added += round.Added
+	total.Changed += round.Changed
+	total.Destroyed += round.Destroyed
+	total.Imported += round.Imported
+	total.Forgotten += round.Forgotten
+	total.Invoked += round.Invoked
+	total.Outputs = round.Outputs
 }
 
 func (a *applying) askApproval(ctx context.Context, in *invocation) bool {
@@ -110,16 +143,15 @@ func (a *applying) applySaved(ctx context.Context, in *invocation, path string) 
 	if in.failed(diags) {
 		return exitError
 	}
-	a.options.Destroy = false
 	in.out.SavedPlan(plan)
-	return a.finish(ctx, in, plan, in.inputs())
-}
-
-func (a *applying) finish(ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs) int {
-	result, diags := a.apply(ctx, in, plan, inputs)
+	result, diags := a.apply(ctx, in, plan, in.inputs())
 	if in.failed(diags) {
 		return exitError
 	}
-	in.out.Applied(result, a.options.Destroy)
+	in.out.Applied(result, false)
+	if deferred := plan.Deferred(); len(deferred) > 0 {
+		return in.report(diag.Warningf("More remains to be applied", "A saved plan is one round, and this one has deferred %d of the "+
+			"configuration's blocks, such as %s. Plan again with -allow-deferral.", len(deferred), deferred[0].Address))
+	}
 	return exitOK
 }

@@ -14,6 +14,7 @@ func planCommand() command {
 		setup: func(f *flags) action {
 			p := newPlanning(f)
 			p.modes(f)
+			p.changing(f)
 			f.secrets()
 			f.statePath()
 			f.ignoredValue("state-out")

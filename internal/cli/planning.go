@@ -10,6 +10,7 @@ import (
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/glob"
 )
 
 // planning holds the flags that plan, apply, destroy and refresh share.
@@ -32,10 +33,8 @@ func newPlanning(f *flags) *planning {
 		"as many as each provider keeps up with. With auto, changes do so too.", p.setParallelism)
 	f.Var(refreshFlag{&p.options}, "refresh", "Trust the state, and do not ask providers what has changed outside. "+
 		"With -refresh=changed, ask only about the objects that would change and those that feed them.")
-	appendTo(f, &p.options.Targets, addrs.ParseTarget, "target",
-		"Take only the resource, instance or module at this `ADDRESS`, and what it needs. May be repeated.")
-	appendTo(f, &p.options.Excludes, addrs.ParseTarget, "exclude",
-		"Leave out what is at this `ADDRESS`, and what needs it. May be repeated.")
+	f.Func("target", "Take only the resource, instance or module at this `ADDRESS`, and what it needs. "+mayBePattern, p.addTarget)
+	f.Func("exclude", "Leave out what is at this `ADDRESS`, and what needs it. "+mayBePattern, p.addExclude)
 	p.targetFiles = f.list("target-file", "Take a -target from each line of this `FILE`. May be repeated.")
 	p.excludeFiles = f.list("exclude-file", "Take an -exclude from each line of this `FILE`. May be repeated.")
 	f.BoolVar(&f.concise, "concise", false, "Print no lines about the progress of each object.")
@@ -46,9 +45,45 @@ func newPlanning(f *flags) *planning {
 func (p *planning) modes(f *flags) {
 	f.BoolVar(&p.options.Destroy, "destroy", false, "Destroy every managed object.")
 	f.BoolVar(&p.options.RefreshOnly, "refresh-only", false, "Only bring the state up to date with what has changed outside.")
-	appendTo(f, &p.options.Replace, addrs.ParseAbsResourceInstance, "replace",
-		"Replace the instance at this `ADDRESS`, though it needs no change. May be repeated.")
+	f.Func("replace", "Replace the instance at this `ADDRESS`, though it needs no change. "+mayBePattern, func(text string) error {
+		return addAddress(text, addrs.ParseAbsResourceInstance, &p.options.Replace, &p.options.ReplacePatterns)
+	})
 	f.Func("invoke", "Run the action at this `ADDRESS`, and change no object.", p.setInvoke)
+}
+
+// changing declares the flags of the commands that plan to change objects.
+func (p *planning) changing(f *flags) {
+	f.BoolVar(&p.options.AllowDeferral, "allow-deferral", false,
+		"Leave to a later round what needs a value that is not known yet. An apply goes round until nothing waits.")
+	f.Func("max-destroy", "Refuse to destroy more than `N` objects, in place of the limit in tfhost.hcl.", func(text string) error {
+		limit, err := strconv.Atoi(text)
+		if err != nil || limit < 0 {
+			return errors.New("it must be a whole number, 0 or more")
+		}
+		p.options.MaxDestroy = &limit
+		return nil
+	})
+}
+
+const mayBePattern = "A * stands for any part of a name or a key. May be repeated."
+
+func (p *planning) addTarget(text string) error {
+	return addAddress(text, addrs.ParseTarget, &p.options.Targets, &p.options.TargetPatterns)
+}
+
+func (p *planning) addExclude(text string) error {
+	return addAddress(text, addrs.ParseTarget, &p.options.Excludes, &p.options.ExcludePatterns)
+}
+
+func addAddress[T any](text string, parse func(string) (T, error), addresses *[]T, patterns *[]string) error {
+	if glob.IsPattern(text) {
+		_, err := glob.Parse(text, true)
+		*patterns = append(*patterns, text)
+		return err
+	}
+	address, err := parse(text)
+	*addresses = append(*addresses, address)
+	return err
 }
 
 func (p *planning) setInvoke(text string) (err error) {
@@ -110,7 +145,7 @@ func (p *planning) apply(
 	ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs,
 ) (*tfhost.ApplyResult, hcl.Diagnostics) {
 	defer in.showProgress()()
-	options := tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism, AutoParallelism: p.auto}
+	options := tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism, AutoParallelism: p.auto, MaxDestroy: p.options.MaxDestroy}
 	result, diags := in.workspace.Apply(ctx, plan, options)
 	if result != nil && result.Unsaved != nil {
 		in.out.Rescue(result.Unsaved)

@@ -20,8 +20,8 @@ type showable interface {
 }
 
 type showFlags struct {
-	asJSON, state, config *bool
-	format, plan, module  *string
+	asJSON, asHTML, state, config *bool
+	format, plan, module, why     *string
 }
 
 func showCommand() command {
@@ -34,7 +34,9 @@ func showCommand() command {
 			f.secrets()
 			return showFlags{
 				asJSON: f.jsonDocument(),
-				format: f.String("format", "text", "Print in this `FORMAT`: text, json, or for a plan markdown."),
+				format: f.String("format", "text", "Print in this `FORMAT`: text, json, or for a plan markdown or html."),
+				asHTML: f.Bool("html", false, "Print a saved plan as one web page. It is short for -format=html."),
+				why:    f.String("why", "", "Say why a saved plan changes what is at this `ADDRESS`."),
 				state:  f.Bool("state", false, "Show the current state."),
 				plan:   f.String("plan", "", "Show the saved plan in this `FILE`."),
 				config: f.Bool("config", false, "Show the whole configuration, as JSON."),
@@ -47,29 +49,39 @@ func showCommand() command {
 func (s showFlags) check(f *flags, args []string) error {
 	asked := []bool{len(args) > 0, *s.state, *s.plan != "", *s.config, *s.module != ""}
 	subjects := slices.DeleteFunc(asked, func(on bool) bool { return !on })
+	forOthers := *s.format == "markdown" || *s.format == "html"
 	switch {
 	case len(subjects) > 1:
 		return errors.New("give only one of a file, -state, -plan, -config and -module")
-	case *s.asJSON && f.given("format") && *s.format != "json":
-		return errors.New("-json and -format ask for different formats")
-	case !slices.Contains([]string{"text", "json", "markdown"}, *s.format):
-		return errors.New("-format must be text, json or markdown")
-	case (*s.config || *s.module != "") && !*s.asJSON && *s.format != "json":
+	case *s.asJSON && *s.format != "json", *s.asHTML && *s.format != "html":
+		return errors.New("-json, -html and -format ask for different formats")
+	case !forOthers && *s.format != "text" && *s.format != "json":
+		return errors.New("-format must be text, json, markdown or html")
+	case (*s.config || *s.module != "") && *s.format != "json":
 		return errors.New("-config and -module need -json")
-	case *s.format == "markdown" && len(args) == 0 && *s.plan == "":
-		return errors.New("-format=markdown needs a saved plan")
-	case *s.format == "markdown" && f.showSensitive:
-		return errors.New("-format=markdown is for others to read, and never shows sensitive values")
+	case f.given("why") && *s.format != "text":
+		return errors.New("-why prints only text")
+	case f.given("why") && len(args) == 0 && *s.plan == "":
+		return errors.New("-why needs a saved plan")
+	case forOthers && len(args) == 0 && *s.plan == "":
+		return errors.New("-format=" + *s.format + " needs a saved plan")
+	case forOthers && f.showSensitive:
+		return errors.New("-format=" + *s.format + " is for others to read, and never shows sensitive values")
 	}
 	return nil
 }
 
 func (s showFlags) run(ctx context.Context, in *invocation, args []string) int {
+	if *s.asJSON && !in.flags.given("format") {
+		*s.format = "json"
+	} else if *s.asHTML && !in.flags.given("format") {
+		*s.format = "html"
+	}
 	if err := s.check(in.flags, args); err != nil {
 		return in.usageError(in.command, err)
 	}
-	if *s.asJSON {
-		*s.format = "json"
+	if in.flags.given("why") {
+		*s.format = "why"
 	}
 	switch {
 	case *s.config:
@@ -77,10 +89,11 @@ func (s showFlags) run(ctx context.Context, in *invocation, args []string) int {
 	case *s.module != "":
 		return in.report(in.workspace.WriteModuleJSON(ctx, in.out, *s.module, in.flags.vars...))
 	case *s.plan != "":
-		return show(ctx, in, *s.plan, true, *s.format)
+		return s.show(ctx, in, *s.plan, true)
 	}
 	path := append(args, "")[0]
-	return show(ctx, in, path, *s.format == "markdown" || path != "" && isPlanFile(in.path(path)), *s.format)
+	onlyOfPlans := *s.format != "text" && *s.format != "json"
+	return s.show(ctx, in, path, onlyOfPlans || path != "" && isPlanFile(in.path(path)))
 }
 
 // isPlanFile reports whether a file is meant as a saved plan, whether or not it can be used.
@@ -95,7 +108,7 @@ func isPlanFile(path string) bool {
 	return planfile.IsPlan(start)
 }
 
-func show(ctx context.Context, in *invocation, path string, isPlan bool, format string) int {
+func (s showFlags) show(ctx context.Context, in *invocation, path string, isPlan bool) int {
 	var subject showable
 	var plan *tfhost.Plan
 	var diags hcl.Diagnostics
@@ -109,11 +122,15 @@ func show(ctx context.Context, in *invocation, path string, isPlan bool, format 
 		return exitError
 	}
 	var err error
-	switch format {
+	switch *s.format {
 	case "json":
 		err = subject.WriteJSON(in.out)
 	case "markdown":
 		err = plan.WriteMarkdown(in.out)
+	case "html":
+		err = plan.WriteHTML(in.out)
+	case "why":
+		err = plan.WriteWhy(in.out, *s.why, in.out.TextOptions())
 	default:
 		err = subject.WriteText(in.out, in.out.TextOptions())
 	}

@@ -59,15 +59,20 @@ func (e *Engine) Apply(ctx context.Context, request ApplyRequest) (*Applied, hcl
 	endWalk := trace.Phase(ctx, "apply")
 	diags = a.walkAnnouncing(ctx, g)
 	endWalk()
-	a.showValues(a.State, selection{planned.Targets, planned.Excludes})
+	a.showValues(a.State, selectionOf(planned))
 
 	defer trace.Phase(ctx, "save state")()
 	a.State.Checks = a.checks.List()
 	if planned.Mode == plan.RefreshOnly {
 		a.State.Checks = planned.Checks
 	} else if !diags.HasErrors() {
-		selected := selection{planned.Targets, planned.Excludes}
-		a.journal.Settle(func(addr addrs.AbsResourceInstance) bool { return selected.names(candidate{addr: addr}) })
+		selected, deferred := selectionOf(planned), map[addrs.ConfigResource]bool{}
+		for _, d := range planned.Deferred {
+			deferred[d.Block] = true
+		}
+		a.journal.Settle(func(addr addrs.AbsResourceInstance) bool {
+			return selected.names(candidate{addr: addr}) && !deferred[addr.Config()]
+		})
 	}
 	a.settleActions()
 	var saved hcl.Diagnostics
@@ -196,7 +201,7 @@ func (a *applier) prepareBlock(node *graph.Node) hcl.Diagnostics {
 
 // publishOrphans gives references the orphans that the plan leaves in place. Only a partial plan leaves any.
 func (a *applier) publishOrphans(node *graph.Node, instances []*instance) {
-	if a.plan.Mode == plan.Normal && (selection{a.plan.Targets, a.plan.Excludes}).isEmpty() {
+	if a.plan.Mode == plan.Normal && selectionOf(a.plan).isEmpty() {
 		return
 	}
 	claimed, visible := addressesOf(instances), a.visibleOrphans(node)
@@ -228,7 +233,7 @@ func (a *applier) verify(i *instance, self *object) hcl.Diagnostics {
 func (a *applier) tidyState() hcl.Diagnostics {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	selected := selection{a.plan.Targets, a.plan.Excludes}
+	selected := selectionOf(a.plan)
 	if a.plan.Mode == plan.Destroy {
 		for _, entry := range selected.doomed(a.plan.PriorState) {
 			if entry.Addr.Resource.Mode == addrs.Data {
@@ -244,7 +249,7 @@ func (a *applier) tidyState() hcl.Diagnostics {
 		}
 		if len(kinds) == 0 {
 			delete(a.State.Resources, addr)
-		} else if len(kinds) > 1 && selected.isEmpty() && a.plan.Mode == plan.Normal {
+		} else if len(kinds) > 1 && a.plan.Complete() && a.plan.Mode == plan.Normal {
 			diags = append(diags, diag.Errorf("Mixed instance keys",
 				"%s is left with instance keys of more than one kind. Look at them with `tfhost state list`.", addr)...)
 		}

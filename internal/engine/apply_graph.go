@@ -23,8 +23,13 @@ func kindOfOp(op plan.Op) graph.Kind {
 func (p *prepared) applyBuilder(planned *plan.Plan) *graph.ApplyBuilder {
 	builder := &graph.ApplyBuilder{
 		Modules: p.outline.Graph, StoredOutputs: slices.Sorted(maps.Keys(planned.PriorState.Outputs)),
-		Targets: planned.Targets, Excludes: planned.Excludes, Destroy: planned.Mode == plan.Destroy,
-		Invocations: busySites(planned), Invoke: planned.Invoke.Config(),
+		Destroy: planned.Mode == plan.Destroy, Invocations: busySites(planned), Invoke: planned.Invoke.Config(),
+	}
+	builder.Targets, builder.Excludes = p.forGraph(selectionOf(planned), planned.PriorState)
+	for _, d := range planned.Deferred {
+		if !d.OnlyDeletes {
+			builder.Deferred = append(builder.Deferred, d.Block)
+		}
 	}
 	for _, change := range planned.Changes {
 		var ops []graph.Kind

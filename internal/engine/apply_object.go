@@ -107,7 +107,7 @@ func (a *applier) createOrUpdate(ctx context.Context, i *instance, k *kind, node
 	if diags.HasErrors() {
 		return diags
 	}
-	planned, more := k.propose(ctx, i, prior, c, i.ignored())
+	planned, more := k.propose(ctx, i, prior, c, i.ignored(change))
 	diags = append(diags, more...)
 	if diags.HasErrors() {
 		return diags

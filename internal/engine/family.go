@@ -73,12 +73,11 @@ func (f *family) expand(ctx context.Context, module *eval.Module) hcl.Diagnostic
 	if r.mode == validating && f.block.Config.Empty {
 		return diags
 	}
-	decoder := body.NewDecoder(r.schemas[f.addr.Provider].Config.Block)
 	f.settings = make(map[addrs.InstanceKey]cty.Value, len(iterations))
 	for _, iteration := range iterations {
-		value, more := decoder.Decode(f.block.Config.Body, iteration.Scope(scope))
+		value, more := r.providerSettings(f.addr, f.block.Config.Body, iteration.Scope(scope))
 		if !more.HasErrors() {
-			f.settings[iteration.Key], _ = value.UnmarkDeep()
+			f.settings[iteration.Key] = value
 		}
 		if !more.HasErrors() && r.mode == validating {
 			more = append(more, f.configure(ctx, iteration.Key)...)

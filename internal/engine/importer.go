@@ -59,8 +59,9 @@ func (m importer) elements() ([]cty.Value, cty.ValueMarks, hcl.Diagnostics) {
 	case diags.HasErrors() || m.skipUnknown && !collection.IsWhollyKnown():
 		return nil, nil, diags
 	case marked.HasMark(marks.Ephemeral) || collection.IsNull() || !collection.IsWhollyKnown() || !collection.CanIterateElements():
-		return nil, nil, append(diags, diag.ErrorAt(m.block.ForEach.Range(), "Invalid for_each argument",
-			"The for_each of an import must be a collection that is known while planning, and not ephemeral.")...)
+		refusal := diag.ErrorAt(m.block.ForEach.Range(), "Invalid for_each argument",
+			"The for_each of an import must be a collection that is known while planning, and not ephemeral.")
+		return nil, nil, append(diags, waitingIfUnknown(refusal, marked, m.block.ForEach, m.scope)...)
 	}
 	var elements []cty.Value
 	for key, value := range collection.Elements() {
@@ -140,8 +141,8 @@ func (m importer) evaluateSource(request *importRequest, scope *hcl.EvalContext)
 		return diags
 	}
 	if marks.Ephemeral.In(marked) || marked.IsNull() || !marked.IsWhollyKnown() {
-		return diag.ErrorAt(expr.Range(), "Invalid import "+what,
-			"The %s must be known while planning, and cannot be null or ephemeral.", what)
+		return waitingIfUnknown(diag.ErrorAt(expr.Range(), "Invalid import "+what,
+			"The %s must be known while planning, and cannot be null or ephemeral.", what), marked, expr, scope)
 	}
 	marked, err := convert.Convert(marked, want)
 	if err != nil {

@@ -14,10 +14,13 @@ import (
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/moves"
+	"github.com/tfhost/tfhost/internal/engine/walk"
+	"github.com/tfhost/tfhost/internal/glob"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/statefile"
+	"github.com/tfhost/tfhost/tfproto"
 )
 
 // PlanRequest says what to plan.
@@ -32,6 +35,10 @@ type PlanRequest struct {
 	RefreshChanged    bool
 	Targets, Excludes []addrs.Target
 	Replace           []addrs.AbsResourceInstance
+	// The patterns add to those three.
+	TargetPatterns, ExcludePatterns, ReplacePatterns []glob.Address
+	// AllowDeferral leaves to a later round what cannot be planned yet. A destroy only goes without refreshing that.
+	AllowDeferral bool
 	// Invoke, if set, is the one action of a plan in the mode RefreshOnly, which then reads only what that needs.
 	Invoke addrs.AbsResourceInstance
 	// GenerateConfig writes a block for each import that has none.
@@ -69,7 +76,7 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	planner, diags := p.newPlanner(ctx, request)
 	diags = append(diags, p.checkInvoke(request.Invoke)...)
 	if diags.HasErrors() {
-		return nil, append(diags, selection{request.Targets, request.Excludes}.warning()...)
+		return nil, append(diags, request.selection().warning()...)
 	}
 	g, err := planner.buildGraph(ctx)
 	if err != nil {
@@ -83,8 +90,16 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	if request.Mode != plan.Destroy || !request.SkipRefresh && (request.State.Len() > 0 || len(request.State.Outputs) > 0) {
 		planner, walked = planner.walkUntilSettled(ctx, g)
 	}
+	if again, differs := planner.withStarsAsPatterns(); differs && !walked.HasErrors() {
+		return p.plan(ctx, again)
+	}
+	if !request.AllowDeferral && request.Mode != plan.RefreshOnly && !request.stateOnly && p.Testing == nil && planner.mode != importing {
+		hintAtDeferral(walked)
+	}
+	deferred := planner.withhold()
 	planner.showValues(planner.prior, planner.selection)
 	result := planner.result()
+	result.Deferred = deferred
 	if request.Mode == plan.Destroy {
 		result.Changes, result.Drift, result.Outputs, result.Expansions = nil, nil, nil, nil
 		if !walked.HasErrors() {
@@ -116,6 +131,10 @@ type planner struct {
 	byBlock  map[addrs.ConfigResource][]addrs.AbsResource
 	// partial is set with -refresh=changed.
 	partial *partialRefresh
+	// replace has the instances that the request names or matches.
+	replace map[addrs.AbsResourceInstance]bool
+	// deferrals are set once the walk has begun, if the request allows them.
+	deferrals *deferrals
 	// querying is set in a query.
 	querying *query
 
@@ -140,7 +159,7 @@ func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planne
 			mode: planMode(request), variables: request.Variables, planTime: time.Now().UTC().Truncate(time.Second),
 			results: &functionResults{}, accepted: request.Accepted,
 		}),
-		request: request, selection: selection{request.Targets, request.Excludes},
+		request: request, selection: request.selection(),
 		moves: statements, previous: request.State.Clone(),
 		changes: map[addrs.ConfigResource][]*plan.Change{}, current: map[addrs.AbsResourceInstance]*plan.Change{},
 		decisive: map[addrs.AbsResource]*plan.Change{}, actions: newPlannedActions(),
@@ -149,6 +168,7 @@ func (p *prepared) newPlanner(ctx context.Context, request PlanRequest) (*planne
 		planner.origins, diags = statements.Apply(planner.previous)
 		diags = append(diags, planner.selection.checkMoves(planner.origins)...)
 		diags = append(diags, planner.resolvePolicies()...)
+		diags = append(diags, planner.resolvePatterns()...)
 	}
 	planner.prior, planner.byBlock = planner.previous.Clone(), resourcesByBlock(planner.previous)
 	return planner, diags
@@ -168,8 +188,9 @@ func (p *planner) buildGraph(ctx context.Context) (*graph.Graph, error) {
 	defer trace.Phase(ctx, "build plan graph")()
 	builder := graph.PlanBuilder{
 		Modules: p.outline.Graph, StoredOutputs: slices.Sorted(maps.Keys(p.previous.Outputs)),
-		Targets: p.request.Targets, Excludes: p.request.Excludes, Invoke: p.request.Invoke.Config(), OpenTofu: p.isOpenTofu(),
+		Invoke: p.request.Invoke.Config(), OpenTofu: p.isOpenTofu(),
 	}
+	builder.Targets, builder.Excludes = p.forGraph(p.selection, p.previous)
 	for _, block := range slices.SortedFunc(maps.Keys(p.byBlock), addrs.ConfigResource.Compare) {
 		if p.outline.Resource(block) != nil || p.mode == importing {
 			continue
@@ -190,6 +211,11 @@ func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics
 	if diags := p.checkRefactoring(); diags.HasErrors() {
 		return diags
 	}
+	visit := func(node *graph.Node) ([]walk.Task, hcl.Diagnostics) { return p.visit(ctx, node, p) }
+	if p.request.AllowDeferral {
+		ctx, p.deferrals, p.unknownProvider = tfproto.AllowDeferral(ctx), newDeferrals(g), p.waitsForConfiguration
+		visit = p.deferrals.around(visit)
+	}
 	if !p.request.SkipRefresh {
 		p.ahead = p.newReadAhead(ctx, g)
 	}
@@ -197,11 +223,12 @@ func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics
 		p.Events.work(false, p.refreshCount(g))
 	}
 	p.forceCreateFirst(g)
-	diags := p.walk(ctx, g, p)
+	diags := p.walkWith(ctx, g, visit)
 	if !diags.HasErrors() && p.mode != importing {
 		diags = append(diags, p.checkMoveSources()...)
 		diags = append(diags, p.checkReplaceRequests()...)
 		diags = append(diags, p.checkPolicyKeys()...)
+		diags = append(diags, p.checkPatternKeys()...)
 	}
 	return diags
 }
@@ -259,7 +286,7 @@ func (p *planner) checkMoveSources() hcl.Diagnostics {
 func (p *planner) checkReplaceRequests() hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, addr := range p.request.Replace {
-		if p.current[addr] == nil {
+		if p.current[addr] == nil && !p.deferrals.has(func(block addrs.ConfigResource) bool { return block == addr.Config() }) {
 			diags = append(diags, diag.Warningf("Nothing to replace",
 				"-replace names %s, but the plan has no such instance. An instance of a block with count or for_each is named with its key.", addr)...)
 		}
@@ -275,6 +302,7 @@ func (p *planner) result() *plan.Plan {
 	result := &plan.Plan{
 		Mode: p.request.Mode, Timestamp: p.planTime, Variables: map[string]cty.Value{},
 		Targets: p.request.Targets, Excludes: p.request.Excludes,
+		TargetPatterns: p.request.TargetPatterns, ExcludePatterns: p.request.ExcludePatterns,
 		Drift: p.drift, Outputs: p.outputs, Checks: p.checks.List(), FunctionResults: p.results.hashes,
 		Lineage: p.request.State.Lineage, Serial: p.request.State.Serial, PriorState: p.prior, Unread: p.partial.unreadObjects(),
 	}

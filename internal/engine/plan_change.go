@@ -43,13 +43,14 @@ func (p *planner) planChange(
 	if prior.tainted {
 		basis = absent(k.schema)
 	}
-	planned, more := k.propose(ctx, i, basis, c, i.ignored())
+	change.Ignored = p.ignoredByPolicies(change, k.schema)
+	planned, more := k.propose(ctx, i, basis, c, i.ignored(change))
 	diags = append(diags, more...)
 	if diags.HasErrors() {
 		return nil, p.keepGenerated(change, prior, diags)
 	}
 
-	if len(p.policies) > 0 && !basis.Value.IsNull() && !triggered && !slices.Contains(p.request.Replace, i.addr) {
+	if len(p.policies) > 0 && !basis.Value.IsNull() && !triggered && !p.replace[i.addr] {
 		p.replaceOnChanges(change, prior, planned)
 		planned, more = p.planDetach(ctx, i, k, prior, planned, c, change)
 		if more.HasErrors() {
@@ -72,7 +73,7 @@ func (p *planner) planChange(
 	case change.Has(plan.Detach) || planned.changes(prior):
 		change.Ops = append(change.Ops, plan.Update)
 	default:
-		planned.Value = prior.Value
+		planned.Value, change.Ignored = prior.Value, nil
 	}
 	change.Before, change.BeforeIdentity = prior.marked(), prior.Identity
 	change.After, change.AfterIdentity, change.Private = planned.marked(), planned.Identity, planned.Private
@@ -91,7 +92,7 @@ func (p *planner) replaceReason(addr addrs.AbsResourceInstance, prior *object, p
 		return ""
 	case prior.tainted:
 		return plan.ReplaceBecauseTainted
-	case slices.Contains(p.request.Replace, addr):
+	case p.replace[addr]:
 		return plan.ReplaceByRequest
 	case len(planned.replacePaths) > 0:
 		return plan.ReplaceBecauseCannotUpdate
@@ -120,8 +121,11 @@ func (k *kind) markedAsSuccessor(o *object, c configuration) cty.Value {
 }
 
 func (p *planner) checkPreventDestroy(block *config.Resource, change *plan.Change) hcl.Diagnostics {
-	if block == nil || !block.PreventDestroy || !change.Has(plan.Delete) || change.Deposed != "" {
+	if !change.Has(plan.Delete) || change.Deposed != "" {
 		return nil
+	}
+	if block == nil || !block.PreventDestroy {
+		return p.checkProtected(change)
 	}
 	return diag.ErrorAt(block.Range, "Instance cannot be destroyed",
 		"%s has lifecycle.prevent_destroy, and the plan would destroy it. "+

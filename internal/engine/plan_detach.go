@@ -59,7 +59,7 @@ func (p *planner) planDetach(
 		change.Detached, change.DetachedConfig = detached.marked(), config
 		change.Policies = append(change.Policies,
 			fmt.Sprintf("detach_before_replace of %s: this is updated to let go of it, and updated again after the replacement.", objects))
-		return k.proposeReattached(ctx, i, prior, detached, c)
+		return k.proposeReattached(ctx, i, prior, detached, c, i.ignored(change))
 	}
 	slices.SortFunc(stuck, comparePaths)
 	stuck = slices.CompactFunc(stuck, cty.Path.Equals)
@@ -120,7 +120,7 @@ func (k *kind) proposeDetached(
 
 // proposeReattached plans the update that follows a detach. What the detach leaves unknown stays so.
 func (k *kind) proposeReattached(
-	ctx context.Context, i *instance, prior *object, detached *proposal, c configuration,
+	ctx context.Context, i *instance, prior *object, detached *proposal, c configuration, ignored ignore.Rule,
 ) (*proposal, hcl.Diagnostics) {
 	basis := &object{Object: prior.Object, sensitive: prior.sensitive}
 	attributes := detached.Value.AsValueMap()
@@ -131,7 +131,7 @@ func (k *kind) proposeReattached(
 		}
 	}
 	basis.Value = cty.ObjectVal(attributes)
-	planned, diags := k.propose(ctx, i, basis, c, i.ignored())
+	planned, diags := k.propose(ctx, i, basis, c, ignored)
 	if diags.HasErrors() {
 		return nil, diags
 	}

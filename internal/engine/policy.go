@@ -6,46 +6,83 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/eval/body"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/statefile"
+	"github.com/tfhost/tfhost/tfproto"
 )
 
 // resolvePolicies has each policy follow the moved blocks, and refuses one that is about nothing.
 func (p *planner) resolvePolicies() hcl.Diagnostics {
 	var diags hcl.Diagnostics
 	for _, declared := range p.Policies {
-		declared.Addresses = p.moves.Follow(declared.Addresses[0])
+		if declared.Pattern == nil {
+			declared.Addresses = p.moves.Follow(declared.Addresses[0])
+		}
 		p.policies = append(p.policies, declared)
 		var names []string
-		var types []cty.Type
+		var schemas []*tfproto.Schema
 		for _, module := range p.outline.Graph {
 			for _, resource := range module.Resources {
 				block := addrs.ConfigResource{Module: module.Path, Resource: resource.Addr}
 				names = append(names, block.String())
 				if declared.Touches(block) {
-					types = append(types, p.outline.Resource(block).Schema.Type)
+					schemas = append(schemas, p.outline.Resource(block).Schema)
 				}
 			}
 		}
-		if len(types) == 0 && !p.inState(declared) {
-			diags = append(diags, matchesNothing(declared, diag.DidYouMean(declared.Addresses[0].String(), names))...)
-		}
-		for _, pattern := range declared.ReplaceOnChanges {
-			if len(types) > 0 && !slices.ContainsFunc(types, pattern.Fits) {
-				diags = append(diags,
-					diag.ErrorAt(declared.Range, "Invalid replace_on_changes path", "%s has nothing at %q.%s", declared.Addresses[0], pattern,
-						diag.DidYouMean(pattern.String(), slices.Collect(maps.Keys(types[0].AttributeTypes()))))...)
-			}
+		if len(schemas) > 0 {
+			diags = append(diags, checkPolicyPaths(declared, schemas)...)
+		} else if !p.inState(declared) {
+			diags = append(diags, matchesNothing(declared, diag.DidYouMean(declared.String(), names))...)
 		}
 	}
 	return diags
+}
+
+// checkPolicyPaths refuses a path that none of the types which a policy is about has.
+func checkPolicyPaths(declared policy.Policy, schemas []*tfproto.Schema) (diags hcl.Diagnostics) {
+	check := func(setting, path string, fits func(*tfproto.Schema) bool) {
+		if !slices.ContainsFunc(schemas, fits) {
+			diags = append(diags, diag.ErrorAt(declared.Range, "Invalid "+setting+" path", "%s has nothing at %q.%s", declared, path,
+				diag.DidYouMean(path, slices.Collect(maps.Keys(schemas[0].Type.AttributeTypes()))))...)
+		}
+	}
+	for _, pattern := range declared.ReplaceOnChanges {
+		check("replace_on_changes", pattern.String(), func(s *tfproto.Schema) bool { return pattern.Fits(s.Type) })
+	}
+	for _, path := range declared.IgnoreChanges {
+		check("ignore_changes", path, func(s *tfproto.Schema) bool { return hasPath(s, path) })
+	}
+	return diags
+}
+
+func hasPath(schema *tfproto.Schema, path string) bool {
+	traversal, _ := policy.IgnoredPath(path) // It has been checked.
+	return traversal == nil || !body.CheckTraversal(schema.Block, traversal).HasErrors()
+}
+
+// ignoredByPolicies gives those of the policies' paths that an object's type has.
+func (p *planner) ignoredByPolicies(change *plan.Change, schema *tfproto.Schema) []string {
+	return slices.DeleteFunc(p.settingsOf(change).IgnoreChanges, func(path string) bool { return !hasPath(schema, path) })
+}
+
+// checkProtected is prevent_destroy as a policy has it, which needs no block.
+func (p *planner) checkProtected(change *plan.Change) hcl.Diagnostics {
+	for _, declared := range p.policies {
+		if declared.PreventDestroy && (declared.Covers(change.Addr) || declared.Covers(change.PrevAddr)) {
+			return diag.ErrorAt(declared.Range, "Instance cannot be destroyed",
+				"The policy for %s has prevent_destroy, and the plan would destroy %s. "+
+					"Change the policy, or leave the object out with -target or -exclude.", declared, change.Addr)
+		}
+	}
+	return nil
 }
 
 func (p *planner) inState(declared policy.Policy) bool {
@@ -63,7 +100,7 @@ func (p *planner) inState(declared policy.Policy) bool {
 
 func matchesNothing(declared policy.Policy, hint string) hcl.Diagnostics {
 	return diag.ErrorAt(declared.Range, "Policy matches nothing",
-		"Neither the configuration nor the state has %s. Correct the address, or remove the policy.%s", declared.Addresses[0], hint)
+		"Neither the configuration nor the state has %s. Correct the address, or remove the policy.%s", declared, hint)
 }
 
 // checkPolicyKeys refuses a policy whose instance keys match nothing, which only a whole plan can tell.
@@ -73,8 +110,7 @@ func (p *planner) checkPolicyKeys() hcl.Diagnostics {
 	}
 	var diags hcl.Diagnostics
 	for _, declared := range p.policies {
-		written := declared.Addresses[0]
-		found := written.Key.Kind() == addrs.KindNone && written.Module == written.Module.Module().Unkeyed()
+		found := !declared.HasKeys() || p.deferrals.has(declared.Touches)
 		for addr := range p.current {
 			found = found || declared.Covers(addr)
 		}

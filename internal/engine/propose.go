@@ -11,6 +11,8 @@ import (
 
 	"github.com/tfhost/tfhost/internal/engine/ignore"
 	"github.com/tfhost/tfhost/internal/marks"
+	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/policy"
 	"github.com/tfhost/tfhost/internal/rules"
 	"github.com/tfhost/tfhost/tfproto"
 )
@@ -24,8 +26,17 @@ type proposal struct {
 	config cty.Value
 }
 
-func (i *instance) ignored() ignore.Rule {
-	return ignore.Rule{All: i.block.Config.IgnoreAllChanges, Traversals: i.block.Config.IgnoreChanges}
+// ignored is the block's ignore_changes, with what policies have added for a change.
+func (i *instance) ignored(change *plan.Change) ignore.Rule {
+	rule := ignore.Rule{All: i.block.Config.IgnoreAllChanges, Traversals: slices.Clip(i.block.Config.IgnoreChanges)}
+	for _, path := range change.Ignored {
+		if traversal, ok := policy.IgnoredPath(path); traversal != nil {
+			rule.Traversals = append(rule.Traversals, traversal)
+		} else if ok {
+			rule.All = true
+		}
+	}
+	return rule
 }
 
 // propose asks the provider for its plan, and holds it to the protocol's rules.

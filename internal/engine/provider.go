@@ -30,9 +30,8 @@ func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hc
 	if block != nil {
 		settings, scope = block.Config.Body, modules[0].Scope(block.References)
 	}
-	value, diags := body.NewDecoder(r.schemas[addr.Provider].Config.Block).Decode(settings, scope)
+	value, diags := r.providerSettings(addr, settings, scope)
 	if !diags.HasErrors() {
-		value, _ = value.UnmarkDeep()
 		diags = append(diags, body.Locate(r.configure(ctx, addr, value), settings)...)
 	}
 	if block == nil && diags.HasErrors() {
@@ -43,6 +42,21 @@ func (r *run) openProvider(ctx context.Context, addr addrs.AbsProviderConfig) hc
 			"The provider %s needs a provider block in the root module, with the arguments that its errors name.", addr.Provider.ForDisplay())...)
 	}
 	return diag.About(diags, addr)
+}
+
+// providerSettings evaluates a provider block, and gives its value without marks.
+func (r *run) providerSettings(addr addrs.AbsProviderConfig, settings hcl.Body, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	decoder := body.NewDecoder(r.schemas[addr.Provider].Config.Block)
+	value, diags := decoder.Decode(settings, scope)
+	if diags.HasErrors() {
+		return value, diags
+	}
+	value, _ = value.UnmarkDeep()
+	if r.unknownProvider != nil && !value.IsWhollyKnown() {
+		// Nothing tells whether the provider would defer by itself, or take an unknown host for its default.
+		diags = append(diags, r.unknownProvider(addr, unknownAmong(decoder.Traversals(settings), scope))...)
+	}
+	return value, diags
 }
 
 func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value cty.Value) hcl.Diagnostics {
@@ -72,6 +86,9 @@ func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value
 		return diags
 	}
 	diags = append(diags, provider.Configure(ctx, value)...)
+	if last := len(diags) - 1; diags.HasErrors() && r.mode == planning && r.unknownProvider == nil && r.Testing == nil && !value.IsWhollyKnown() {
+		diags[last].Detail += "\n\nSome of the provider's settings are not known yet. " + deferralHint
+	}
 	if !diags.HasErrors() {
 		s := &session{Provider: provider, value: value, warnings: diags}
 		r.sessions.keep(addr, s)

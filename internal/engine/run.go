@@ -43,6 +43,8 @@ type run struct {
 	ahead   *readAhead
 	// finally, if set, gives tasks for the end of the walk.
 	finally func() []walk.Task
+	// unknownProvider, if set, is asked before a provider is configured with unknown values. Its errors stand for the provider's.
+	unknownProvider func(addr addrs.AbsProviderConfig, unknown []string) hcl.Diagnostics
 	// families has the provider blocks with for_each that the walk's graph uses.
 	families map[addrs.AbsProviderConfig]*family
 

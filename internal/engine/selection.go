@@ -11,12 +11,23 @@ import (
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine/moves"
+	"github.com/tfhost/tfhost/internal/glob"
+	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
 )
 
 // selection narrows the blocks that the graph has kept to single objects.
 type selection struct {
-	targets, excludes []addrs.Target
+	targets, excludes               []addrs.Target
+	targetPatterns, excludePatterns []glob.Address
+}
+
+func (r PlanRequest) selection() selection {
+	return selection{r.Targets, r.Excludes, r.TargetPatterns, r.ExcludePatterns}
+}
+
+func selectionOf(p *plan.Plan) selection {
+	return selection{p.Targets, p.Excludes, p.TargetPatterns, p.ExcludePatterns}
 }
 
 // candidate is an object, or the place for one.
@@ -40,11 +51,18 @@ func (c candidate) in(target addrs.Target) bool {
 	}
 }
 
-func (s selection) isEmpty() bool { return len(s.targets) == 0 && len(s.excludes) == 0 }
+func (c candidate) matches(pattern glob.Address) bool { return pattern.Matches(c.addr) }
+
+func (s selection) hasTargets() bool { return len(s.targets)+len(s.targetPatterns) > 0 }
+
+func (s selection) isEmpty() bool {
+	return !s.hasTargets() && len(s.excludes)+len(s.excludePatterns) == 0
+}
 
 // names reports whether the object is asked for by its own address.
 func (s selection) names(c candidate) bool {
-	return (len(s.targets) == 0 || slices.ContainsFunc(s.targets, c.in)) && !slices.ContainsFunc(s.excludes, c.in)
+	targeted := !s.hasTargets() || slices.ContainsFunc(s.targets, c.in) || slices.ContainsFunc(s.targetPatterns, c.matches)
+	return targeted && !slices.ContainsFunc(s.excludes, c.in) && !slices.ContainsFunc(s.excludePatterns, c.matches)
 }
 
 // admits reports whether an object of a node in the plan graph is planned. A block that a target
@@ -61,6 +79,9 @@ func (s selection) admitsOrphan(node *graph.Node, c candidate) bool {
 // sparesModule reports whether a module instance that has left the configuration is left
 // alone: a target in another instance of the same call needs nothing of it.
 func (s selection) sparesModule(gone addrs.ModuleInstance) bool {
+	if !gone.IsRoot() && slices.ContainsFunc(s.targetPatterns, glob.Address.HasKeys) {
+		return true
+	}
 	return slices.ContainsFunc(s.targets, func(t addrs.Target) bool {
 		steps := gone.Steps()
 		for i, step := range t.Module.Steps() {
@@ -112,7 +133,7 @@ func (s selection) doomed(state *statefile.State) []statefile.Entry {
 	if s.isEmpty() {
 		return entries
 	}
-	spread := len(s.targets) > 0
+	spread := s.hasTargets()
 	reached := make([]bool, len(entries))
 	var queue []int
 	// An object is linked to a dependency in its own module instance or, for another module, in all.

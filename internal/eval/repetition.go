@@ -49,6 +49,12 @@ func (i Iteration) Scope(block *hcl.EvalContext) *hcl.EvalContext {
 
 var errUnknown = errors.New("not known")
 
+// UnknownInstances is the Extra of the error for a count, for_each or enabled that is not known yet.
+type UnknownInstances struct {
+	Expr  hcl.Expression
+	Scope *hcl.EvalContext
+}
+
 // Expand evaluates a block's count, for_each or enabled. Where that is not known yet it is an error,
 // or else, if tolerateUnknown is set, the list is nil. One that is known to be empty is not.
 func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknown bool) ([]Iteration, hcl.Diagnostics) {
@@ -70,7 +76,8 @@ func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknow
 		value, _ = value.Unmark()
 	}
 	iterations, err := iterate(value)
-	if errors.Is(err, errUnknown) {
+	isUnknown := errors.Is(err, errUnknown)
+	if isUnknown {
 		if tolerateUnknown {
 			return nil, diags
 		}
@@ -83,6 +90,9 @@ func Expand(repetition config.Repetition, scope *hcl.EvalContext, tolerateUnknow
 			Detail:  fmt.Sprintf("The value of %q %s.", name, err),
 			Subject: expr.Range().Ptr(), Expression: expr, EvalContext: scope,
 		})
+	}
+	if isUnknown {
+		diags[len(diags)-1].Extra = UnknownInstances{expr, scope}
 	}
 	return iterations, diags
 }

@@ -19,6 +19,7 @@ import (
 type ApplyOptions struct {
 	project.Inputs
 	Parallelism engine.Parallelism
+	MaxDestroy  *int
 }
 
 // Apply makes a plan's changes in the state that it was made from. The result is nil if it could not start.
@@ -38,6 +39,7 @@ func (r *Runner) Apply(ctx context.Context, p *Plan, options ApplyOptions) (appl
 	if p.origin != nil {
 		variables, diags = r.Project.SavedPlanValues(ctx, p.Config.Module, p.Data, options.Inputs)
 		diags = append(diags, r.checkStillEncrypted(ctx, p)...)
+		diags = append(diags, r.checkDestroyLimit(p, options.MaxDestroy)...)
 	}
 	if diags.HasErrors() {
 		return nil, diags

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -16,6 +17,7 @@ import (
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
 	"github.com/tfhost/tfhost/internal/engine"
+	"github.com/tfhost/tfhost/internal/glob"
 	"github.com/tfhost/tfhost/internal/install/versions"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/generate"
@@ -37,6 +39,29 @@ type PlanOptions struct {
 	GenerateConfigOut    string
 	Parallelism          engine.Parallelism
 	WillApply            bool
+
+	TargetPatterns, ExcludePatterns, ReplacePatterns []string
+	AllowDeferral                                    bool
+	After                                            *Plan
+	MaxDestroy                                       *int
+}
+
+// request gives the engine's request, but for the state and the variables.
+func (o PlanOptions) request() (engine.PlanRequest, hcl.Diagnostics) {
+	var diags hcl.Diagnostics
+	parse := func(texts []string) (patterns []glob.Address) {
+		for _, text := range texts {
+			pattern, err := glob.Parse(text, true)
+			patterns, diags = append(patterns, pattern), append(diags, diag.FromError("Invalid pattern", err)...)
+		}
+		return patterns
+	}
+	request := engine.PlanRequest{
+		Mode: o.mode(), SkipRefresh: o.SkipRefresh, RefreshChanged: o.RefreshChanged, AllowDeferral: o.AllowDeferral,
+		Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace, Invoke: o.Invoke, GenerateConfig: o.GenerateConfigOut != "",
+		TargetPatterns: parse(o.TargetPatterns), ExcludePatterns: parse(o.ExcludePatterns), ReplacePatterns: parse(o.ReplacePatterns),
+	}
+	return request, diags
 }
 
 // Plan is what an apply would do.
@@ -52,6 +77,7 @@ type Plan struct {
 	// These are for an apply in the same process, and are never saved.
 	variables map[string]cty.Value
 	accepted  *engine.Accepted
+	earlier   earlierRounds
 }
 
 // inputs are the values that the plan was made with, if that was in this process.
@@ -67,6 +93,7 @@ func (r *Runner) Plan(ctx context.Context, options PlanOptions) (p *Plan, diags 
 	if diags := r.checkPlanOptions(options); diags.HasErrors() {
 		return nil, diags
 	}
+	options, earlier := following(options)
 	run, diags := r.Begin(ctx, "plan", options.Inputs, !options.Destroy)
 	if diags.HasErrors() {
 		return nil, diags
@@ -80,6 +107,11 @@ func (r *Runner) Plan(ctx context.Context, options PlanOptions) (p *Plan, diags 
 	diags = append(diags, more...)
 	if p == nil {
 		return nil, diags
+	}
+	p.earlier = earlier
+	if !diags.HasErrors() {
+		diags = slices.Concat(diags, p.checkProgress(), r.checkDestroyLimit(p, options.MaxDestroy))
+		p.Data.Errored = diags.HasErrors()
 	}
 	if warm {
 		r.Warm.plan = p
@@ -102,12 +134,12 @@ func (run *Run) Plan(ctx context.Context, options PlanOptions) (*Plan, hcl.Diagn
 	if options.WillApply {
 		p.accepted = &engine.Accepted{}
 	}
-	request := engine.PlanRequest{
-		Mode: options.mode(), State: run.State, Variables: run.Variables, SkipRefresh: options.SkipRefresh,
-		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace, Invoke: options.Invoke,
-		GenerateConfig: options.GenerateConfigOut != "", Accepted: p.accepted, RefreshChanged: options.RefreshChanged,
+	request, diags := options.request()
+	if diags.HasErrors() {
+		return nil, diags
 	}
-	diags := withFreshSchemas(ctx, run.Engine.Pool, func() (diags hcl.Diagnostics) {
+	request.State, request.Variables, request.Accepted = run.State, run.Variables, p.accepted
+	diags = withFreshSchemas(ctx, run.Engine.Pool, func() (diags hcl.Diagnostics) {
 		p.Data, p.Schemas, diags = run.Engine.Plan(ctx, request)
 		return diags
 	})
@@ -132,10 +164,12 @@ func (o PlanOptions) invokes() bool { return o.Invoke != addrs.AbsResourceInstan
 
 func (r *Runner) checkPlanOptions(o PlanOptions) hcl.Diagnostics {
 	refuse := func(detail string) hcl.Diagnostics { return diag.Errorf("Incompatible plan options", "%s", detail) }
+	targets, excludes := len(o.Targets)+len(o.TargetPatterns), len(o.Excludes)+len(o.ExcludePatterns)
+	replace := len(o.Replace) + len(o.ReplacePatterns)
 	switch {
 	case o.invokes() && o.Invoke.Resource.Mode != addrs.Action:
 		return refuse(o.Invoke.String() + " is not an action, so it cannot be invoked.")
-	case o.invokes() && (o.Destroy || o.RefreshChanged || len(o.Targets)+len(o.Excludes)+len(o.Replace) > 0):
+	case o.invokes() && (o.Destroy || o.RefreshChanged || targets+excludes+replace > 0):
 		return refuse("-invoke runs one action and changes no object, so it cannot be used with " +
 			"-destroy, -target, -exclude, -replace or -refresh=changed.")
 	case o.Destroy && o.RefreshOnly:
@@ -146,9 +180,11 @@ func (r *Runner) checkPlanOptions(o PlanOptions) hcl.Diagnostics {
 		return refuse("A refresh-only plan changes no object, so with -refresh=changed it would read none.")
 	case o.SkipRefresh && o.RefreshChanged:
 		return refuse("A plan cannot have both -refresh=false and -refresh=changed.")
-	case len(o.Targets) > 0 && len(o.Excludes) > 0:
+	case targets > 0 && excludes > 0:
 		return refuse("-target and -exclude cannot be used together.")
-	case len(o.Replace) > 0 && o.mode() != plan.Normal:
+	case o.AllowDeferral && o.mode() == plan.RefreshOnly:
+		return refuse("-refresh-only and -invoke change no object, so with -allow-deferral no later round would know more.")
+	case replace > 0 && o.mode() != plan.Normal:
 		return refuse("-replace cannot be used with -destroy or -refresh-only.")
 	case o.Parallelism.Check() != nil:
 		return refuse(o.Parallelism.Check()[0].Detail)

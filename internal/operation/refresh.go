@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/tfhost/tfhost/internal/engine"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -20,7 +19,13 @@ func (r *Runner) Refresh(ctx context.Context, options PlanOptions) (state *state
 	}
 	defer func() { diags = append(diags, run.Close(ctx)...) }()
 	run.Engine.Parallelism = options.Parallelism
-	request := engine.PlanRequest{State: run.State, Variables: run.Variables, Targets: options.Targets, Excludes: options.Excludes}
+	request, more := PlanOptions{
+		Targets: options.Targets, Excludes: options.Excludes, TargetPatterns: options.TargetPatterns, ExcludePatterns: options.ExcludePatterns,
+	}.request()
+	if more.HasErrors() {
+		return nil, more
+	}
+	request.State, request.Variables = run.State, run.Variables
 	diags = append(diags, withFreshSchemas(ctx, run.Engine.Pool, func() (diags hcl.Diagnostics) {
 		state, diags = run.Engine.Refresh(ctx, request)
 		return diags

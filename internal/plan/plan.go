@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/internal/glob"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -32,6 +33,8 @@ type Plan struct {
 	// EphemeralVariables were set for the plan, and must be set again for the apply.
 	EphemeralVariables []string
 	Targets, Excludes  []addrs.Target
+	// TargetPatterns and ExcludePatterns add to those.
+	TargetPatterns, ExcludePatterns []glob.Address
 	// Invoke is the action that was asked for by name, if one was.
 	Invoke addrs.AbsResourceInstance
 
@@ -44,6 +47,8 @@ type Plan struct {
 	Invocations []*Invocation
 	// Unread are the stored objects that -refresh=changed has taken on trust, in address order.
 	Unread []addrs.AbsResourceInstance
+	// Deferred is what waits for a later round, in address order.
+	Deferred []Deferral
 	// Outputs are the root module's, in name order.
 	Outputs    []*OutputChange
 	Expansions []Expansion
@@ -132,6 +137,8 @@ type Change struct {
 
 	// Policies say, a sentence each, which operations a replacement policy causes, and why.
 	Policies []string
+	// Ignored are the paths that policies add to the block's ignore_changes.
+	Ignored []string
 	// DeleteLast puts the delete off until all else has been applied without error.
 	DeleteLast bool
 	// DetachFrom are the objects whose deletion waits until this one has let go of them. Detached

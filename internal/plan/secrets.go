@@ -33,6 +33,23 @@ func SecretsOf(value cty.Value) Secrets {
 	return secrets
 }
 
+// MarkedIn gives the sensitive strings of some values, but for those so short that any text might hold them.
+func MarkedIn(values ...cty.Value) (secrets Secrets) {
+	const shortest = 4
+	for _, value := range values {
+		if value == cty.NilVal || !value.ContainsMarked() {
+			continue
+		}
+		plain, paths := marks.Split(value)
+		for path, part := range cty.DeepValues(plain) {
+			if isText(part) && len(part.AsString()) >= shortest && slices.ContainsFunc(paths, path.HasPrefix) {
+				secrets = append(secrets, part.AsString())
+			}
+		}
+	}
+	return secrets
+}
+
 func isText(value cty.Value) bool {
 	return value.Type() == cty.String && value.IsKnown() && !value.IsNull() && value.AsString() != ""
 }

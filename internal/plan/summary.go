@@ -118,4 +118,9 @@ func (p *Plan) Counts() Counts {
 func (p *Plan) Applyable() bool { return !p.Errored && p.HasChanges() }
 
 // Complete reports whether the plan covers the whole configuration.
-func (p *Plan) Complete() bool { return !p.Errored && len(p.Targets)+len(p.Excludes) == 0 }
+func (p *Plan) Complete() bool {
+	return !p.Errored && !p.IsTargeted() && len(p.Excludes)+len(p.ExcludePatterns)+len(p.Deferred) == 0
+}
+
+// IsTargeted reports whether the plan has only what was asked for by address.
+func (p *Plan) IsTargeted() bool { return len(p.Targets)+len(p.TargetPatterns) > 0 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/config"
 	"github.com/tfhost/tfhost/internal/diag"
+	"github.com/tfhost/tfhost/internal/glob"
 	"github.com/tfhost/tfhost/internal/textfile"
 	"github.com/tfhost/tfhost/internal/workdir"
 )
@@ -27,21 +28,31 @@ type Declaration struct {
 	ReplaceOnChanges    []string  `hcl:"replace_on_changes,optional"`
 	CreateBeforeReplace bool      `hcl:"create_before_replace,optional"`
 	DetachBeforeReplace bool      `hcl:"detach_before_replace,optional"`
+	PreventDestroy      bool      `hcl:"prevent_destroy,optional"`
+	IgnoreChanges       []string  `hcl:"ignore_changes,optional"`
 	Range               hcl.Range `hcl:",def_range"`
 }
 
-// Read gives the declarations of a directory's file, and the file for showing diagnostics. Both are nil if there is none.
-func Read(dir workdir.Dir) ([]Declaration, *hcl.File, hcl.Diagnostics) {
-	file, diags := parseFile(dir)
-	if file == nil || diags.HasErrors() {
-		return nil, file, diags
+// File is what a directory's file says.
+type File struct {
+	Dialect *hcl.Attribute `hcl:"dialect,optional"`
+	// MaxDestroy is nil if there is no limit.
+	MaxDestroy      *int          `hcl:"max_destroy,optional"`
+	MaxDestroyRange hcl.Range     `hcl:"max_destroy,attr_range"`
+	Declarations    []Declaration `hcl:"lifecycle,block"`
+}
+
+// Read also gives the file's source, for showing diagnostics. That is nil if there is no file.
+func Read(dir workdir.Dir) (content File, source *hcl.File, diags hcl.Diagnostics) {
+	source, diags = parseFile(dir)
+	if source == nil || diags.HasErrors() {
+		return content, source, diags
 	}
-	var content struct {
-		Dialect *hcl.Attribute `hcl:"dialect,optional"`
-		Blocks  []Declaration  `hcl:"lifecycle,block"`
+	diags = gohcl.DecodeBody(source.Body, nil, &content)
+	if content.MaxDestroy != nil && *content.MaxDestroy < 0 {
+		diags = append(diags, diag.ErrorAt(content.MaxDestroyRange, "Invalid max_destroy", "It must be zero or more.")...)
 	}
-	diags = gohcl.DecodeBody(file.Body, nil, &content)
-	return content.Blocks, file, diags
+	return content, source, diags
 }
 
 // ReadDialect gives the dialect that a directory's file sets, and the file. Both are nil if it sets none.
@@ -87,26 +98,56 @@ func Parse(declarations []Declaration) (List, hcl.Diagnostics) {
 	var list List
 	var diags hcl.Diagnostics
 	for _, d := range declarations {
-		target, err := addrs.ParseTarget(d.Address)
-		if err == nil && (target.Resource.Mode != addrs.Managed || target.Only != addrs.AllObjects) {
-			err = errors.New(d.Address + " is none of these")
-		}
-		if err != nil {
+		p := Policy{Range: d.Range, Settings: Settings{
+			RetainOnDelete: d.RetainOnDelete, CreateBeforeReplace: d.CreateBeforeReplace, DetachBeforeReplace: d.DetachBeforeReplace,
+			PreventDestroy: d.PreventDestroy, IgnoreChanges: d.IgnoreChanges,
+		}}
+		if err := p.setAddress(d.Address); err != nil {
 			diags = append(diags,
 				diag.ErrorAt(d.Range, "Invalid policy address", "A policy names a managed resource, an instance or a module: %s.", err)...)
 			continue
 		}
-		p := Policy{Addresses: []addrs.Target{target}, Range: d.Range, Settings: Settings{
-			RetainOnDelete: d.RetainOnDelete, CreateBeforeReplace: d.CreateBeforeReplace, DetachBeforeReplace: d.DetachBeforeReplace,
-		}}
+		for _, text := range d.IgnoreChanges {
+			if _, ok := IgnoredPath(text); !ok {
+				diags = append(diags, diag.ErrorAt(d.Range, "Invalid ignore_changes path",
+					`%q of %s is not valid: a path is written like size, rule[0].port or tags["a.b"], and * is the whole object.`, text, p)...)
+			}
+		}
 		for _, text := range d.ReplaceOnChanges {
 			pattern, err := parsePattern(text)
 			if err != nil {
-				diags = append(diags, diag.ErrorAt(d.Range, "Invalid replace_on_changes path", "%q of %s is not valid: %s.", text, target, err)...)
+				diags = append(diags, diag.ErrorAt(d.Range, "Invalid replace_on_changes path", "%q of %s is not valid: %s.", text, p, err)...)
 			}
 			p.ReplaceOnChanges = append(p.ReplaceOnChanges, pattern)
 		}
 		list = append(list, p)
 	}
 	return list, diags
+}
+
+func (p *Policy) setAddress(text string) error {
+	if glob.IsPattern(text) {
+		pattern, err := glob.Parse(text, false)
+		p.Pattern = &pattern
+		return err
+	}
+	target, err := addrs.ParseTarget(text)
+	if err == nil && (target.Resource.Mode != addrs.Managed || target.Only != addrs.AllObjects) {
+		return errors.New(text + " is none of these")
+	}
+	p.Addresses = []addrs.Target{target}
+	return err
+}
+
+// IgnoredPath reads an entry of ignore_changes as a relative traversal. It gives none for "*", which is the whole object.
+func IgnoredPath(text string) (hcl.Traversal, bool) {
+	if text == "*" {
+		return nil, true
+	}
+	traversal, diags := hclsyntax.ParseTraversalAbs([]byte(text), FileName, hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil, false
+	}
+	traversal[0] = hcl.TraverseAttr{Name: traversal.RootName()}
+	return traversal, true
 }

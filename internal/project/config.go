@@ -102,12 +102,23 @@ func (p *Project) HasConfiguration() bool {
 
 // LoadPolicies gives those of tfhost.hcl and of the options.
 func (p *Project) LoadPolicies() (policy.List, hcl.Diagnostics) {
-	declarations, file, diags := policy.Read(p.Files())
-	if file != nil {
-		p.Sources.Add(map[string]*hcl.File{policy.FileName: file})
-	}
+	file, diags := p.readPolicyFile()
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return policy.Parse(append(declarations, p.Policies...))
+	return policy.Parse(append(file.Declarations, p.Policies...))
+}
+
+// LoadDestroyLimit gives the most objects that one apply may destroy, or nil.
+func (p *Project) LoadDestroyLimit() (*int, hcl.Diagnostics) {
+	file, diags := p.readPolicyFile()
+	return file.MaxDestroy, diags
+}
+
+func (p *Project) readPolicyFile() (policy.File, hcl.Diagnostics) {
+	file, source, diags := policy.Read(p.Files())
+	if source != nil {
+		p.Sources.Add(map[string]*hcl.File{policy.FileName: source})
+	}
+	return file, diags
 }

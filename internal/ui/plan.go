@@ -31,6 +31,13 @@ func (p *Printer) Plan(plan *tfhost.Plan) error {
 	for _, invocation := range plan.Invocations() {
 		p.emitInvocation(invocation)
 	}
+	for _, d := range plan.Deferred() {
+		p.emit(struct {
+			Header
+			Address string `json:"address"`
+			Reason  string `json:"reason"`
+		}{newHeader("deferred_change", d.Address+" "+d.Explanation), d.Address, d.Reason})
+	}
 	p.emitUnread(plan.Unread())
 	totals := plan.Totals()
 	p.emitSummary("plan", totals, fmt.Sprintf("Plan: %s%d to add, %d to change, %d to destroy.%s",
@@ -176,6 +183,19 @@ func (p *Printer) Applied(result *tfhost.ApplyResult, destroy bool) {
 	}
 	if !destroy {
 		p.NewOutputs(result.Outputs)
+	}
+}
+
+// NextRound says that a round has been applied, and that more is to be planned.
+func (p *Printer) NextRound(number int) {
+	text := fmt.Sprintf("Round %d: planning what had to wait.", number)
+	if p.stream {
+		p.emit(struct {
+			Header
+			Round int `json:"round"`
+		}{newHeader("round", text), number})
+	} else {
+		p.Styledf(style.Bold, "\n%s\n", text)
 	}
 }
 

@@ -24,7 +24,7 @@ import (
 
 const (
 	magic         = "tfhost plan "
-	formatVersion = 3
+	formatVersion = 4
 	zipMagic      = "PK\x03\x04"
 
 	// MaxSize is the size of the largest file that is read or written.
@@ -94,6 +94,12 @@ type partialDocument struct {
 	Actions  *actionsRecord
 }
 
+// selectiveDocument is the MessagePack part of format 4, for a plan that has patterns, deferrals or what policies ignore.
+type selectiveDocument struct {
+	Document  partialDocument
+	Selective selectiveRecord
+}
+
 func secretsOf(p *plan.Plan) map[string]plan.Secrets {
 	secrets := map[string]plan.Secrets{}
 	for _, change := range slices.Concat(p.Changes, p.Drift) {
@@ -120,11 +126,14 @@ func Encode(file *File) ([]byte, error) {
 	doc.Types = e.types.encoded
 
 	version, body := 1, any(&doc)
-	switch secrets := secretsOf(file.Plan); {
+	partial := partialDocument{secretDocument{doc, secretsOf(file.Plan)}, mapped(file.Plan.Unread, addrs.AbsResourceInstance.String), actions}
+	switch selective := encodeSelective(file.Plan); {
+	case !selective.isEmpty():
+		version, body = 4, &selectiveDocument{partial, selective}
 	case len(file.Plan.Unread) > 0 || actions != nil || hasProviderKeys(file.Plan):
-		version, body = 3, &partialDocument{secretDocument{doc, secrets}, mapped(file.Plan.Unread, addrs.AbsResourceInstance.String), actions}
-	case len(secrets) > 0:
-		version, body = 2, &secretDocument{doc, secrets}
+		version, body = 3, &partial
+	case len(partial.Document.Secrets) > 0:
+		version, body = 2, &partial.Document
 	}
 	out := bytes.NewBufferString(magic + strconv.Itoa(version) + "\n")
 	packer := msgpack.NewEncoder(out)
@@ -156,7 +165,8 @@ func Decode(data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var partial partialDocument
+	var selective selectiveDocument
+	partial := &selective.Document
 	whole := &partial.Document
 	doc := &whole.Document
 	err = guarded(body, func() error {
@@ -165,8 +175,10 @@ func Decode(data []byte) (*File, error) {
 			return msgpack.Unmarshal(body, doc)
 		case 2:
 			return msgpack.Unmarshal(body, whole)
+		case 3:
+			return msgpack.Unmarshal(body, partial)
 		default:
-			return msgpack.Unmarshal(body, &partial)
+			return msgpack.Unmarshal(body, &selective)
 		}
 	})
 	d := decoder{err: err}
@@ -174,6 +186,7 @@ func Decode(data []byte) (*File, error) {
 	file := &File{Plan: d.plan(&doc.Plan), Origin: doc.Origin}
 	file.Plan.Unread = mapped(partial.Unread, parser(&d, addrs.ParseAbsResourceInstance))
 	d.actions(partial.Actions, file.Plan)
+	d.selective(selective.Selective, file.Plan)
 	if d.err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, d.err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/compat"
 	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/glob"
 	"github.com/tfhost/tfhost/internal/marks"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
@@ -113,11 +114,26 @@ func partialFile() *File {
 	return file
 }
 
+// selectiveFile is partialFile with what only format 4 has.
+func selectiveFile() *File {
+	file := partialFile()
+	p, change := file.Plan, file.Plan.Changes[1]
+	p.TargetPatterns = []glob.Address{must(glob.Parse(`module.*["a*"]`, true))}
+	p.ExcludePatterns = []glob.Address{must(glob.Parse("x_y.*", true))}
+	p.Changes[0].Deposed, p.Changes[0].Ignored = "", []string{"tags"}
+	p.Deferred = []plan.Deferral{{
+		Block: change.Addr.Config(), Provider: change.Provider.Provider, Reason: plan.DeferredPrereq, WaitsFor: []string{"module.m"},
+		OnlyDeletes: true, Replace: []addrs.AbsResourceInstance{change.Addr},
+	}, {Block: addrs.ConfigResource{Module: p.Changes[0].Addr.Module.Module()}, Reason: plan.InstanceCountUnknown}}
+	return file
+}
+
 // A field that is added to a plan must be added to the sample, and so to the format.
 func TestSampleSetsEveryField(t *testing.T) {
-	file := partialFile()
+	file := selectiveFile()
 	p := file.Plan
-	for _, sample := range []any{file.Origin, *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0], *p.Invocations[0]} {
+	p.Changes[0].Deposed = "00000001"
+	for _, sample := range []any{file.Origin, p.Deferred[0], *p, *p.Changes[0], *p.Changes[0].Import, *p.Outputs[0], *p.Invocations[0]} {
 		for field, value := range reflect.ValueOf(sample).Fields() {
 			if value.IsZero() {
 				t.Errorf("%T.%s is not set", sample, field.Name)
@@ -130,12 +146,13 @@ func difference(want, got *File) string {
 	return cmp.Diff(want, got, cmpopts.EquateEmpty(),
 		cmpopts.EquateComparable(addrs.ModuleInstance{}, addrs.Module{}, addrs.InstanceKey{}),
 		cmp.Comparer(func(a, b cty.Value) bool { return a.RawEquals(b) }),
+		cmp.Comparer(func(a, b glob.Address) bool { return a.String() == b.String() }),
 		cmp.Comparer(func(a, b cty.Path) bool { return a.Equals(b) }),
 		cmp.Comparer(func(a, b *statefile.State) bool { return a.SameContent(b) && a.Serial == b.Serial }))
 }
 
 func TestRoundTrip(t *testing.T) {
-	for _, sample := range []func() *File{fullFile, secretFile, partialFile} {
+	for _, sample := range []func() *File{fullFile, secretFile, partialFile, selectiveFile} {
 		if diff := difference(sample(), must(Decode(must(Encode(sample()))))); diff != "" {
 			t.Error(diff)
 		}

@@ -35,6 +35,7 @@ type planDocument struct {
 	PlannedValues      *values                 `json:"planned_values"`
 	ResourceDrift      []lazy[*resourceChange] `json:"resource_drift,omitzero"`
 	ResourceChanges    []lazy[*resourceChange] `json:"resource_changes,omitzero"`
+	DeferredChanges    []deferredChange        `json:"deferred_changes,omitzero"`
 	OutputChanges      map[string]change       `json:"output_changes,omitempty"`
 	ActionInvocations  []lazy[*invocation]     `json:"action_invocations,omitzero"`
 	PriorState         *stateDocument          `json:"prior_state,omitzero"`
@@ -86,6 +87,11 @@ func (in Input) document() *planDocument {
 	for _, c := range in.changes() {
 		if c.Listed() {
 			document.ResourceChanges = append(document.ResourceChanges, in.resourceChange(c))
+		}
+	}
+	for _, d := range p.Deferred {
+		if !d.IsModule() {
+			document.DeferredChanges = append(document.DeferredChanges, newDeferredChange(d))
 		}
 	}
 	for _, v := range p.Invocations {

@@ -38,7 +38,7 @@ func Attributes(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) []Attrib
 			f.output(addrs.ModuleInstance{}, o.Name)
 		}
 	}
-	partial := len(p.Targets) > 0 || p.Invokes()
+	partial := p.IsTargeted() || p.Invokes()
 	if !partial {
 		f.unlistedChanges(p)
 	}

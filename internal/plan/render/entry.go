@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,8 +27,12 @@ func (o Options) newEntry(change *plan.Change, h heading, c pair, schemas plan.S
 	if err != nil {
 		return entry{}, err
 	}
-	c.before = o.shown(tree.FromObject(change.Secrets.Mark(change.Before), schema.Block))
-	c.after = o.shown(tree.FromObject(change.Secrets.Mark(change.After), schema.Block))
+	secrets := change.Secrets
+	if o.hidesCopies {
+		secrets = slices.Concat(secrets, o.secrets, plan.MarkedIn(change.Before, change.After))
+	}
+	c.before = o.shown(tree.FromObject(secrets.Mark(change.Before), schema.Block))
+	c.after = o.shown(tree.FromObject(secrets.Mark(change.After), schema.Block))
 	if change.Action() == plan.ForgetAction {
 		c.after = c.before
 	}
@@ -93,7 +98,7 @@ func (p *printer) entry(e entry) {
 		p.line(0, actionEdit(action))
 	}
 	p.blockHeader(e.change.Addr.Resource)
-	p.node(e.body, 0, mode{unfold: e.change.Import != nil})
+	p.node(e.body, 0, mode{unfold: p.unfold || e.change.Import != nil})
 	p.write("\n")
 	p.triggeredActions(e.actions)
 }
@@ -148,7 +153,7 @@ func (r report) outputEntries(p *plan.Plan) (changed []member, width int) {
 		if o.Op == 0 {
 			continue
 		}
-		c := pair{before: tree.From(o.Before), after: tree.From(o.After), nullIsAbsent: true}
+		c := pair{before: tree.From(r.secrets.Mark(o.Before)), after: tree.From(r.secrets.Mark(o.After)), nullIsAbsent: true}
 		c.before.Sensitive, c.after.Sensitive = o.Sensitive(), o.Sensitive()
 		c.before, c.after = r.shown(c.before), r.shown(c.after)
 		if n := compareUntyped(c); n.edit != kept {

@@ -14,7 +14,7 @@ import (
 // Markdown writes a plan for a pull request: the totals, then a folded diff for each object.
 // Those that destroy something are open.
 func Markdown(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schemas) error {
-	r, err := newReport(data, cfg, schemas, Options{})
+	r, err := newReport(data, cfg, schemas, forOthers(data, cfg))
 	if err != nil {
 		return err
 	}
@@ -28,6 +28,9 @@ func Markdown(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.S
 		p.write("### Plan: ", r.totals(), "\n")
 	}
 	p.unread(data)
+	if len(data.Deferred) > 0 {
+		p.fenced(func(list *printer) { list.deferred(data) })
+	}
 	if err := r.eachChange(p.foldedEntry); err != nil {
 		return err
 	}

@@ -114,8 +114,18 @@ func Plan(out io.Writer, data *plan.Plan, cfg *config.Config, schemas plan.Schem
 			p.write("\nAn apply would store these values in the state, and change no real object.\n")
 		}
 	}
+	p.deferred(data)
 	p.unread(data)
 	return p.flush()
+}
+
+func (p *printer) deferred(data *plan.Plan) {
+	if len(data.Deferred) > 0 {
+		p.write("\n", p.colors.Paint(style.Bold, "Deferred:"), " these wait for a later round, and this plan leaves them as they are.\n")
+	}
+	for _, d := range data.Deferred {
+		p.write("  ", style.Clean(d.String()+" "+d.Explanation()), "\n")
+	}
 }
 
 // unread says what -refresh=changed has not looked at.

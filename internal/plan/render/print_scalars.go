@@ -24,7 +24,7 @@ func (s scalar) print(p *printer, n node, depth int, m mode) {
 	switch document := embeddedJSON(value); {
 	case document != nil:
 		sides := [...]pair{kept: {before: document, after: document}, added: {after: document}, removed: {before: document}}
-		p.jsonEncoded(compareUntyped(sides[n.edit]), n, depth, m)
+		p.encoded("jsonencode", compareUntyped(sides[n.edit]), n, depth, m)
 	case isMultiline(value):
 		p.heredoc(n, depth, m, func() {
 			for _, text := range linesOf(value) {
@@ -40,10 +40,16 @@ func (s scalar) print(p *printer, n node, depth int, m mode) {
 func (s scalar) printUpdate(p *printer, n node, depth int, m mode) {
 	switch before, after := embeddedJSON(s.before), embeddedJSON(s.after); {
 	case before != nil && after != nil:
-		p.jsonEncoded(compareUntyped(pair{before: before, after: after}), n, depth, m)
+		p.encoded("jsonencode", compareUntyped(pair{before: before, after: after}), n, depth, m)
 	case before != nil || after != nil:
 		conversion{node{edit: removed, shape: s}, node{edit: added, shape: s}}.print(p, n, depth, m)
 	case isMultiline(s.before) || isMultiline(s.after):
+		if p.yaml {
+			if document, differs := changeInYAML(s); differs {
+				p.encoded("yamlencode", document, n, depth, m)
+				return
+			}
+		}
 		p.heredoc(n, depth, m, func() { p.lineDiff(linesOf(s.before), linesOf(s.after), depth+1) })
 	default:
 		p.write(literal(s.before))
@@ -121,8 +127,8 @@ func embeddedJSON(v *tree.Value) *tree.Value {
 	return document
 }
 
-// jsonEncoded prints the difference in a document, for the node of the string that holds it.
-func (p *printer) jsonEncoded(document, n node, depth int, m mode) {
+// encoded prints the difference in a document, for the node of the string that holds it.
+func (p *printer) encoded(function string, document, n node, depth int, m mode) {
 	inner, sign, note := mode{unfold: m.unfold, quietNull: true}, kept, ""
 	switch {
 	case n.edit != updated:
@@ -134,14 +140,14 @@ func (p *printer) jsonEncoded(document, n node, depth int, m mode) {
 		note, inner.unfold = " # whitespace changes", true
 	}
 
-	body := printer{colors: p.colors, margin: p.margin}
+	body := printer{colors: p.colors, margin: p.margin, yaml: p.yaml}
 	body.node(document, depth+1, inner)
 	if !bytes.Contains(body.buffer, []byte("\n")) {
-		p.write("jsonencode(", string(body.buffer), ")", note)
+		p.write(function, "(", string(body.buffer), ")", note)
 		p.forces(n)
 		return
 	}
-	p.write("jsonencode(", note)
+	p.write(function, "(", note)
 	p.line(depth+1, sign)
 	p.buffer = append(p.buffer, body.buffer...)
 	p.forces(n)

@@ -5,6 +5,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/tfhost/tfhost/internal/config"
+	"github.com/tfhost/tfhost/internal/marks"
+	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/plan/tree"
 	"github.com/tfhost/tfhost/internal/style"
 )
@@ -27,6 +30,22 @@ type Options struct {
 	Colors style.Palette
 	// ShowSensitive shows sensitive values as any others.
 	ShowSensitive bool
+
+	// hidesCopies also hides a string that holds one of the secrets, or a sensitive value of its own object.
+	hidesCopies bool
+	secrets     plan.Secrets
+}
+
+// forOthers gives the options for what is published. A provider may copy a sensitive argument to an attribute
+// that has no mark, as terraform_data does from input to output, and Terraform's text then shows it.
+func forOthers(p *plan.Plan, cfg *config.Config) Options {
+	options := Options{hidesCopies: true}
+	for name, value := range p.Variables {
+		if variable := cfg.Module.Variables[name]; variable != nil && variable.Sensitive {
+			options.secrets = append(options.secrets, plan.MarkedIn(value.Mark(marks.Sensitive))...)
+		}
+	}
+	return options
 }
 
 // shown gives a value as the options have it shown.
@@ -42,8 +61,10 @@ type printer struct {
 	out    io.Writer
 	colors style.Palette
 	margin margin
-	buffer []byte
-	err    error
+	// yaml compares strings that hold YAML by their structure, and unfold shows the unchanged parts of objects too.
+	yaml, unfold bool
+	buffer       []byte
+	err          error
 }
 
 // mode is how a node is printed.

@@ -1,0 +1,2 @@
+// Package page tests the page of `show -html` in a real browser.
+package page

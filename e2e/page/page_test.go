@@ -64,7 +64,7 @@ func diffs(v view) {
 	const diff = `row("terraform_data.settings").querySelector("pre").textContent.replace(/ +/g, " ")`
 	v.eval(`row("terraform_data.settings").open = true`)
 	folded := v.eval(diff)
-	for _, want := range []string{"jsonencode(", `+ "write",`, "yamlencode(", `! tag = "one" -> "two"`, "unchanged attribute hidden"} {
+	for _, want := range []string{"jsonencode(", `+ "write",`, "yamlencode(", `~ tag = "one" -> "two"`, "unchanged attribute hidden"} {
 		if !strings.Contains(folded, want) {
 			v.Errorf("the diff lacks %q:\n%s", want, folded)
 		}
@@ -80,9 +80,9 @@ func why(v view) {
 	v.eval(server + ".open = true")
 	v.expect(`[...`+server+`.querySelectorAll("li")].map(item => item.firstChild.textContent + " " + (item.querySelector(":scope > .place")?.textContent ?? "")).join("\n")`,
 		`input of module.app["us"].terraform_data.server changes app/main.tf:4
-var.disk of module.app["us"] comes from main.tf:19
+var.disk of module.app["us"] comes from main.tf:22
 terraform_data.disk is replaced 
-triggers_replace of terraform_data.disk changes, which forces a replacement main.tf:8
+triggers_replace of terraform_data.disk changes, which forces a replacement main.tf:11
 var.disk_size, which is given to this run main.tf:1
 or an edit of these lines `)
 }

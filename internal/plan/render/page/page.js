@@ -22,7 +22,8 @@ function showDiff(pre, text) {
   const looks = { "+": "added", "-": "removed", "!": "updated", "#": "comment" };
   pre.replaceChildren();
   for (const line of text.trimEnd().split("\n")) {
-    pre.append(element("span", looks[line[0]] ?? looks[line.trimStart().startsWith("# (") ? "#" : ""] ?? "", line + "\n"));
+    const sign = line.trimStart().startsWith("# (") ? "#" : line[0];
+    pre.append(element("span", looks[sign] ?? "", line.replace(/^!/, "~") + "\n"));
   }
 }
 

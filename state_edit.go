@@ -44,7 +44,7 @@ func (w *Workspace) MoveState(ctx context.Context, options MoveStateOptions) (mo
 type TransferOptions struct {
 	// DryRun takes no lock and changes nothing.
 	DryRun bool
-	// Undo moves the objects back, also if the plans will not be empty.
+	// Undo moves the objects back. The plans need not be empty if a run was interrupted, or if the file names each resource by itself.
 	Undo bool
 	// SkipRefresh has both plans trust their states.
 	SkipRefresh bool

@@ -40,7 +40,7 @@ func (in *invocation) showTransfer(result *tfhost.Transfer, dryRun bool) {
 		verb = "Would move"
 	}
 	if result.Resumed {
-		in.out.Println("An interrupted transfer has left objects in both states.")
+		in.out.Println("Both states have these objects, with the same attributes, as after an interrupted transfer.")
 	}
 	in.out.Printf("%s from %s to %s:\n", verb, result.From, result.To)
 	for _, move := range result.Moves {

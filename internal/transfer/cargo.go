@@ -38,20 +38,35 @@ func load(from *statefile.State, rules []rule) (cargo, hcl.Diagnostics) {
 // unload gives a state with the objects added. It reports whether some were there already, as after a crash.
 func (c cargo) unload(into *statefile.State) (next *statefile.State, resumed bool, diags hcl.Diagnostics) {
 	next = into.Clone()
+	var shared, fresh string
 	for entry := range c.objects.Entries() {
 		switch there := into.Object(entry.Addr, entry.Deposed); {
 		case there == nil:
 			next.SetObject(entry.Addr, entry.Deposed, entry.Provider.Instance(entry.Object.ProviderKey), entry.Object)
+			if entry.Addr.Resource.Mode == addrs.Managed {
+				fresh = entry.String()
+			}
 		case entry.Addr.Resource.Mode != addrs.Managed:
 		case isSame(there, entry.Object):
-			resumed = true
+			shared = entry.String()
 		default:
 			// An equal id is not enough: in another account it may be another object's.
 			return nil, false, diag.Errorf("Nothing was moved", "The other state already has an object at %s, with other attributes. "+
 				"If the two are one object, forget the older record with \"tfhost state rm\", and take it out of the transfer.", entry)
 		}
 	}
-	return next, resumed, nil
+	if shared != "" && fresh != "" {
+		return nil, false, diag.Errorf("Nothing was moved", "The other state already has an object at %s. No interrupted transfer has put it "+
+			"there, or it would have %s too. If the two are one object, forget one record with \"tfhost state rm\".", shared, fresh)
+	}
+	return next, shared != "", nil
+}
+
+// isNamedBy reports whether the rules name each resource by itself, with no pattern and no module.
+func (c cargo) isNamedBy(rules []rule) bool {
+	return !slices.ContainsFunc(rules, func(r rule) bool {
+		return !slices.ContainsFunc(c.moves, func(move stateops.Move) bool { return !move.From.IsModule() && move.From.String() == r.From })
+	})
 }
 
 func isSame(a, b *statefile.Object) bool {

@@ -26,10 +26,12 @@ type description struct {
 }
 
 type place struct {
-	Dir       string    `hcl:"dir"`
-	Workspace string    `hcl:"workspace,optional"`
-	VarFiles  []string  `hcl:"var_files,optional"`
-	Range     hcl.Range `hcl:",def_range"`
+	Dir       string   `hcl:"dir"`
+	Workspace string   `hcl:"workspace,optional"`
+	VarFiles  []string `hcl:"var_files,optional"`
+	// ChangedOutputs may get other values. A variable that is not given as in the last apply would change others unnoticed.
+	ChangedOutputs []string  `hcl:"changed_outputs,optional"`
+	Range          hcl.Range `hcl:",def_range"`
 }
 
 type rule struct {

@@ -23,7 +23,10 @@ func prove(ctx context.Context, from, to *side, skipRefresh bool) hcl.Diagnostic
 	gaining, _ := to.prove(ctx, skipRefresh)
 	giving, newOutputs := from.prove(ctx, skipRefresh)
 	if newOutputs {
-		gaining, _ = to.prove(ctx, skipRefresh)
+		gaining, newOutputs = to.prove(ctx, skipRefresh)
+	}
+	if newOutputs {
+		giving, _ = from.prove(ctx, skipRefresh)
 	}
 	return append(giving, gaining...)
 }
@@ -33,10 +36,6 @@ func (s *side) prove(ctx context.Context, skipRefresh bool) (diags hcl.Diagnosti
 	spent := run.Engine.Pool
 	run.Engine.Pool = spent.Fresh()
 	spent.Close()
-	diags = s.runner.States.Normalize(ctx, s.next, run.Engine.Config, run.Engine.Pool)
-	if diags.HasErrors() {
-		return diag.Below(s.dir, diags), false
-	}
 	trial := operation.Run{Engine: run.Engine, State: s.next, Variables: run.Variables}
 	proof, diags := trial.Plan(ctx, operation.PlanOptions{SkipRefresh: skipRefresh})
 	if diags.HasErrors() {
@@ -46,6 +45,13 @@ func (s *side) prove(ctx context.Context, skipRefresh bool) (diags hcl.Diagnosti
 		return diag.Errorf("Nothing was moved", "After the transfer, the plan of %s would not be empty:\n%s\n\n"+
 			"Move the blocks from one configuration to the other first, and apply any other change before or after.", s.dir, changes), false
 	}
+	for _, output := range proof.Data.Outputs {
+		if output.Op == plan.Update && !slices.Contains(s.mayChange, output.Name) {
+			return diag.Errorf("Nothing was moved", "The output %q of %s would get another value. If that comes of the move, name it in that "+
+				"directory's changed_outputs. If not, give the variables of the last apply in its var_files.", output.Name, s.dir), false
+		}
+	}
+	s.recordRelations(proof.Data.PriorState)
 	for _, output := range proof.Data.Outputs {
 		if stored, exists := proof.Data.PriorState.Outputs[output.Name]; exists && output.Op != plan.Delete {
 			s.next.Outputs[output.Name] = stored
@@ -57,6 +63,18 @@ func (s *side) prove(ctx context.Context, skipRefresh bool) (diags hcl.Diagnosti
 	return nil, newOutputs
 }
 
+// recordRelations stores each object's provider and dependencies as an empty apply would, which nobody has a reason to run.
+// They decide how it is deleted once its block is gone.
+func (s *side) recordRelations(planned *statefile.State) {
+	for entry := range planned.Entries() {
+		if stored := s.next.Object(entry.Addr, entry.Deposed); stored != nil && entry.Addr.Resource.Mode == addrs.Managed {
+			object := *stored
+			object.Dependencies, object.CreateBeforeDestroy = entry.Object.Dependencies, entry.Object.CreateBeforeDestroy
+			s.next.SetObject(entry.Addr, entry.Deposed, entry.Provider.Instance(entry.Object.ProviderKey), &object)
+		}
+	}
+}
+
 // describe gives a line for each of the first changes of objects.
 func describe(planned *plan.Plan) string {
 	const shown = 20
@@ -66,8 +84,12 @@ func describe(planned *plan.Plan) string {
 	var text strings.Builder
 	for _, c := range changes[:min(shown, len(changes))] {
 		action := strings.Join(c.Action().Words(), " and ")
-		if len(c.Ops) == 0 {
-			action = "move or import"
+		switch {
+		case len(c.Ops) > 0:
+		case c.Import != nil:
+			action = "import"
+		default:
+			action = "move " + c.PrevAddr.String() + " to"
 		}
 		fmt.Fprintf(&text, "\n  %s %s", action, c.Addr)
 	}

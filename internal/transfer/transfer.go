@@ -40,6 +40,8 @@ type side struct {
 	run    *operation.Run
 	// next is what its state is to become.
 	next *statefile.State
+	// mayChange names the outputs that may get other values.
+	mayChange []string
 }
 
 // Run carries out the transfer that a file describes. With errors the result is nil.
@@ -88,7 +90,7 @@ func checkPlaces(top *operation.Runner, d description) hcl.Diagnostics {
 }
 
 func open(ctx context.Context, top *operation.Runner, at place, dryRun bool) (*side, hcl.Diagnostics) {
-	s := &side{dir: filepath.ToSlash(at.Dir), runner: top.At(top.Project.Path(at.Dir))}
+	s := &side{dir: filepath.ToSlash(at.Dir), runner: top.At(top.Project.Path(at.Dir)), mayChange: at.ChangedOutputs}
 	s.runner.States.Options.Workspace = at.Workspace
 	var inputs project.Inputs
 	for _, name := range at.VarFiles {
@@ -98,10 +100,26 @@ func open(ctx context.Context, top *operation.Runner, at place, dryRun bool) (*s
 	if dryRun {
 		lockFor = ""
 	}
-	var diags hcl.Diagnostics
+	diags := s.checkWorkspace(ctx, at)
+	if diags.HasErrors() {
+		return nil, diags
+	}
 	// A directory that gives all away may have no file left.
 	s.run, diags = s.runner.Begin(ctx, lockFor, inputs, false)
 	return s, diag.Below(s.dir, diags)
+}
+
+// checkWorkspace keeps a mistyped name from becoming a new workspace.
+func (s *side) checkWorkspace(ctx context.Context, at place) hcl.Diagnostics {
+	if at.Workspace == "" {
+		return nil
+	}
+	names, diags := s.runner.States.Workspaces(ctx)
+	if diags.HasErrors() || slices.Contains(names, at.Workspace) {
+		return diag.Below(s.dir, diags)
+	}
+	return diag.ErrorAt(at.Range, "Invalid transfer", "%s has no workspace %q. If that is meant, make it with \"tfhost workspace new\".%s",
+		s.dir, at.Workspace, diag.DidYouMean(at.Workspace, names))
 }
 
 func move(ctx context.Context, from, to *side, rules []rule, options Options) (*Result, hcl.Diagnostics) {
@@ -121,6 +139,11 @@ func move(ctx context.Context, from, to *side, rules []rule, options Options) (*
 	if !diags.HasErrors() && !options.Undo {
 		diags = c.checkWayBack(from.run.State, to.next, rules)
 	}
+	for _, s := range []*side{from, to} {
+		if !diags.HasErrors() {
+			diags = diag.Below(s.dir, s.runner.States.Normalize(ctx, s.next, s.run.Engine.Config, s.run.Engine.Pool))
+		}
+	}
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -129,11 +152,17 @@ func move(ctx context.Context, from, to *side, rules []rule, options Options) (*
 	switch {
 	case ctx.Err() != nil:
 		return nil, diag.Errorf("Interrupted", "Nothing was moved.")
-	case options.Undo && !result.Proven:
-		diags = diag.Warningf("The configurations do not fit the states yet",
-			"Put those of %s and %s back as they were before the transfer, and apply nothing until then.", from.dir, to.dir)
-	case !result.Proven:
+	case result.Proven:
+	case !options.Undo:
 		return nil, diags
+	case !result.Resumed && !c.isNamedBy(rules):
+		return nil, append(diags, diag.Errorf("The configurations do not fit the states yet",
+			"A pattern or a module may by now have objects that the transfer did not bring, and only the plans tell those apart. "+
+				"Put the configurations of %s and %s back first.", from.dir, to.dir)...)
+	default:
+		diags = diag.Warningf("The configurations do not fit the states yet",
+			"Put those of %s and %s back as they were before the transfer, and apply nothing until then. "+
+				"Then apply both, which records what their objects depend on.", from.dir, to.dir)
 	}
 	if !options.DryRun {
 		diags = append(diags, write(ctx, from, to)...)

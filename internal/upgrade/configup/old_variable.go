@@ -167,11 +167,14 @@ func (p *pass) variableBlock(b block) {
 	for _, items := range groups(b.Body) {
 		switch a := p.literalArgument(f, items); items[0].Name() {
 		case "type":
-			constraint := t.Constraint()
-			if p.pins.NeedsAnyType(v.place()) {
-				constraint = "any"
+			if !p.pins.NeedsAnyType(v.place()) {
+				a.assignKeyword(t.Constraint())
+				continue
 			}
-			a.assignKeyword(constraint)
+			// With the type any, the text of a -var would be read as an expression.
+			for _, item := range items {
+				f.Remove(item)
+			}
 		case "default":
 			p.assignSource(a, m, b.name(), "default")
 		default:

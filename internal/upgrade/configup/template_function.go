@@ -3,7 +3,6 @@ package configup
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -191,7 +190,7 @@ func (c templateCall) write() {
 	if vars := c.Body.Item("vars"); vars != nil {
 		// The provider made a string of each.
 		for _, entry := range vars.Value.Items {
-			if c.computed[entry.Name()] && !strings.ContainsAny(f.Source(entry.Value.Span)[:1], `"<`) {
+			if _, isText := entry.Value.Expr.(*hclsyntax.TemplateExpr); c.computed[entry.Name()] && !isText {
 				f.Insert(entry.Value.Start, "tostring(")
 				f.Insert(entry.Value.End, ")")
 			}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,14 +71,34 @@ func (s Secrets) Scrub(text string) string {
 }
 
 // Mark marks as sensitive each string that holds a secret, and each map with such a key.
-func (s Secrets) Mark(value cty.Value) cty.Value {
-	if len(s) == 0 || value == cty.NilVal {
+func (s Secrets) Mark(value cty.Value) cty.Value { return s.Finder().Mark(value) }
+
+// Finder looks for any number of secrets in one pass over a text. The zero value finds none.
+type Finder struct{ remover *strings.Replacer }
+
+// Finder also finds the secrets as JSON and YAML escape them.
+func (s Secrets) Finder() Finder {
+	if len(s) == 0 {
+		return Finder{}
+	}
+	var pairs []string
+	for _, secret := range s {
+		inJSON, _ := json.Marshal(secret) // Any string can be encoded.
+		quoted := strconv.Quote(secret)
+		pairs = append(pairs, secret, "", quoted[1:len(quoted)-1], "", string(inJSON[1:len(inJSON)-1]), "")
+	}
+	return Finder{strings.NewReplacer(pairs...)}
+}
+
+// Mark is as that of Secrets.
+func (f Finder) Mark(value cty.Value) cty.Value {
+	if f.remover == nil || value == cty.NilVal {
 		return value
 	}
 	// The callback has no errors to give.
 	marked, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		plain, _ := part.Unmark()
-		if s.revealedBy(plain) {
+		if f.revealedBy(plain) {
 			return part.Mark(marks.Sensitive), nil
 		}
 		return part, nil
@@ -85,15 +106,16 @@ func (s Secrets) Mark(value cty.Value) cty.Value {
 	return marked
 }
 
-func (s Secrets) revealedBy(value cty.Value) bool {
+func (f Finder) revealedBy(value cty.Value) bool {
+	holds := func(text cty.Value) bool { return f.remover.Replace(text.AsString()) != text.AsString() }
 	if value.Type().IsMapType() && value.IsKnown() && !value.IsNull() {
 		for key := range value.Elements() {
-			if s.In(key.AsString()) {
+			if holds(key) {
 				return true
 			}
 		}
 	}
-	return isText(value) && s.In(value.AsString())
+	return isText(value) && holds(value)
 }
 
 // ImportID is the id of the change's import as it may be shown.

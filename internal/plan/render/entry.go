@@ -29,10 +29,10 @@ func (o Options) newEntry(change *plan.Change, h heading, c pair, schemas plan.S
 	}
 	secrets := change.Secrets
 	if o.hidesCopies {
-		secrets = slices.Concat(secrets, o.secrets, plan.MarkedIn(change.Before, change.After))
+		secrets = slices.Concat(secrets, plan.MarkedIn(change.Before, change.After))
 	}
-	c.before = o.shown(tree.FromObject(secrets.Mark(change.Before), schema.Block))
-	c.after = o.shown(tree.FromObject(secrets.Mark(change.After), schema.Block))
+	c.before = o.shown(tree.FromObject(o.secrets.Mark(secrets.Mark(change.Before)), schema.Block))
+	c.after = o.shown(tree.FromObject(o.secrets.Mark(secrets.Mark(change.After)), schema.Block))
 	if change.Action() == plan.ForgetAction {
 		c.after = c.before
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"io"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -33,19 +34,25 @@ type Options struct {
 
 	// hidesCopies also hides a string that holds one of the secrets, or a sensitive value of its own object.
 	hidesCopies bool
-	secrets     plan.Secrets
+	secrets     plan.Finder
 }
 
 // forOthers gives the options for what is published. A provider may copy a sensitive argument to an attribute
 // that has no mark, as terraform_data does from input to output, and Terraform's text then shows it.
 func forOthers(p *plan.Plan, cfg *config.Config) Options {
-	options := Options{hidesCopies: true}
+	var secrets plan.Secrets
+	for _, change := range slices.Concat(p.Changes, p.Drift) {
+		secrets = append(secrets, plan.MarkedIn(change.Before, change.After)...)
+	}
+	// A short one, such as "prod", would hide much of the plan's other objects.
+	const shortest = 8
+	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortest })
 	for name, value := range p.Variables {
 		if variable := cfg.Module.Variables[name]; variable != nil && variable.Sensitive {
-			options.secrets = append(options.secrets, plan.MarkedIn(value.Mark(marks.Sensitive))...)
+			secrets = append(secrets, plan.MarkedIn(value.Mark(marks.Sensitive))...)
 		}
 	}
-	return options
+	return Options{hidesCopies: true, secrets: secrets.Finder()}
 }
 
 // shown gives a value as the options have it shown.

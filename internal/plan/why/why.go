@@ -70,7 +70,9 @@ type Tracer struct {
 
 	current, drift map[addrs.AbsResourceInstance]*plan.Change
 	// touched has the instances of each resource that change or have drifted.
-	touched   map[addrs.AbsResource][]addrs.AbsResourceInstance
+	touched map[addrs.AbsResource][]addrs.AbsResourceInstance
+	// inhabited has the module instances in or below which there is an object.
+	inhabited map[addrs.ModuleInstance]bool
 	callKeys  map[value][]addrs.InstanceKey
 	ofChange  map[*plan.Change]*Cause
 	ofValue   map[value]*Cause
@@ -98,6 +100,12 @@ func New(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) *Tracer {
 	}
 	index(p.Changes, t.current)
 	index(p.Drift, t.drift)
+	t.inhabited = map[addrs.ModuleInstance]bool{}
+	for _, c := range slices.Concat(p.Changes, p.Drift) {
+		for module := c.Addr.Module; !module.IsRoot() && (!c.Has(plan.Create) || c.IsReplace()) && !c.Has(plan.Read); module = module.Parent() {
+			t.inhabited[module] = true
+		}
+	}
 	for _, x := range p.Expansions {
 		if x.Call != "" {
 			t.callKeys[value{module: x.Module, name: x.Call}] = x.Keys
@@ -190,6 +198,11 @@ func (t *Tracer) presence(c *plan.Change, block *config.Resource) *Cause {
 	if c.Has(plan.Create) {
 		gives = "now gives"
 	}
+	if c.Has(plan.Create) {
+		if cause := t.newModule(c.Addr.Module); cause != nil {
+			return cause
+		}
+	}
 	if name, expr := repetitionOf(block.Repetition); expr != nil && c.Reason != plan.DeleteBecauseNoModule {
 		in := scope{module: c.Addr.Module}
 		return t.expression(in, expr, fmt.Sprintf("the %s of %s, which %s this instance,", name, c.Addr.Resource, gives))
@@ -199,7 +212,7 @@ func (t *Tracer) presence(c *plan.Change, block *config.Resource) *Cause {
 		last := steps[len(steps)-1]
 		keys, expanded := t.callKeys[value{module: module.Parent(), name: last.Call}]
 		name, expr := repetitionOf(t.config.Descendant(module.Module()).Call.Repetition)
-		if expr != nil && expanded && (c.Has(plan.Create) || !slices.Contains(keys, last.Key)) {
+		if expr != nil && expanded && !slices.Contains(keys, last.Key) {
 			return t.expression(scope{module: module.Parent()}, expr, fmt.Sprintf("the %s of module.%s, which %s %s,", name, last.Call, gives, module))
 		}
 	}
@@ -207,6 +220,19 @@ func (t *Tracer) presence(c *plan.Change, block *config.Resource) *Cause {
 		return origin(Edit, block.Range, "its block has no object yet")
 	}
 	return origin(Edit, block.Range, "its block, or a module around it, no longer has count or for_each")
+}
+
+// newModule gives the cause of the outermost instance of a repeated call that has no object yet, or nil.
+func (t *Tracer) newModule(module addrs.ModuleInstance) *Cause {
+	if module.IsRoot() || t.inhabited[module] {
+		return nil
+	}
+	call := t.config.Descendant(module.Module()).Call
+	name, expr := repetitionOf(call.Repetition)
+	if outer := t.newModule(module.Parent()); outer != nil || expr == nil {
+		return outer
+	}
+	return t.expression(scope{module: module.Parent()}, expr, fmt.Sprintf("the %s of module.%s, which now gives %s,", name, call.Name, module))
 }
 
 func repetitionOf(r config.Repetition) (name string, expr hcl.Expression) {

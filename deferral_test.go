@@ -177,6 +177,50 @@ func TestATriggerIsNotLostBetweenRounds(t *testing.T) {
 		tfhost.PlanOptions{}, "create base"+usersWait+"; test_object.version waits for test_object.user", "create user, delete user, update version")
 }
 
+func TestAChangeThatTriggersNothingGoesAhead(t *testing.T) {
+	w := initialized(t)
+	main := func(value string) string {
+		return `
+			resource "terraform_data" "source" { input = ` + value + ` }
+			resource "test_object" "user" {
+			  count = terraform_data.source.output
+			  name  = "user${count.index}"
+			  lifecycle { replace_triggered_by = [terraform_data.source.id] }
+			}`
+	}
+	w.rounds(main("1"), tfhost.PlanOptions{})
+	w.expectRounds(main("2"), tfhost.PlanOptions{},
+		"; test_object.user waits for terraform_data.source.output, which its instances depend on", "create user1")
+}
+
+func TestAReadDoesNotWaitForADeleteThatWaitsForIt(t *testing.T) {
+	w := initialized(t)
+	main := func(count string) string {
+		return `
+			resource "test_object" "base" {
+			  count = ` + count + `
+			  name  = "base${count.index}"
+			}
+			data "test_echo" "first" { value = test_object.base[0].name }
+			resource "test_object" "user" {
+			  for_each = toset([data.test_echo.first.output])
+			  name     = "user"
+			}`
+	}
+	w.rounds(main("2"), tfhost.PlanOptions{})
+	w.expectRounds(main("1"), tfhost.PlanOptions{}, "delete base1")
+}
+
+func TestWhatAnEarlierRoundRemovedNeedNotMatchAgain(t *testing.T) {
+	w := initialized(t)
+	w.converge(`resource "test_object" "old" { name = "old" }`)
+	w.write("tfhost.hcl", `lifecycle "test_object.old" { retain_on_delete = true }`)
+	lines := w.rounds(counted(`value = 1`), tfhost.PlanOptions{TargetPatterns: []string{"*.ol*", "*.use*"}})
+	if !slices.Equal(lines, []string{"create base" + usersWait, "create user0"}) {
+		t.Errorf("the rounds are %q", lines)
+	}
+}
+
 func TestEachRequestToReplaceIsFollowedOnce(t *testing.T) {
 	w := initialized(t)
 	const other = `resource "test_object" "other" { name = "other" }` + "\n"

@@ -48,6 +48,7 @@ type world struct {
 	t     *testing.T
 	files fstest.MapFS
 	store *memoryStore
+	cloud testprovider.Cloud
 
 	mu sync.Mutex
 	// fault decides what goes wrong with a call. calls has the creates, updates and deletes since the last apply began.
@@ -59,7 +60,7 @@ type world struct {
 
 func newWorld(t *testing.T, cloud testprovider.Cloud, adjustments ...func(*tfhost.Options)) *world {
 	t.Helper()
-	w := &world{t: t, files: fstest.MapFS{}, store: &memoryStore{}}
+	w := &world{t: t, files: fstest.MapFS{}, store: &memoryStore{}, cloud: cloud}
 	provider := testprovider.Options{Cloud: cloud, Hook: w.hook}
 	options := tfhost.Options{
 		Env: []string{}, FS: w.files, State: tfhost.StateOptions{Store: w.store},

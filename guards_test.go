@@ -1,12 +1,16 @@
 package tfhost_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfhost/tfhost"
 	"github.com/tfhost/tfhost/addrs"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 const (
@@ -66,10 +70,10 @@ func TestPatternsSelectInstancesThatDoNotExistYet(t *testing.T) {
 	}
 	for want, options := range map[string]tfhost.PlanOptions{
 		"[prod-eu].db [test].db":            {TargetPatterns: []string{"module.*.test_object.*"}},
-		"[prod-eu].web[1]":                  {TargetPatterns: []string{`module.app["prod-*"].*.web[1]`}},
+		"[prod-eu].web[1]":                  {TargetPatterns: []string{`module.app[prod-*].*.web[1]`}},
 		"record[b.example.org] [test].db":   {ExcludePatterns: []string{"**.*.web", "module.app[prod*]", "*.record[*.com]"}},
 		"record[*.example.com]":             {Targets: targets(`test_object.record["*.example.com"]`)},
-		"record[b.example.org]":             {Targets: targets(`test_object.record["*.org"]`)},
+		"":                                  {Targets: targets(`test_object.record["*.org"]`)},
 		"record[a.example.com] [test].db":   {Targets: targets(`test_object.record["a.example.com"]`), TargetPatterns: []string{"module.app[t*].*.db"}},
 		"[prod-eu].web[0] [prod-eu].web[1]": {TargetPatterns: []string{"module.app[prod*].test_legacy.*"}},
 	} {
@@ -79,7 +83,7 @@ func TestPatternsSelectInstancesThatDoNotExistYet(t *testing.T) {
 	}
 	for _, options := range []tfhost.PlanOptions{
 		{TargetPatterns: []string{"test_object.x*"}}, {TargetPatterns: []string{"module.app[stage*]"}},
-		{ExcludePatterns: []string{"*.record[c*]"}}, {ReplacePatterns: []string{"*.*"}},
+		{ExcludePatterns: []string{"*.record[c*]"}}, {ReplacePatterns: []string{"*.*"}}, {TargetPatterns: []string{`module.*["prod-*"]`}},
 	} {
 		w.expectRefusal(apps("one"), options, "Pattern matches nothing")
 	}
@@ -100,6 +104,65 @@ func TestPatternsSelectInstancesThatDoNotExistYet(t *testing.T) {
 			t.Errorf("%+v selects %s, want %s", options, got, want)
 		}
 	}
+}
+
+func TestAPatternWithAKeyFollowsOnlyWhatItsMatchesDependOn(t *testing.T) {
+	w := initialized(t)
+	main := func(version string) string {
+		return strings.ReplaceAll(`
+			resource "test_object" "db" { name = "db@" }
+			resource "test_object" "web_old" { name = test_object.db.name }
+			resource "test_object" "web_test" {
+			  for_each = toset(["test"])
+			  name     = test_object.db.name
+			}
+			resource "test_object" "web_net" {
+			  count = 1
+			  name  = "net@"
+			}
+			resource "test_object" "web_app" {
+			  for_each = toset(["prod", "test"])
+			  name     = test_object.web_net[0].name
+			}
+			resource "test_object" "last" { name = test_object.web_test["test"].name }`, "@", version)
+	}
+	for _, version := range []string{"1", "2"} {
+		w.write("main.tf", main(version))
+		if got := changed(w.plan(tfhost.PlanOptions{ExcludePatterns: []string{"*.*[prod]"}})); got != "db last web_app[test] web_net[0] web_old web_test[test]" {
+			t.Errorf("the exclusion leaves %s", got)
+		}
+		planned := w.plan(tfhost.PlanOptions{TargetPatterns: []string{"*.web_*[prod]"}})
+		if got := changed(planned); got != "web_app[prod] web_net[0]" {
+			t.Errorf("the target selects %s", got)
+		}
+		w.must(w.apply(planned))
+		w.converge(main(version))
+	}
+}
+
+func TestAnApplyStaysTargetedWhenItsOnlyMatchHasVanished(t *testing.T) {
+	w := initialized(t)
+	w.converge("resource \"test_object\" \"old\" { name = \"old\" }\noutput \"o\" { value = \"one\" }")
+	w.write("main.tf", "resource \"test_object\" \"new\" { name = \"new\" }\noutput \"o\" { value = test_object.new.id }")
+	if err := os.Remove(w.cloud.Path(w.state().Resources[w.state().Addresses()[0]].Objects[statefile.ObjectKey{}].ID())); err != nil {
+		t.Fatal(err)
+	}
+	w.must(w.apply(w.plan(tfhost.PlanOptions{TargetPatterns: []string{"*.ol*"}})))
+	if state := w.state(); state.Len() != 0 || !state.Outputs["o"].Value.RawEquals(cty.StringVal("one")) {
+		t.Errorf("the state has %d objects and the outputs %v", state.Len(), state.Outputs)
+	}
+}
+
+func TestADestroyDoesNotMoveAnObjectOutOfItsGuard(t *testing.T) {
+	w := initialized(t)
+	w.write("tfhost.hcl", `lifecycle "test_object.db_*" { prevent_destroy = true }`)
+	w.converge(`resource "test_object" "db_main" { name = "db" }`)
+	w.expectRefusal(`
+		resource "test_object" "main" { name = "db" }
+		moved {
+		  from = test_object.db_main
+		  to   = test_object.main
+		}`, tfhost.PlanOptions{Destroy: true}, "would destroy test_object.main")
 }
 
 func TestPreventDestroyByPatternOutlivesTheBlock(t *testing.T) {

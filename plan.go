@@ -32,7 +32,7 @@ type PlanOptions struct {
 	// Invoke, from addrs.ParseAction, plans to run that action and to change no object. Without a key it names every instance.
 	Invoke addrs.AbsResourceInstance
 	// The patterns add to Targets, Excludes and Replace. A * stands for any part of a name or a key, and ** for any
-	// modules, as in "module.*.aws_instance.web_*". One that matches nothing is an error.
+	// modules, as in "module.*.aws_instance.web_*". Within quotes it is part of the key. One that matches nothing is an error.
 	TargetPatterns, ExcludePatterns, ReplacePatterns []string
 	// AllowDeferral plans what can be planned, and leaves to a later round what needs a value that is not known yet. While
 	// Plan.Deferred lists anything, apply the plan and plan again, with the same options and that plan as After.

@@ -163,7 +163,7 @@ func (p *Plan) WriteHTML(out io.Writer) error {
 // WriteWhy writes, for each change at an address or a pattern, the chain back to the edit, variable or drift that
 // caused it. It shows no value. It is an error if the plan has no change there.
 func (p *Plan) WriteWhy(out io.Writer, address string, options TextOptions) error {
-	at, err := glob.Parse(address, false)
+	at, err := glob.Parse(address)
 	if err != nil {
 		return err
 	}

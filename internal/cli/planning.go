@@ -77,7 +77,7 @@ func (p *planning) addExclude(text string) error {
 
 func addAddress[T any](text string, parse func(string) (T, error), addresses *[]T, patterns *[]string) error {
 	if glob.IsPattern(text) {
-		_, err := glob.Parse(text, true)
+		_, err := glob.Parse(text)
 		*patterns = append(*patterns, text)
 		return err
 	}

@@ -37,6 +37,7 @@ func (p *planner) pendingChanges(node *graph.Node) pendingChanges {
 		for _, change := range p.changes[block] {
 			switch {
 			case len(change.Ops) == 0:
+			case p.request.readBeforeDeletes && change.Has(plan.Delete) && !change.IsReplace():
 			case block.Module == node.Module:
 				pending.within[change.Addr.Module] = true
 			default:

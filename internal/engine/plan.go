@@ -39,6 +39,8 @@ type PlanRequest struct {
 	TargetPatterns, ExcludePatterns, ReplacePatterns []glob.Address
 	// AllowDeferral leaves to a later round what cannot be planned yet. A destroy only goes without refreshing that.
 	AllowDeferral bool
+	// After is the plan of the round before, if there was one.
+	After *plan.Plan
 	// Invoke, if set, is the one action of a plan in the mode RefreshOnly, which then reads only what that needs.
 	Invoke addrs.AbsResourceInstance
 	// GenerateConfig writes a block for each import that has none.
@@ -50,6 +52,10 @@ type PlanRequest struct {
 	adopt *importRequest
 	// stateOnly says that the changes are planned only for the state that they leave, and will not be applied.
 	stateOnly bool
+	// matchless are the blocks in which an earlier walk has found no instance that a pattern matches.
+	matchless []addrs.ConfigResource
+	// readBeforeDeletes says that a data source does not wait for deletes, since they wait for what is planned from it.
+	readBeforeDeletes bool
 }
 
 // Plan works out what must change. With errors the plan is partial, or nil if planning could not start.
@@ -89,9 +95,10 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	var walked hcl.Diagnostics
 	if request.Mode != plan.Destroy || !request.SkipRefresh && (request.State.Len() > 0 || len(request.State.Outputs) > 0) {
 		planner, walked = planner.walkUntilSettled(ctx, g)
-	}
-	if again, differs := planner.withStarsAsPatterns(); differs && !walked.HasErrors() {
-		return p.plan(ctx, again)
+		if more := planner.newlyMatchless(g, walked.HasErrors()); len(more) > 0 && ctx.Err() == nil {
+			request.matchless = slices.Concat(request.matchless, more)
+			return p.plan(ctx, request)
+		}
 	}
 	if !request.AllowDeferral && request.Mode != plan.RefreshOnly && !request.stateOnly && p.Testing == nil && planner.mode != importing {
 		hintAtDeferral(walked)
@@ -100,6 +107,10 @@ func (p *prepared) plan(ctx context.Context, request PlanRequest) (*plan.Plan, h
 	planner.showValues(planner.prior, planner.selection)
 	result := planner.result()
 	result.Deferred = deferred
+	if !request.readBeforeDeletes && !walked.HasErrors() && onlyDeletesAreLeft(result) {
+		request.readBeforeDeletes = true
+		return p.plan(ctx, request)
+	}
 	if request.Mode == plan.Destroy {
 		result.Changes, result.Drift, result.Outputs, result.Expansions = nil, nil, nil, nil
 		if !walked.HasErrors() {
@@ -135,6 +146,8 @@ type planner struct {
 	replace map[addrs.AbsResourceInstance]bool
 	// deferrals are set once the walk has begun, if the request allows them.
 	deferrals *deferrals
+	// unverified is for the plan's Unverified.
+	unverified []string
 	// querying is set in a query.
 	querying *query
 
@@ -229,6 +242,7 @@ func (p *planner) walkGraph(ctx context.Context, g *graph.Graph) hcl.Diagnostics
 		diags = append(diags, p.checkReplaceRequests()...)
 		diags = append(diags, p.checkPolicyKeys()...)
 		diags = append(diags, p.checkPatternKeys()...)
+		diags = append(diags, p.adviseOnStars()...)
 	}
 	return diags
 }
@@ -303,6 +317,7 @@ func (p *planner) result() *plan.Plan {
 		Mode: p.request.Mode, Timestamp: p.planTime, Variables: map[string]cty.Value{},
 		Targets: p.request.Targets, Excludes: p.request.Excludes,
 		TargetPatterns: p.request.TargetPatterns, ExcludePatterns: p.request.ExcludePatterns,
+		Matchless: p.request.matchless, Unverified: p.unverified,
 		Drift: p.drift, Outputs: p.outputs, Checks: p.checks.List(), FunctionResults: p.results.hashes,
 		Lineage: p.request.State.Lineage, Serial: p.request.State.Serial, PriorState: p.prior, Unread: p.partial.unreadObjects(),
 	}

@@ -39,7 +39,7 @@ func (p *planner) resolvePolicies() hcl.Diagnostics {
 		}
 		if len(schemas) > 0 {
 			diags = append(diags, checkPolicyPaths(declared, schemas)...)
-		} else if !p.inState(declared) {
+		} else if p.mustMatch(declared.String()) && !p.inState(declared) {
 			diags = append(diags, matchesNothing(declared, diag.DidYouMean(declared.String(), names))...)
 		}
 	}
@@ -75,8 +75,9 @@ func (p *planner) ignoredByPolicies(change *plan.Change, schema *tfproto.Schema)
 
 // checkProtected is prevent_destroy as a policy has it, which needs no block.
 func (p *planner) checkProtected(change *plan.Change) hcl.Diagnostics {
+	origin, moved := p.origins[change.Addr]
 	for _, declared := range p.policies {
-		if declared.PreventDestroy && (declared.Covers(change.Addr) || declared.Covers(change.PrevAddr)) {
+		if declared.PreventDestroy && (declared.Covers(change.Addr) || moved && declared.Covers(origin.Addr)) {
 			return diag.ErrorAt(declared.Range, "Instance cannot be destroyed",
 				"The policy for %s has prevent_destroy, and the plan would destroy %s. "+
 					"Change the policy, or leave the object out with -target or -exclude.", declared, change.Addr)
@@ -110,11 +111,15 @@ func (p *planner) checkPolicyKeys() hcl.Diagnostics {
 	}
 	var diags hcl.Diagnostics
 	for _, declared := range p.policies {
-		found := !declared.HasKeys() || p.deferrals.has(declared.Touches)
+		found := !declared.HasKeys() || !p.mustMatch(declared.String())
 		for addr := range p.current {
 			found = found || declared.Covers(addr)
 		}
-		if !found && !p.inState(declared) {
+		switch {
+		case found || p.inState(declared):
+		case p.deferrals.has(declared.Touches):
+			p.unverified = append(p.unverified, declared.String())
+		default:
 			diags = append(diags, matchesNothing(declared, "")...)
 		}
 	}
@@ -137,6 +142,10 @@ func (p *planner) forceCreateFirst(g *graph.Graph) {
 }
 
 func (p *planner) settingsOf(change *plan.Change) policy.Settings {
+	// A destroy's changes do not say that they have moved.
+	if origin, moved := p.origins[change.Addr]; moved {
+		return p.policies.For(change.Addr, origin.Addr)
+	}
 	return p.policies.For(change.Addr, change.PrevAddr)
 }
 

@@ -20,14 +20,15 @@ import (
 type selection struct {
 	targets, excludes               []addrs.Target
 	targetPatterns, excludePatterns []glob.Address
+	matchless                       []addrs.ConfigResource
 }
 
 func (r PlanRequest) selection() selection {
-	return selection{r.Targets, r.Excludes, r.TargetPatterns, r.ExcludePatterns}
+	return selection{r.Targets, r.Excludes, r.TargetPatterns, r.ExcludePatterns, r.matchless}
 }
 
 func selectionOf(p *plan.Plan) selection {
-	return selection{p.Targets, p.Excludes, p.TargetPatterns, p.ExcludePatterns}
+	return selection{p.Targets, p.Excludes, p.TargetPatterns, p.ExcludePatterns, p.Matchless}
 }
 
 // candidate is an object, or the place for one.

@@ -99,6 +99,31 @@ func triggerReference(trigger refs.Trigger, scope *hcl.EvalContext) (eval.Refere
 	return eval.ParseReference(traversal)
 }
 
+// widestReference is what an entry refers to for any instance of its block, whose keys are not known yet.
+func widestReference(trigger refs.Trigger) (ref eval.Reference, anyKey bool) {
+	const typeAndName = 2
+	traversal := slices.Clone(trigger.Head)
+	for _, step := range trigger.Tail {
+		if step.Index != nil && len(traversal) > typeAndName {
+			break
+		}
+		if step.Index != nil {
+			traversal, anyKey = append(traversal, hcl.TraverseIndex{Key: cty.Zero}), true
+		}
+		traversal = append(traversal, step.Literal...)
+	}
+	ref, _ = eval.ParseReference(traversal) // What is no resource has no changes.
+	return ref, anyKey || ref.Key.Kind() == addrs.KindNone
+}
+
+func mayTrigger(change *plan.Change, ref eval.Reference, anyKey bool) bool {
+	if !triggers(change) || !anyKey && change.Addr.Key != ref.Key {
+		return false
+	}
+	inValue, inSensitivity := changesAt(change, config.PathOf(ref.Rest))
+	return len(ref.Rest) == 0 || inValue || inSensitivity
+}
+
 // changeOf gives the change of the instance that a reference names. For a whole resource, one change stands for
 // all: the first that triggers, or else any.
 func (p *planner) changeOf(resource addrs.AbsResource, ref eval.Reference) *plan.Change {

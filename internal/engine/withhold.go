@@ -8,7 +8,6 @@ import (
 
 	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/graph"
-	"github.com/tfhost/tfhost/internal/eval"
 	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -92,11 +91,19 @@ func (w *withholding) spreadFrom(node *graph.Node) {
 		if len(trigger.Head) == 0 {
 			continue
 		}
-		ref, _ := eval.ParseReference(trigger.Head) // What is no resource has no changes.
-		if source := (addrs.ConfigResource{Module: node.Module, Resource: ref.Resource}); slices.ContainsFunc(w.changes[source], triggers) {
+		ref, anyKey := widestReference(trigger)
+		source := addrs.ConfigResource{Module: node.Module, Resource: ref.Resource}
+		if slices.ContainsFunc(w.changes[source], func(c *plan.Change) bool { return mayTrigger(c, ref, anyKey) }) {
 			w.holdBack(source, block.String())
 		}
 	}
+}
+
+// onlyDeletesAreLeft reports whether a round would change no object, while deletes wait and a read waits for a change.
+func onlyDeletesAreLeft(planned *plan.Plan) bool {
+	return slices.ContainsFunc(planned.Deferred, func(d plan.Deferral) bool { return d.OnlyDeletes }) &&
+		slices.ContainsFunc(planned.Changes, func(c *plan.Change) bool { return c.Reason == plan.ReadBecauseDependencyPending }) &&
+		!slices.ContainsFunc(planned.Changes, func(c *plan.Change) bool { return c.Addr.Resource.Mode == addrs.Managed && len(c.Ops) > 0 })
 }
 
 func (w *withholding) noteUse(used []addrs.ConfigResource, user addrs.ConfigResource) {

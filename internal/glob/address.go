@@ -29,23 +29,23 @@ type step struct {
 	quoted bool
 }
 
-// IsPattern reports whether a text has a * that an ordinary address cannot have. One in a quoted key may be part of that key.
+// IsPattern reports whether a text has a * that an ordinary address cannot have.
 func IsPattern(text string) bool {
 	return strings.Contains(regexp.MustCompile(quotedKey).ReplaceAllString(text, ""), "*")
 }
 
 const quotedKey = `"(?:[^"\\]|\\.)*"`
 
-// Parse reads a pattern. With starsInQuotes a * in a quoted key is a wildcard too.
-func Parse(text string, starsInQuotes bool) (Address, error) {
-	a, err := parse(text, starsInQuotes)
+// Parse reads a pattern. A * in a quoted key is part of that key, as in an address.
+func Parse(text string) (Address, error) {
+	a, err := parse(text)
 	if err != nil {
 		return a, fmt.Errorf("%s is not a pattern such as module.*.aws_instance.web_*[*]: %w", text, err)
 	}
 	return a, nil
 }
 
-func parse(text string, starsInQuotes bool) (Address, error) {
+func parse(text string) (Address, error) {
 	a := Address{text: text}
 	word := regexp.MustCompile(`^([\pL\pN_*-]+)(?:\[(` + quotedKey + `|[^\]"]+)\])?(?:\.|$)`)
 	var words [][]string
@@ -62,7 +62,7 @@ func parse(text string, starsInQuotes bool) (Address, error) {
 			a.modules, words = append(a.modules, step{}), words[1:]
 			continue
 		}
-		module, err := parseStep(words[1], starsInQuotes)
+		module, err := parseStep(words[1])
 		if err != nil {
 			return a, err
 		}
@@ -79,11 +79,11 @@ func parse(text string, starsInQuotes bool) (Address, error) {
 	}
 	var err error
 	a.resourceType = wildcard(words[0][0])
-	a.resource, err = parseStep(words[1], starsInQuotes)
+	a.resource, err = parseStep(words[1])
 	return a, err
 }
 
-func parseStep(word []string, starsInQuotes bool) (step, error) {
+func parseStep(word []string) (step, error) {
 	s, key := step{name: wildcard(word[0])}, word[1]
 	switch {
 	case key == "":
@@ -96,9 +96,6 @@ func parseStep(word []string, starsInQuotes bool) (step, error) {
 		}
 		key, s.quoted = parsed.Key.AsString()
 		s.key = regexp.MustCompile("^" + regexp.QuoteMeta(key) + "$")
-		if starsInQuotes {
-			s.key = wildcard(key)
-		}
 	}
 	return s, nil
 }
@@ -120,16 +117,26 @@ func (a Address) HasKeys() bool {
 }
 
 // Matches reports whether an instance lies in the pattern.
-func (a Address) Matches(addr addrs.AbsResourceInstance) bool { return a.matches(addr, true) }
+func (a Address) Matches(addr addrs.AbsResourceInstance) bool { return a.matches(addr, step.hasKey) }
 
 // Touches reports whether some instance of a block may lie in the pattern.
 func (a Address) Touches(block addrs.ConfigResource) bool {
-	return a.matches(addrs.AbsResourceInstance{Module: block.Module.Unkeyed(), Resource: block.Resource}, false)
+	return a.matches(addrs.AbsResourceInstance{Module: block.Module.Unkeyed(), Resource: block.Resource}, anyKey)
 }
 
-func (a Address) matches(addr addrs.AbsResourceInstance, withKeys bool) bool {
+// MatchesShape reports whether an instance that has keys at the same steps as this one may lie in the pattern.
+func (a Address) MatchesShape(addr addrs.AbsResourceInstance) bool {
+	return a.matches(addr, func(_ step, key addrs.InstanceKey) bool { return key.Kind() != addrs.KindNone })
+}
+
+// keyTest is asked at each step that has a key.
+type keyTest func(step, addrs.InstanceKey) bool
+
+func anyKey(step, addrs.InstanceKey) bool { return true }
+
+func (a Address) matches(addr addrs.AbsResourceInstance, test keyTest) bool {
 	r := addr.Resource
-	if a.resourceType != nil && (r.Mode != a.mode || !a.resourceType.MatchString(r.Type) || !a.resource.matches(r.Name, addr.Key, withKeys)) {
+	if a.resourceType != nil && (r.Mode != a.mode || !a.resourceType.MatchString(r.Type) || !a.resource.matches(r.Name, addr.Key, test)) {
 		return false
 	}
 	// reached[n] says that the steps so far can stand for the first n calls.
@@ -142,7 +149,7 @@ func (a Address) matches(addr addrs.AbsResourceInstance, withKeys bool) bool {
 			if s.name == nil {
 				next[n] = reached[n] || n > 0 && next[n-1]
 			} else if n > 0 {
-				next[n] = reached[n-1] && s.matches(calls[n-1].Call, calls[n-1].Key, withKeys)
+				next[n] = reached[n-1] && s.matches(calls[n-1].Call, calls[n-1].Key, test)
 			}
 		}
 		reached = next
@@ -155,13 +162,11 @@ func (a Address) matches(addr addrs.AbsResourceInstance, withKeys bool) bool {
 	return false
 }
 
-func (s step) matches(name string, key addrs.InstanceKey, withKeys bool) bool {
-	if !s.name.MatchString(name) {
-		return false
-	}
-	if s.key == nil || !withKeys {
-		return true
-	}
+func (s step) matches(name string, key addrs.InstanceKey, test keyTest) bool {
+	return s.name.MatchString(name) && (s.key == nil || test(s, key))
+}
+
+func (s step) hasKey(key addrs.InstanceKey) bool {
 	if index, isIndex := key.AsInt(); isIndex {
 		return !s.quoted && s.key.MatchString(strconv.Itoa(index))
 	}

@@ -17,7 +17,7 @@ func TestMatches(t *testing.T) {
 		`module.*`: "567", `module.b[*]`: "67", `module.*.t.web`: "56", `module.*["x"].t.web[1*]`: "6", `module.*.module.*`: "7",
 		`**.*.web`: "0567", `**.module.c`: "7", `module.b.**.*.*`: "67", `T.*`: "",
 	} {
-		parsed, err := Parse(pattern, false)
+		parsed, err := Parse(pattern)
 		if err != nil || !IsPattern(pattern) {
 			t.Fatalf("%s: %v", pattern, err)
 		}
@@ -42,7 +42,7 @@ func TestWhatIsNoPattern(t *testing.T) {
 		t.Error("a star in quotes makes a pattern")
 	}
 	for _, text := range []string{"", "*", "**", "t.*.", "t..*", "t[*].a", "t.a*.id", `t.*["a`, "t.*[]", "data.*", "t. *", `t.*["${"]`} {
-		if _, err := Parse(text, true); err == nil || !strings.Contains(err.Error(), "is not a pattern") {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), "is not a pattern") {
 			t.Errorf("%q: %v", text, err)
 		}
 	}

@@ -51,7 +51,7 @@ func (o PlanOptions) request() (engine.PlanRequest, hcl.Diagnostics) {
 	var diags hcl.Diagnostics
 	parse := func(texts []string) (patterns []glob.Address) {
 		for _, text := range texts {
-			pattern, err := glob.Parse(text, true)
+			pattern, err := glob.Parse(text)
 			patterns, diags = append(patterns, pattern), append(diags, diag.FromError("Invalid pattern", err)...)
 		}
 		return patterns
@@ -60,6 +60,9 @@ func (o PlanOptions) request() (engine.PlanRequest, hcl.Diagnostics) {
 		Mode: o.mode(), SkipRefresh: o.SkipRefresh, RefreshChanged: o.RefreshChanged, AllowDeferral: o.AllowDeferral,
 		Targets: o.Targets, Excludes: o.Excludes, Replace: o.Replace, Invoke: o.Invoke, GenerateConfig: o.GenerateConfigOut != "",
 		TargetPatterns: parse(o.TargetPatterns), ExcludePatterns: parse(o.ExcludePatterns), ReplacePatterns: parse(o.ReplacePatterns),
+	}
+	if o.After != nil {
+		request.After = o.After.Data
 	}
 	return request, diags
 }

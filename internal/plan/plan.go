@@ -35,6 +35,8 @@ type Plan struct {
 	Targets, Excludes  []addrs.Target
 	// TargetPatterns and ExcludePatterns add to those.
 	TargetPatterns, ExcludePatterns []glob.Address
+	// Matchless are the blocks whose names fit a pattern, though none of their instances does.
+	Matchless []addrs.ConfigResource
 	// Invoke is the action that was asked for by name, if one was.
 	Invoke addrs.AbsResourceInstance
 
@@ -49,6 +51,8 @@ type Plan struct {
 	Unread []addrs.AbsResourceInstance
 	// Deferred is what waits for a later round, in address order.
 	Deferred []Deferral
+	// Unverified are the patterns and policies whose keys only what waits may match.
+	Unverified []string
 	// Outputs are the root module's, in name order.
 	Outputs    []*OutputChange
 	Expansions []Expansion

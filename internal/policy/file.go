@@ -127,7 +127,7 @@ func Parse(declarations []Declaration) (List, hcl.Diagnostics) {
 
 func (p *Policy) setAddress(text string) error {
 	if glob.IsPattern(text) {
-		pattern, err := glob.Parse(text, false)
+		pattern, err := glob.Parse(text)
 		p.Pattern = &pattern
 		return err
 	}

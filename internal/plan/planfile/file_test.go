@@ -118,8 +118,9 @@ func partialFile() *File {
 func selectiveFile() *File {
 	file := partialFile()
 	p, change := file.Plan, file.Plan.Changes[1]
-	p.TargetPatterns = []glob.Address{must(glob.Parse(`module.*["a*"]`, true))}
-	p.ExcludePatterns = []glob.Address{must(glob.Parse("x_y.*", true))}
+	p.TargetPatterns = []glob.Address{must(glob.Parse(`module.*["a*"]`))}
+	p.ExcludePatterns = []glob.Address{must(glob.Parse("x_y.*"))}
+	p.Matchless, p.Unverified = []addrs.ConfigResource{change.Addr.Config()}, []string{"x_y.*[a]"}
 	p.Changes[0].Deposed, p.Changes[0].Ignored = "", []string{"tags"}
 	p.Deferred = []plan.Deferral{{
 		Block: change.Addr.Config(), Provider: change.Provider.Provider, Reason: plan.DeferredPrereq, WaitsFor: []string{"module.m"},

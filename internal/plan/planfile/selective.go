@@ -9,6 +9,7 @@ import (
 // selectiveRecord has what format 4 adds.
 type selectiveRecord struct {
 	TargetPatterns, ExcludePatterns []string
+	Matchless, Unverified           []string
 	Deferred                        []deferralRecord
 	// Ignored is by the changes' addresses.
 	Ignored map[string][]string
@@ -30,7 +31,7 @@ func (r selectiveRecord) isEmpty() bool {
 func encodeSelective(p *plan.Plan) selectiveRecord {
 	record := selectiveRecord{
 		TargetPatterns: mapped(p.TargetPatterns, glob.Address.String), ExcludePatterns: mapped(p.ExcludePatterns, glob.Address.String),
-		Ignored: map[string][]string{},
+		Matchless: mapped(p.Matchless, addrs.ConfigResource.String), Unverified: p.Unverified, Ignored: map[string][]string{},
 	}
 	for _, d := range p.Deferred {
 		deferral := deferralRecord{d.String(), "", d.Reason, d.WaitsFor, d.OnlyDeletes, mapped(d.Replace, addrs.AbsResourceInstance.String)}
@@ -48,9 +49,10 @@ func encodeSelective(p *plan.Plan) selectiveRecord {
 }
 
 func (d *decoder) selective(r selectiveRecord, p *plan.Plan) {
-	pattern := parser(d, func(text string) (glob.Address, error) { return glob.Parse(text, true) })
+	pattern := parser(d, glob.Parse)
 	p.TargetPatterns, p.ExcludePatterns = mapped(r.TargetPatterns, pattern), mapped(r.ExcludePatterns, pattern)
-	p.Deferred = mapped(r.Deferred, d.deferral)
+	p.Matchless, p.Deferred = mapped(r.Matchless, parser(d, addrs.ParseConfigResource)), mapped(r.Deferred, d.deferral)
+	p.Unverified = r.Unverified
 	for _, c := range p.Changes {
 		if len(r.Ignored) > 0 && c.Deposed == "" {
 			c.Ignored = r.Ignored[c.Addr.String()]

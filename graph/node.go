@@ -74,7 +74,7 @@ type Node struct {
 	Provider addrs.AbsProviderConfig
 	// Change is the one that an operation belongs to.
 	Change *Change
-	// Plan is what the plan graph has worked out about a Block.
+	// Plan is what the plan graph has worked out about a Block, or about Orphans that are Needed.
 	Plan *BlockPlan
 	// CreateBeforeDestroy is the block's own setting, or forced by a block that depends on this node.
 	CreateBeforeDestroy bool

@@ -54,8 +54,8 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 	b.attachReferences()
 	b.connectReferences()
 
-	b.keepTargeted(nil)
 	b.closeAfterOrphans()
+	b.keepTargeted(nil)
 	b.recordDependencies(!p.OpenTofu)
 	b.recordActionDependencies()
 	b.forceCreateBeforeDestroy()
@@ -64,7 +64,7 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 }
 
 // closeAfterOrphans has a module's end wait for the blocks that have left it, so that a data
-// source that depends on the module knows of their deletes.
+// source that depends on the module knows of their deletes, and a target that does takes them along.
 func (b *builder) closeAfterOrphans() {
 	added := false
 	for id, node := range b.Nodes() {
@@ -73,6 +73,10 @@ func (b *builder) closeAfterOrphans() {
 		}
 		if end, ok := b.named[namedKey{ModuleClose, node.Module, ""}]; ok && b.nodes[end] != nil {
 			b.edges[end], added = append(b.edges[end], edge{to: id, strength: afterDelete}), true
+		}
+		// For a target or an exclusion they still depend on what their module does.
+		if start, ok := b.named[namedKey{ModuleExpand, node.Module, ""}]; ok && b.nodes[start] != nil && b.targeting() {
+			b.edges[id] = append(b.edges[id], edge{to: start, strength: firm})
 		}
 	}
 	if added {

@@ -52,11 +52,14 @@ func (b *builder) keepTargeted(deletedOutputs []string) {
 func (b *builder) markNeeded(selected, kept []bool) {
 	needed := make([]bool, len(b.nodes))
 	for id, node := range b.Nodes() {
-		if node.Kind == Block && kept[id] && !selected[id] {
+		if (node.Kind == Block || node.Kind == Orphans) && kept[id] && !selected[id] {
 			b.markAncestors(id, needed)
 		}
 	}
 	for id, node := range b.Nodes() {
+		if node.Kind == Orphans && needed[id] {
+			node.Plan = &BlockPlan{}
+		}
 		if node.Plan != nil {
 			node.Plan.Needed = needed[id]
 		}

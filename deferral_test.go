@@ -174,7 +174,8 @@ func TestATriggerIsNotLostBetweenRounds(t *testing.T) {
 	}
 	w.converge(configuration("1", "1"))
 	w.expectRounds(configuration("2", `test_object.base.id == "" ? 0 : 1`)+"\n"+`resource "test_object" "base" { name = "base" }`,
-		tfhost.PlanOptions{}, "create base"+usersWait+"; test_object.version waits for test_object.user", "create user, delete user, update version")
+		tfhost.PlanOptions{}, "create base"+usersWait+"; test_object.version waits for test_object.user",
+		"create user, delete user, update version")
 }
 
 func TestAChangeThatTriggersNothingGoesAhead(t *testing.T) {

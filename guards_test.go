@@ -69,12 +69,14 @@ func TestPatternsSelectInstancesThatDoNotExistYet(t *testing.T) {
 		return []addrs.Target{target}
 	}
 	for want, options := range map[string]tfhost.PlanOptions{
-		"[prod-eu].db [test].db":            {TargetPatterns: []string{"module.*.test_object.*"}},
-		"[prod-eu].web[1]":                  {TargetPatterns: []string{`module.app[prod-*].*.web[1]`}},
-		"record[b.example.org] [test].db":   {ExcludePatterns: []string{"**.*.web", "module.app[prod*]", "*.record[*.com]"}},
-		"record[*.example.com]":             {Targets: targets(`test_object.record["*.example.com"]`)},
-		"":                                  {Targets: targets(`test_object.record["*.org"]`)},
-		"record[a.example.com] [test].db":   {Targets: targets(`test_object.record["a.example.com"]`), TargetPatterns: []string{"module.app[t*].*.db"}},
+		"[prod-eu].db [test].db":          {TargetPatterns: []string{"module.*.test_object.*"}},
+		"[prod-eu].web[1]":                {TargetPatterns: []string{`module.app[prod-*].*.web[1]`}},
+		"record[b.example.org] [test].db": {ExcludePatterns: []string{"**.*.web", "module.app[prod*]", "*.record[*.com]"}},
+		"record[*.example.com]":           {Targets: targets(`test_object.record["*.example.com"]`)},
+		"":                                {Targets: targets(`test_object.record["*.org"]`)},
+		"record[a.example.com] [test].db": {
+			Targets: targets(`test_object.record["a.example.com"]`), TargetPatterns: []string{"module.app[t*].*.db"},
+		},
 		"[prod-eu].web[0] [prod-eu].web[1]": {TargetPatterns: []string{"module.app[prod*].test_legacy.*"}},
 	} {
 		if got := changed(w.plan(options)); got != want {
@@ -128,8 +130,9 @@ func TestAPatternWithAKeyFollowsOnlyWhatItsMatchesDependOn(t *testing.T) {
 	}
 	for _, version := range []string{"1", "2"} {
 		w.write("main.tf", main(version))
-		if got := changed(w.plan(tfhost.PlanOptions{ExcludePatterns: []string{"*.*[prod]"}})); got != "db last web_app[test] web_net[0] web_old web_test[test]" {
-			t.Errorf("the exclusion leaves %s", got)
+		left := changed(w.plan(tfhost.PlanOptions{ExcludePatterns: []string{"*.*[prod]"}}))
+		if left != "db last web_app[test] web_net[0] web_old web_test[test]" {
+			t.Errorf("the exclusion leaves %s", left)
 		}
 		planned := w.plan(tfhost.PlanOptions{TargetPatterns: []string{"*.web_*[prod]"}})
 		if got := changed(planned); got != "web_app[prod] web_net[0]" {
@@ -225,7 +228,8 @@ func TestTheLimitOnDestroying(t *testing.T) {
 
 func TestTheLimitCountsAllRounds(t *testing.T) {
 	w := initialized(t)
-	w.converge(`resource "test_object" "old" { name = "old" }` + "\nresource \"test_object\" \"user\" {\ncount = 2\nname = \"user${count.index}\"\n}")
+	w.converge(`resource "test_object" "old" { name = "old" }` +
+		"\nresource \"test_object\" \"user\" {\ncount = 2\nname = \"user${count.index}\"\n}")
 	w.write("main.tf", counted(`value = 1`))
 	options := tfhost.PlanOptions{AllowDeferral: true, MaxDestroy: new(1)}
 	options.After = w.plan(options)

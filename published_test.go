@@ -67,7 +67,8 @@ func TestANewModuleInstanceIsWhyItsResourcesAreCreated(t *testing.T) {
 	w.write("main.tf", main("2"))
 	for address, want := range map[string]string{"module.m[0]": "the count of terraform_data.x", "module.m[1]": "the count of module.m"} {
 		var chain strings.Builder
-		if err := w.plan(tfhost.PlanOptions{}).WriteWhy(&chain, address, tfhost.TextOptions{}); err != nil || !strings.Contains(chain.String(), want) {
+		err := w.plan(tfhost.PlanOptions{}).WriteWhy(&chain, address, tfhost.TextOptions{})
+		if err != nil || !strings.Contains(chain.String(), want) {
 			t.Errorf("%s: %v\n%s", address, err, &chain)
 		}
 	}

@@ -31,7 +31,8 @@ resource "null_resource" "n" {
 		text, stored := fmt.Sprintf("provider \"null\" { version = %q }\n", versions[r%2]), ""
 		for call, m := range []int{r % modules, (r + 2) % modules} {
 			text += fmt.Sprintf("module \"c%d\" {\n  source = \"../../modules/m%d\"\n  size = %d\n}\n", call, m, r)
-			stored += fmt.Sprintf(`, {"path": ["root", "c%d"], "resources": {"null_resource.n": {"type": "null_resource", "provider": "provider.null",
+			stored += fmt.Sprintf(`, {"path": ["root", "c%d"], "resources": {"null_resource.n": {"type": "null_resource",
+				"provider": "provider.null",
 				"primary": {"id": "1", "attributes": {"id": "1", "triggers.%%": "1", "triggers.half": "%d"}}}}}`, call, r/2)
 		}
 		files[fmt.Sprintf("live/r%d/main.tf", r)] = text
@@ -45,7 +46,8 @@ resource "null_resource" "n" {
 	}
 	for _, version := range versions {
 		counting := filepath.Join(t.TempDir(), "counting")
-		if err := os.WriteFile(counting, fmt.Appendf(nil, "#!/bin/sh\necho %s >>'%s'\nexec '%s'\n", version, starts, standIn), 0o755); err != nil {
+		script := fmt.Appendf(nil, "#!/bin/sh\necho %s >>'%s'\nexec '%s'\n", version, starts, standIn)
+		if err := os.WriteFile(counting, script, 0o755); err != nil {
 			t.Fatal(err)
 		}
 		if err := lockstep.AddProvider(mirror, "registry.terraform.io/hashicorp/null", version, counting); err != nil {
@@ -54,7 +56,8 @@ resource "null_resource" "n" {
 	}
 
 	report := testenv.Run(t, dir, env, testenv.Tfhost(t), "migrate", "-recursive", "-plan=false", "-plugin-dir="+mirror)
-	if states, upgraded := strings.Count(report, ") is upgraded"), strings.Count(report, "/main.tf\n"); states != roots || upgraded != roots+modules {
+	states, upgraded := strings.Count(report, ") is upgraded"), strings.Count(report, "/main.tf\n")
+	if states != roots || upgraded != roots+modules {
 		t.Errorf("%d states and %d files are upgraded:\n%s", states, upgraded, report)
 	}
 	log, err := os.ReadFile(starts)

@@ -33,7 +33,8 @@ const bothServers = `module.app["eu"].terraform_data.server module.app["us"].ter
 
 func order(v view) {
 	v.expect("document.title", "Plan: 3 to add, 3 to change, 2 to destroy.")
-	v.expect(`all("section").filter(s => !s.hidden).map(s => s.id + ": " + [...s.querySelectorAll("code")].map(c => c.textContent).join(" ")).join("\n")`,
+	v.expect(`all("section").filter(s => !s.hidden)
+		.map(s => s.id + ": " + [...s.querySelectorAll("code")].map(c => c.textContent).join(" ")).join("\n")`,
 		"destroyed: terraform_data.disk terraform_data.legacy_queue\n"+
 			"changed: null_resource.warm_cache terraform_data.settings "+bothServers+"\n"+
 			"repaired: local_file.motd\noutputs: output.disk output.password\ndeferred: terraform_data.replica\ndrift: local_file.motd")
@@ -78,7 +79,8 @@ func diffs(v view) {
 func why(v view) {
 	const server = `row('module.app["us"].terraform_data.server')`
 	v.eval(server + ".open = true")
-	v.expect(`[...`+server+`.querySelectorAll("li")].map(item => item.firstChild.textContent + " " + (item.querySelector(":scope > .place")?.textContent ?? "")).join("\n")`,
+	v.expect(`[...`+server+`.querySelectorAll("li")]
+		.map(item => item.firstChild.textContent + " " + (item.querySelector(":scope > .place")?.textContent ?? "")).join("\n")`,
 		`input of module.app["us"].terraform_data.server changes app/main.tf:4
 var.disk of module.app["us"] comes from main.tf:22
 terraform_data.disk is replaced 
@@ -103,7 +105,8 @@ func keyboard(v view) {
 
 // colours asks for WCAG's contrast of 4.5 between each text and both backgrounds.
 func colours(v view) {
-	const luminance = `(colour => colour.match(/\d+/g).slice(0, 3).map(c => c / 255).map(c => c <= .04 ? c / 12.92 : ((c + .055) / 1.055) ** 2.4)
+	const luminance = `(colour => colour.match(/\d+/g).slice(0, 3).map(c => c / 255)
+		.map(c => c <= .04 ? c / 12.92 : ((c + .055) / 1.055) ** 2.4)
 		.reduce((sum, c, i) => sum + c * [.2126, .7152, .0722][i], .05))`
 	v.eval(`all("details").forEach(d => d.open = true)`)
 	for scheme, isDark := range map[string]string{"light": "false", "dark": "true"} {

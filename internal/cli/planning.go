@@ -145,7 +145,9 @@ func (p *planning) apply(
 	ctx context.Context, in *invocation, plan *tfhost.Plan, inputs tfhost.Inputs,
 ) (*tfhost.ApplyResult, hcl.Diagnostics) {
 	defer in.showProgress()()
-	options := tfhost.ApplyOptions{Inputs: inputs, Parallelism: p.options.Parallelism, AutoParallelism: p.auto, MaxDestroy: p.options.MaxDestroy}
+	options := tfhost.ApplyOptions{
+		Inputs: inputs, Parallelism: p.options.Parallelism, AutoParallelism: p.auto, MaxDestroy: p.options.MaxDestroy,
+	}
 	result, diags := in.workspace.Apply(ctx, plan, options)
 	if result != nil && result.Unsaved != nil {
 		in.out.Rescue(result.Unsaved)

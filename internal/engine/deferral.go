@@ -169,7 +169,9 @@ func (p *planner) waitsForConfiguration(addr addrs.AbsProviderConfig, unknown []
 		node := g.Node(queue[0])
 		if node.Kind == graph.Block && node.Resource.Mode == addrs.Managed &&
 			slices.ContainsFunc(p.changes[node.Addr()], func(c *plan.Change) bool { return len(c.Ops) > 0 }) {
-			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Provider configuration unknown", Extra: wait{plan.ProviderConfigUnknown, unknown}}}
+			return hcl.Diagnostics{{
+				Severity: hcl.DiagError, Summary: "Provider configuration unknown", Extra: wait{plan.ProviderConfigUnknown, unknown},
+			}}
 		}
 		for id := range g.WaitsFor(queue[0]) {
 			if !seen[id] {

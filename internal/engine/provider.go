@@ -86,7 +86,8 @@ func (r *run) configure(ctx context.Context, addr addrs.AbsProviderConfig, value
 		return diags
 	}
 	diags = append(diags, provider.Configure(ctx, value)...)
-	if last := len(diags) - 1; diags.HasErrors() && r.mode == planning && r.unknownProvider == nil && r.Testing == nil && !value.IsWhollyKnown() {
+	if last := len(diags) - 1; diags.HasErrors() && r.mode == planning && r.unknownProvider == nil && r.Testing == nil &&
+		!value.IsWhollyKnown() {
 		diags[last].Detail += "\n\nSome of the provider's settings are not known yet. " + deferralHint
 	}
 	if !diags.HasErrors() {

@@ -162,7 +162,9 @@ func defaultOf(attribute *tfproto.Attribute, planned cty.Value, ofSuccessor bool
 func sets(body hcl.Body, name string) bool {
 	content, _, diags := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
 	// An attribute may be written as blocks.
-	blocks, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: name}, {Type: "dynamic", LabelNames: []string{"type"}}}})
+	blocks, _, _ := body.PartialContent(&hcl.BodySchema{
+		Blocks: []hcl.BlockHeaderSchema{{Type: name}, {Type: "dynamic", LabelNames: []string{"type"}}},
+	})
 	return diags.HasErrors() || content.Attributes[name] != nil ||
 		slices.ContainsFunc(blocks.Blocks, func(b *hcl.Block) bool { return b.Type == name || b.Labels[0] == name })
 }

@@ -25,7 +25,7 @@ func following(options PlanOptions) (PlanOptions, earlierRounds) {
 		return options, earlierRounds{}
 	}
 	// What was asked for at a prompt is not asked for again.
-	options.Inputs.Variables = slices.Concat(last.inputs().Variables, options.Inputs.Variables)
+	options.Variables = slices.Concat(last.inputs().Variables, options.Variables)
 	options.Replace, options.ReplacePatterns = nil, nil
 	for _, d := range last.Data.Deferred {
 		options.Replace = append(options.Replace, d.Replace...)

@@ -70,7 +70,8 @@ func (c cargo) isNamedBy(rules []rule) bool {
 }
 
 func isSame(a, b *statefile.Object) bool {
-	sameJSON := bytes.Equal(a.Attributes, b.Attributes) || a.Attributes != nil && b.Attributes != nil && jsonscan.Equal(a.Attributes, b.Attributes)
+	sameJSON := bytes.Equal(a.Attributes, b.Attributes) ||
+		a.Attributes != nil && b.Attributes != nil && jsonscan.Equal(a.Attributes, b.Attributes)
 	return sameJSON && maps.Equal(a.Flat, b.Flat) && a.Tainted == b.Tainted
 }
 

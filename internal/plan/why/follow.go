@@ -100,7 +100,8 @@ func (t *Tracer) variable(module addrs.ModuleInstance, c *config.Config, name st
 	declared := c.Module.Variables[name]
 	if !module.IsRoot() && c.Call.Arguments[name] != nil {
 		steps := module.Steps()
-		return t.expression(scope{module: module, key: steps[len(steps)-1].Key, inCall: true}, c.Call.Arguments[name].Expr, within(module, "var."+name))
+		in := scope{module: module, key: steps[len(steps)-1].Key, inCall: true}
+		return t.expression(in, c.Call.Arguments[name].Expr, within(module, "var."+name))
 	}
 	given, isStored := t.plan.Variables[name]
 	if module.IsRoot() && (declared.Required() || !isStored || !given.RawEquals(declared.Default)) {
@@ -208,7 +209,9 @@ func (t *Tracer) instance(addr addrs.AbsResourceInstance, block *config.Resource
 	c, drifted := t.current[addr], t.drift[addr]
 	switch {
 	case c != nil && differs(c, name) && name != "" && (c.Has(plan.Update) || c.IsReplace()) && t.argument(block, name).isSet:
-		return t.once(value{addr.Module, eval.Path, addr.Resource, addr.Key.String() + name}, func() *Cause { return t.attribute(c, block, name) })
+		return t.once(value{addr.Module, eval.Path, addr.Resource, addr.Key.String() + name}, func() *Cause {
+			return t.attribute(c, block, name)
+		})
 	case c != nil && differs(c, name):
 		return t.Of(c)
 	case drifted != nil && differs(drifted, name) && name != "":

@@ -41,7 +41,8 @@ func usesIn(traversals []hcl.Traversal, around hclsyntax.Node) (uses []use) {
 			switch node := node.(type) {
 			case *hclsyntax.IndexExpr:
 				key, _ := hcl.AbsTraversalForExpr(node.Key)
-				byOwnKey[node.Collection.Range()] = len(key) == 2 && (key.RootName() == "count" || key.RootName() == "each" && firstName(key[1:]) == "key")
+				byOwnKey[node.Collection.Range()] = len(key) == 2 &&
+					(key.RootName() == "count" || key.RootName() == "each" && firstName(key[1:]) == "key")
 			case *hclsyntax.RelativeTraversalExpr:
 				if index, ok := node.Source.(*hclsyntax.IndexExpr); ok {
 					following[index.Collection.Range()] = node.Traversal

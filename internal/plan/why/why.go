@@ -213,7 +213,8 @@ func (t *Tracer) presence(c *plan.Change, block *config.Resource) *Cause {
 		keys, expanded := t.callKeys[value{module: module.Parent(), name: last.Call}]
 		name, expr := repetitionOf(t.config.Descendant(module.Module()).Call.Repetition)
 		if expr != nil && expanded && !slices.Contains(keys, last.Key) {
-			return t.expression(scope{module: module.Parent()}, expr, fmt.Sprintf("the %s of module.%s, which %s %s,", name, last.Call, gives, module))
+			return t.expression(scope{module: module.Parent()}, expr,
+				fmt.Sprintf("the %s of module.%s, which %s %s,", name, last.Call, gives, module))
 		}
 	}
 	if c.Has(plan.Create) {

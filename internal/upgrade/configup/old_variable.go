@@ -167,13 +167,16 @@ func (p *pass) variableBlock(b block) {
 	for _, items := range groups(b.Body) {
 		switch a := p.literalArgument(f, items); items[0].Name() {
 		case "type":
-			if !p.pins.NeedsAnyType(v.place()) {
+			switch {
+			case !p.pins.NeedsAnyType(v.place()):
 				a.assignKeyword(t.Constraint())
-				continue
-			}
-			// With the type any, the text of a -var would be read as an expression.
-			for _, item := range items {
-				f.Remove(item)
+			case t.IsCollection():
+				a.assignKeyword("any")
+			default:
+				// With the type any, the text of a -var would be read as an expression.
+				for _, item := range items {
+					f.Remove(item)
+				}
 			}
 		case "default":
 			p.assignSource(a, m, b.name(), "default")

@@ -43,7 +43,8 @@ func (u *upgrader) followConfig() error {
 func (o Options) isRetiredTemplate(addr addrs.AbsResource) bool {
 	renamed := addr.Config()
 	renamed.Resource.Name = changes.ValidName(renamed.Resource.Name)
-	return addr.Resource.Mode == addrs.Data && addr.Resource.Type == "template_file" && o.loaded(renamed.Module) && o.resourceBlock(renamed) == nil
+	return addr.Resource.Mode == addrs.Data && addr.Resource.Type == "template_file" &&
+		o.loaded(renamed.Module) && o.resourceBlock(renamed) == nil
 }
 
 // indexOnlyInstance gives the index that old formats leave out when the count is 1.

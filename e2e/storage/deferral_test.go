@@ -27,7 +27,8 @@ resource "terraform_data" "server" {
   provisioner "local-exec" {
     command = <<-END
       ${self.output.control}/initdb -D ${self.output.data} -U postgres -A trust --no-locale --no-sync &&
-      ${self.output.control}/pg_ctl -D ${self.output.data} -l ${self.output.data}/log -o "-h 127.0.0.1 -p ${self.output.port} -k ''" -w start
+      ${self.output.control}/pg_ctl -D ${self.output.data} -l ${self.output.data}/log \
+        -o "-h 127.0.0.1 -p ${self.output.port} -k ''" -w start
     END
   }
   provisioner "local-exec" {

@@ -128,9 +128,10 @@ func (b *builder) forceCreateBeforeDestroy() {
 			b.annotated(node)
 		}
 		// As in Terraform, it goes on through a check's data source to the changes that come before that.
-		var later map[ID]bool
+		var later []bool
 		if node == b.allChanged {
-			later = b.allWaitingFor(id)
+			later = make([]bool, len(b.nodes))
+			markWaiters(b.Waiters(), id, later)
 		}
 		for _, e := range b.edges[id] {
 			if e.strength == firm || later != nil && !later[e.to] {
@@ -143,19 +144,6 @@ func (b *builder) forceCreateBeforeDestroy() {
 			force(id)
 		}
 	}
-}
-
-// allWaitingFor gives a node, and those that wait for it directly or not.
-func (b *builder) allWaitingFor(id ID) map[ID]bool {
-	waiters, found := b.Waiters(), map[ID]bool{id: true}
-	for queue := []ID{id}; len(queue) > 0; queue = queue[1:] {
-		for _, waiter := range waiters[queue[0]] {
-			if !found[waiter] {
-				found[waiter], queue = true, append(queue, waiter)
-			}
-		}
-	}
-	return found
 }
 
 // awaited gives the resources that a data source names directly, all that is behind the values

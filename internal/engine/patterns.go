@@ -79,10 +79,10 @@ func (p *prepared) mayMatch(pattern glob.Address, block addrs.ConfigResource, st
 		}
 	}
 	for addr, resource := range state.Resources {
+		if addr.Config() != block {
+			continue
+		}
 		for key := range resource.Objects {
-			if addr.Config() != block {
-				break
-			}
 			if pattern.Matches(addr.Instance(key.Instance)) {
 				return true
 			}

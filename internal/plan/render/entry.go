@@ -31,8 +31,9 @@ func (o Options) newEntry(change *plan.Change, h heading, c pair, schemas plan.S
 	if o.hidesCopies {
 		secrets = slices.Concat(secrets, plan.MarkedIn(change.Before, change.After))
 	}
-	c.before = o.shown(tree.FromObject(o.secrets.Mark(secrets.Mark(change.Before)), schema.Block))
-	c.after = o.shown(tree.FromObject(o.secrets.Mark(secrets.Mark(change.After)), schema.Block))
+	own := secrets.Finder()
+	c.before = o.shown(tree.FromObject(o.secrets.Mark(own.Mark(change.Before)), schema.Block))
+	c.after = o.shown(tree.FromObject(o.secrets.Mark(own.Mark(change.After)), schema.Block))
 	if change.Action() == plan.ForgetAction {
 		c.after = c.before
 	}

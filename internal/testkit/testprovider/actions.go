@@ -48,10 +48,17 @@ func breakAt(stage string, config cty.Value) []*tfprotov6.Diagnostic {
 }
 
 // InvokeAction says what it was given in a message of progress, and in a line that it adds to the file log.
-func (s *server) InvokeAction(_ context.Context, request *tfprotov6.InvokeActionRequest) (*tfprotov6.InvokeActionServerStream, error) {
+func (s *server) InvokeAction(
+	ctx context.Context, request *tfprotov6.InvokeActionRequest,
+) (*tfprotov6.InvokeActionServerStream, error) {
 	config := decode(request.Config, s.action.Type)
 	return &tfprotov6.InvokeActionServerStream{Events: func(yield func(tfprotov6.InvokeActionEvent) bool) {
+		wasStopped := s.isStopped()
 		_, err := s.enterAbout("invoke", config)
+		if !wasStopped && s.isStopped() {
+			// The SDK drops the answers from a moment after the stop. Those in between would get through by chance.
+			<-ctx.Done()
+		}
 		if err == nil {
 			line := s.describeInvocation(config)
 			if !yield(tfprotov6.InvokeActionEvent{Type: tfprotov6.ProgressInvokeActionEventType{Message: line}}) {
@@ -82,4 +89,13 @@ func appendLine(path, line string) error {
 	}
 	_, err = file.WriteString(line + "\n")
 	return errors.Join(err, file.Close())
+}
+
+func (s *server) isStopped() bool {
+	select {
+	case <-s.stopped:
+		return true
+	default:
+		return false
+	}
 }

@@ -84,14 +84,16 @@ func oauthHost() http.Handler {
 	return routes
 }
 
-func visit(t *testing.T, server *httptest.Server, address string) int {
+func visit(t *testing.T, server *httptest.Server, address string) (status int, err error) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	must(t, err)
 	response, err := server.Client().Do(request)
-	must(t, err)
+	if err != nil {
+		return 0, err
+	}
 	defer response.Body.Close()
-	return response.StatusCode
+	return response.StatusCode, nil
 }
 
 // awaitPage gives the address that a login wants opened.
@@ -110,8 +112,9 @@ func TestLoginByCodeGrant(t *testing.T) {
 	// Each removes what the other has kept.
 	for _, tools := range [][2]tool{{ours, ours.peerOrSelf()}, {ours.peerOrSelf(), ours}} {
 		login := tools[0].startLogin(host, "yes\n")
-		if status := visit(t, server, login.awaitPage().String()); status != http.StatusOK {
-			t.Errorf("the browser ends at a page with the status %d", status)
+		// Terraform may hang up on the browser once it has the code.
+		if status, err := visit(t, server, login.awaitPage().String()); status != http.StatusOK && tools[0].program == ours.program {
+			t.Errorf("the browser ends at a page with the status %d: %v", status, err)
 		}
 		login.succeeds()
 		if strings.Contains(login.output(), "hunter2") {
@@ -128,10 +131,12 @@ func TestLoginByCodeGrant(t *testing.T) {
 
 	login := ours.startLogin(host, "yes\n")
 	query := login.awaitPage().Query()
-	if visit(t, server, query.Get("redirect_uri")+"?code=granted&state=another") != http.StatusBadRequest {
-		t.Error("another login's state is accepted")
+	back := query.Get("redirect_uri")
+	if status, err := visit(t, server, back+"?code=granted&state=another"); status != http.StatusBadRequest {
+		t.Errorf("another login's state gets the status %d: %v", status, err)
 	}
-	visit(t, server, query.Get("redirect_uri")+"?error=access_denied&state="+query.Get("state"))
+	_, err := visit(t, server, back+"?error=access_denied&state="+query.Get("state"))
+	must(t, err)
 	login.fails("access_denied")
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost"
+	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
@@ -176,6 +177,39 @@ func TestATriggerIsNotLostBetweenRounds(t *testing.T) {
 	w.expectRounds(configuration("2", `test_object.base.id == "" ? 0 : 1`)+"\n"+`resource "test_object" "base" { name = "base" }`,
 		tfhost.PlanOptions{}, "create base"+usersWait+"; test_object.version waits for test_object.user",
 		"create user, delete user, update version")
+}
+
+func TestAnActionIsNotPartedFromItsTrigger(t *testing.T) {
+	w := initialized(t)
+	const main = `
+		provider "test" {
+		  alias = "inner"
+		  label = test_object.server.id
+		}
+		action "test_action" "seed" {
+		  provider = test.inner
+		  config { name = "seed" }
+		}
+		resource "test_object" "server" {
+		  name = "server"
+		  lifecycle {
+		    action_trigger {
+		      events  = [after_create]
+		      actions = [action.test_action.seed]
+		    }
+		  }
+		}`
+	w.expectRefusal(main, tfhost.PlanOptions{AllowDeferral: true}, "apply that object with -target and without -allow-deferral")
+
+	server, err := addrs.ParseTarget("test_object.server")
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, diags := w.Apply(t.Context(), w.plan(tfhost.PlanOptions{Targets: []addrs.Target{server}}), tfhost.ApplyOptions{})
+	w.must(diags)
+	if result.Added != 1 || result.Invoked != 1 {
+		t.Errorf("the way out adds %d objects and invokes %d actions", result.Added, result.Invoked)
+	}
 }
 
 func TestAChangeThatTriggersNothingGoesAhead(t *testing.T) {

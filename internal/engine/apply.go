@@ -93,14 +93,14 @@ type applier struct {
 	*run
 	plan    *plan.Plan
 	journal Recorder
-	// waiting takes the calls of the journal that wait for the store.
-	waiting announce.Journal
-	distant bool
-	changes map[*graph.Change]*plan.Change
-	current map[addrs.AbsResourceInstance]*plan.Change
-	outputs map[string]*plan.OutputChange
-	planned map[expansionKey][]addrs.InstanceKey
-	actions appliedActions
+	// operations takes the intents and results: the journal itself, or what sends intents ahead of it.
+	operations announce.Journal
+	distant    bool
+	changes    map[*graph.Change]*plan.Change
+	current    map[addrs.AbsResourceInstance]*plan.Change
+	outputs    map[string]*plan.OutputChange
+	planned    map[expansionKey][]addrs.InstanceKey
+	actions    appliedActions
 
 	// run.mu guards the rest.
 	Applied

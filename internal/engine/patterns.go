@@ -34,12 +34,13 @@ func (p *prepared) forGraph(s selection, state *statefile.State) (targets, exclu
 	if len(s.targetPatterns)+len(s.excludePatterns) == 0 {
 		return s.targets, s.excludes
 	}
-	blocks := p.blocksOf(state)
+	blocks, byBlock := p.blocksOf(state), resourcesByBlock(state)
 	withTouched := func(named []addrs.Target, patterns []glob.Address) []addrs.Target {
 		named = slices.Clip(named)
 		for _, pattern := range patterns {
 			for _, block := range blocks {
-				if !pattern.Touches(block) || pattern.HasKeys() && (slices.Contains(s.matchless, block) || !p.mayMatch(pattern, block, state)) {
+				if !pattern.Touches(block) ||
+					pattern.HasKeys() && (slices.Contains(s.matchless, block) || !p.mayMatch(pattern, block, state, byBlock[block])) {
 					continue
 				}
 				target := addrs.Target{Module: block.Module.Unkeyed(), Resource: block.Resource}
@@ -61,7 +62,7 @@ func (p *prepared) forGraph(s selection, state *statefile.State) (targets, exclu
 }
 
 // mayMatch reports whether a block has a stored object that matches, or count or for_each wherever the pattern has a key.
-func (p *prepared) mayMatch(pattern glob.Address, block addrs.ConfigResource, state *statefile.State) bool {
+func (p *prepared) mayMatch(pattern glob.Address, block addrs.ConfigResource, state *statefile.State, stored []addrs.AbsResource) bool {
 	keyIf := func(repetition config.Repetition) (key addrs.InstanceKey) {
 		if repetition.KeyKind() != addrs.KindNone {
 			key = addrs.IntKey(0)
@@ -78,11 +79,8 @@ func (p *prepared) mayMatch(pattern glob.Address, block addrs.ConfigResource, st
 			return true
 		}
 	}
-	for addr, resource := range state.Resources {
-		if addr.Config() != block {
-			continue
-		}
-		for key := range resource.Objects {
+	for _, addr := range stored {
+		for key := range state.Resources[addr].Objects {
 			if pattern.Matches(addr.Instance(key.Instance)) {
 				return true
 			}
@@ -113,7 +111,7 @@ func (p *planner) newlyMatchless(g *graph.Graph, failed bool) (blocks []addrs.Co
 			continue
 		}
 		selected := slices.ContainsFunc(patterns, func(pattern glob.Address) bool {
-			return pattern.HasKeys() && pattern.Touches(block) && p.mayMatch(pattern, block, p.previous)
+			return pattern.HasKeys() && pattern.Touches(block) && p.mayMatch(pattern, block, p.previous, p.byBlock[block])
 		})
 		allKnown := expanded[block] > 0 && expanded[block] == len(p.modules[block.Module]) ||
 			!failed && !p.deferrals.has(func(waiting addrs.ConfigResource) bool { return waiting == block })

@@ -30,11 +30,11 @@ type Recorder interface {
 
 // walkAnnouncing is the apply's walk. With a distant store it sends intents ahead.
 func (a *applier) walkAnnouncing(ctx context.Context, g *graph.Graph) hcl.Diagnostics {
-	a.waiting = a.journal
+	a.operations = a.journal
 	if a.distant && a.Parallelism.slots() > 1 {
 		early := announce.New(a.journal, a.upcomingCalls)
 		defer early.Close()
-		a.waiting = early
+		a.operations = early
 	}
 	return a.walk(ctx, g, a)
 }
@@ -64,7 +64,7 @@ func (a *applier) intend(
 	if ctx.Err() != nil {
 		return 0, interrupted()
 	}
-	intent, err := a.waiting.Intend(ctx, addr, deposed, op)
+	intent, err := a.operations.Intend(ctx, addr, deposed, op)
 	if err != nil {
 		return 0, diag.Errorf("Cannot record the change", "The change was not started, as it could not have been recorded: %s.", err)
 	}
@@ -88,7 +88,7 @@ func (a *applier) record(ctx context.Context, intent backend.Intent, edits ...ba
 // recordMidway changes the state, and returns once a crash cannot lose that. With no edits it says that a call changed nothing.
 func (a *applier) recordMidway(ctx context.Context, intent backend.Intent, edits ...backend.Edit) hcl.Diagnostics {
 	a.change(edits...)
-	return diag.FromError("Cannot record the result", a.waiting.Record(ctx, intent, edits...))
+	return diag.FromError("Cannot record the result", a.operations.Record(ctx, intent, edits...))
 }
 
 func (a *applier) change(edits ...backend.Edit) {

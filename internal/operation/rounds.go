@@ -55,7 +55,8 @@ func (p *Plan) checkProgress() hcl.Diagnostics {
 	}
 	return diag.Errorf("The rounds make no progress", "Nothing that can be applied now would end these waits:\n%s\n\n"+
 		"If a value is unknown in every plan, as timestamp() is, take it from elsewhere. If an object is to be replaced while one that waits "+
-		"may be using it, give it create_before_destroy, or replace it first with -target.", waiting)
+		"may be using it, give it create_before_destroy, or replace it first with -target. If an action waits for the object that triggers it, "+
+		"apply that object with -target and without -allow-deferral.", waiting)
 }
 
 // checkDestroyLimit goes by the limit that is given or, if that is nil, by the directory's.

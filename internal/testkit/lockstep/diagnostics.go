@@ -11,6 +11,7 @@ import (
 type diagnosticJSON struct {
 	Severity string
 	Summary  string
+	Detail   string
 	Range    *struct {
 		Filename string
 		Start    struct{ Line int }
@@ -28,6 +29,12 @@ func (d diagnosticJSON) place() string {
 // isAdvice tells the warnings that tfhost adds to a plan on purpose.
 func (d diagnosticJSON) isAdvice() bool {
 	return d.Summary == "Objects may have been renamed" || d.Summary == "Destroy provisioner will not run"
+}
+
+// deniesPlanned tells Terraform's false warning that -replace matches nothing, which a namesake in another module causes.
+func (d diagnosticJSON) deniesPlanned(planned []string) bool {
+	return strings.Contains(d.Summary, "force-replace") &&
+		slices.ContainsFunc(planned, func(addr string) bool { return strings.Contains(d.Detail, " for "+addr+" doesn't ") })
 }
 
 // forgiveBetterPlaces lets the tool point at a line where Terraform reports an error that points nowhere.
@@ -51,7 +58,8 @@ func diagnosticPlaces(command, stdout string) ([]string, error) {
 	if command == "validate" {
 		documents = []string{stdout}
 	}
-	var places []string
+	var places, planned []string
+	var streamed []diagnosticJSON
 	for _, document := range documents {
 		if strings.TrimSpace(document) == "" {
 			continue
@@ -59,14 +67,24 @@ func diagnosticPlaces(command, stdout string) ([]string, error) {
 		var message struct {
 			Diagnostic  *diagnosticJSON
 			Diagnostics []diagnosticJSON
+			Type        string
+			Change      struct{ Resource struct{ Addr string } }
 		}
 		if err := decodeJSON(document, &message); err != nil {
 			return nil, err
 		}
-		if message.Diagnostic != nil && !message.Diagnostic.isAdvice() {
-			places = append(places, message.Diagnostic.place())
+		if message.Diagnostic != nil {
+			streamed = append(streamed, *message.Diagnostic)
+		}
+		if message.Type == "planned_change" {
+			planned = append(planned, message.Change.Resource.Addr)
 		}
 		for _, diagnostic := range message.Diagnostics {
+			places = append(places, diagnostic.place())
+		}
+	}
+	for _, diagnostic := range streamed {
+		if !diagnostic.isAdvice() && !diagnostic.deniesPlanned(planned) {
 			places = append(places, diagnostic.place())
 		}
 	}

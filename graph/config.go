@@ -110,4 +110,6 @@ type Object struct {
 	Deposed             addrs.DeposedKey
 	Dependencies        []addrs.ConfigResource
 	CreateBeforeDestroy bool
+	// Unrefreshed has Dependencies alone order the object among deletes, without those of its Change.
+	Unrefreshed bool
 }

@@ -208,7 +208,7 @@ func (b *builder) eachDependency(id ID, visit func(*group, phase, strength)) {
 	for _, block := range stored {
 		visitBlock(block, true)
 	}
-	if slices.Equal(stored, node.Change.Dependencies) {
+	if node.stored != nil && node.stored.Unrefreshed || slices.Equal(stored, node.Change.Dependencies) {
 		return
 	}
 	isStored := setOf(stored)

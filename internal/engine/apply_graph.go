@@ -46,9 +46,11 @@ func (p *prepared) applyBuilder(planned *plan.Plan) *graph.ApplyBuilder {
 			Addr: change.Addr, Deposed: change.Deposed, Provider: change.Provider, Ops: ops,
 			Dependencies: change.Dependencies, DeleteLast: change.DeleteLast, DetachFrom: change.DetachFrom,
 		})
-		if planned.PriorState.Object(change.Addr, change.Deposed) != nil {
+		if prior := planned.PriorState.Object(change.Addr, change.Deposed); prior != nil {
 			builder.State = append(builder.State, graph.Object{
 				Addr: change.Addr, Deposed: change.Deposed, Dependencies: change.StoredDependencies, CreateBeforeDestroy: change.CreateBeforeDestroy,
+				// A refresh would have added the configuration's dependencies.
+				Unrefreshed: change.Import == nil && slices.Equal(prior.Dependencies, change.StoredDependencies),
 			})
 		}
 	}

@@ -106,10 +106,10 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	if diags.HasErrors() {
 		return diags
 	}
-	if p.mode != importing || imp != nil {
+	// An imported object gets these below if it stays as it is, and else from the apply.
+	if change.Import == nil {
 		prior.createBeforeDestroy = change.CreateBeforeDestroy
-		// What an import block brings in gets its dependencies below if it stays as it is, and else from the apply.
-		if !p.request.SkipRefresh && (change.Import == nil || p.mode == importing) {
+		if !p.request.SkipRefresh {
 			prior.dependencies = mergeDependencies(prior.dependencies, node.Plan.DependenciesWithOrphans)
 		}
 	}
@@ -122,7 +122,7 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 		after, more = p.planChange(ctx, i, k, node, prior, change)
 		diags = append(diags, more...)
 		if after != nil && len(change.Ops) == 0 {
-			prior.dependencies = node.Plan.DependenciesWithOrphans
+			prior.dependencies, prior.createBeforeDestroy = node.Plan.DependenciesWithOrphans, change.CreateBeforeDestroy
 		}
 	}
 	if stored != nil || imp != nil {

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/tfhost/tfhost"
-	"github.com/tfhost/tfhost/addrs"
 	"github.com/tfhost/tfhost/internal/testkit/testprovider"
 )
 
@@ -201,11 +200,7 @@ func TestAnActionIsNotPartedFromItsTrigger(t *testing.T) {
 		}`
 	w.expectRefusal(main, tfhost.PlanOptions{AllowDeferral: true}, "apply that object with -target and without -allow-deferral")
 
-	server, err := addrs.ParseTarget("test_object.server")
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, diags := w.Apply(t.Context(), w.plan(tfhost.PlanOptions{Targets: []addrs.Target{server}}), tfhost.ApplyOptions{})
+	result, diags := w.Apply(t.Context(), w.plan(tfhost.PlanOptions{Targets: targets(t, "test_object.server")}), tfhost.ApplyOptions{})
 	w.must(diags)
 	if result.Added != 1 || result.Invoked != 1 {
 		t.Errorf("the way out adds %d objects and invokes %d actions", result.Added, result.Invoked)

@@ -33,6 +33,30 @@ func (w *world) wantCalls(options tfhost.PlanOptions, want ...string) {
 	}
 }
 
+// Terraform would delete the base at once, since no state says that the imported object uses it.
+func TestAnImportedObjectGoesBeforeWhatItDependsOn(t *testing.T) {
+	t.Parallel()
+	const base = `resource "test_object" "base" {
+	  name  = "base"
+	  force = %d
+	}
+	`
+	w := newWorld(t, "")
+	w.converge(fmt.Sprintf(base, 1))
+	calls := w.converge(fmt.Sprintf(base, 2) + `resource "test_object" "user" {
+	  name       = "user"
+	  force      = "new"
+	  depends_on = [test_object.base]
+	}
+	import {
+	  to = test_object.user
+	  id = "user"
+	}`)
+	if want := []string{"delete user", "delete base", "create base", "create user"}; !slices.Equal(calls, want) {
+		t.Errorf("the calls are %q, want %q", calls, want)
+	}
+}
+
 // Terraform plans this, and then meets a cycle in the apply.
 func TestReplaceWhileACreateFirstDependentIsRemoved(t *testing.T) {
 	t.Parallel()

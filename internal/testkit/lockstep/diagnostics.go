@@ -37,6 +37,11 @@ func (d diagnosticJSON) deniesPlanned(planned []string) bool {
 		slices.ContainsFunc(planned, func(addr string) bool { return strings.Contains(d.Detail, " for "+addr+" doesn't ") })
 }
 
+// promisesToForget tells Terraform's warning of objects that are only forgotten. In a destroy it is false.
+func (d diagnosticJSON) promisesToForget() bool {
+	return strings.HasSuffix(d.Summary, "no longer be managed by Terraform")
+}
+
 // forgiveBetterPlaces lets the tool point at a line where Terraform reports an error that points nowhere.
 func forgiveBetterPlaces(want, got []string) []string {
 	if !slices.Contains(want, "error") {
@@ -53,9 +58,9 @@ func forgiveBetterPlaces(want, got []string) []string {
 }
 
 // diagnosticPlaces gives the set of places in the output of validate -json, or in the stream of plan or apply.
-func diagnosticPlaces(command, stdout string) ([]string, error) {
+func diagnosticPlaces(args []string, stdout string) ([]string, error) {
 	documents := slices.Collect(strings.Lines(stdout))
-	if command == "validate" {
+	if args[0] == "validate" {
 		documents = []string{stdout}
 	}
 	var places, planned []string
@@ -83,8 +88,10 @@ func diagnosticPlaces(command, stdout string) ([]string, error) {
 			places = append(places, diagnostic.place())
 		}
 	}
+	destroys := slices.Contains(args, "-destroy")
 	for _, diagnostic := range streamed {
-		if !diagnostic.isAdvice() && !diagnostic.deniesPlanned(planned) {
+		isFalse := diagnostic.deniesPlanned(planned) || destroys && diagnostic.promisesToForget()
+		if !diagnostic.isAdvice() && !isFalse {
 			places = append(places, diagnostic.place())
 		}
 	}

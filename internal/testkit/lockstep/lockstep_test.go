@@ -80,7 +80,7 @@ func TestDiagnosticPlaces(t *testing.T) {
 		"plan":     `{"type":"version"}` + "\n" + `{"diagnostic":{"severity":"warning"}}` + "\n" + `{"diagnostic":` + located + "}\n",
 	}
 	for command, output := range outputs {
-		got, err := diagnosticPlaces(command, output)
+		got, err := diagnosticPlaces([]string{command}, output)
 		if want := []string{"error m/main.tf:7", "warning"}; err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, %v; want %q", command, got, err, want)
 		}

@@ -76,9 +76,10 @@ func (s *side) step(ctx context.Context, st step) (result, error) {
 
 // runPlaced runs a command with -json, and notes where its diagnostics point.
 func (s *side) runPlaced(ctx context.Context, args []string) (result, error) {
-	r, err := s.run(ctx, slices.Insert(args, 1, "-json")...)
+	args = slices.Insert(args, 1, "-json")
+	r, err := s.run(ctx, args...)
 	if err == nil {
-		r.places, err = diagnosticPlaces(args[0], r.stdout)
+		r.places, err = diagnosticPlaces(args, r.stdout)
 	}
 	return r, err
 }
@@ -123,7 +124,7 @@ func (s *side) apply(ctx context.Context, st step) (result, error) {
 	applied.plan, applied.planText, applied.output = planned.plan, planned.planText, applied.output+planned.output
 	applied.planOutput = planned.planOutput
 	if st.places {
-		places, err := diagnosticPlaces("apply", planned.stdout+applied.stdout)
+		places, err := diagnosticPlaces([]string{"apply"}, planned.stdout+applied.stdout)
 		if err != nil {
 			return applied, err
 		}

@@ -56,6 +56,10 @@ func Configurable(block *tfproto.Block, object cty.Value) cty.Value {
 // restore gives next with prior's value at the path. A path that either lacks changes nothing,
 // unless its last step is a map's key: that is added or removed to match prior.
 func restore(prior, next cty.Value, path cty.Path) cty.Value {
+	if !next.IsKnown() && next.Type().IsMapType() {
+		// Terraform ignores nothing of a map until it is known, though it does ignore any other unknown value.
+		return next
+	}
 	if len(path) == 0 {
 		return prior
 	}

@@ -64,10 +64,10 @@ func (r report) verdict() (headline, detail string) {
 		return "Planning failed.", "The errors say why."
 	case r.plan.Mode == plan.RefreshOnly && len(r.plan.Drift) == 0:
 		return "No changes.", "Your infrastructure still matches the state."
+	case r.plan.Mode == plan.Destroy && !r.plan.HasDifferences():
+		return "No changes.", "There are no objects to destroy."
 	case r.plan.HasChanges():
 		return "No visible changes.", "An apply would only bring the state's records up to date."
-	case r.plan.Mode == plan.Destroy:
-		return "No changes.", "There are no objects to destroy."
 	case len(r.plan.Unread) > 0:
 		return "No changes.", "The state matches the configuration."
 	default:

@@ -214,13 +214,13 @@ func (r *runner) observeTerraform(ctx context.Context, s step) (observation, *re
 	}
 	want, err := ref.observe(result, r.work)
 	if err == nil && s.mayFail && s.applies() {
-		err = knownFault(s, want.Result, result.output)
+		err = knownFault(s, want.Result, want.State, result.output)
 	}
 	return want, ref, err
 }
 
 // knownFault recognizes what Terraform does wrong and the tool deliberately does not.
-func knownFault(s step, did resultView, output string) error {
+func knownFault(s step, did resultView, left stateView, output string) error {
 	if slices.Contains(s.args, "-refresh-only") && strings.Contains(output, "Invalid index") && strings.Contains(output, "condition = self.") {
 		return fmt.Errorf("%w: it checks the postcondition of an instance that has no object yet", ErrKnownFault)
 	}
@@ -231,6 +231,9 @@ func knownFault(s step, did resultView, output string) error {
 		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
 	}
 	for _, change := range did.Plan.Changes {
+		if did.Exit == 0 && slices.Equal(change.Change.Actions, []string{"forget"}) && change.Deposed == "" && left.Objects[change.Address] != nil {
+			return fmt.Errorf("%w: it plans to forget an object and keeps it", ErrKnownFault)
+		}
 		for _, action := range []string{"create", "delete"} {
 			if did.Exit == 0 && slices.Contains(change.Change.Actions, action) &&
 				!slices.Contains(did.Operations, "apply_complete "+action+":"+change.Address) {

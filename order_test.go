@@ -57,6 +57,40 @@ func TestAnImportedObjectGoesBeforeWhatItDependsOn(t *testing.T) {
 	}
 }
 
+// Terraform crashes on this, as it checks the condition twice.
+func TestADeposedObjectThatHasGoneIsNotChecked(t *testing.T) {
+	t.Parallel()
+	const main = `resource "test_object" "a" {
+	  name  = %q
+	  force = %[1]q
+	  lifecycle {
+	    create_before_destroy = true
+	    postcondition {
+	      condition     = self.id != ""
+	      error_message = "No id."
+	    }
+	  }
+	}`
+	w := newWorld(t, "")
+	// The provider finds no object of this name when it reads.
+	w.write("main.tf", fmt.Sprintf(main, "gone"))
+	w.must(w.apply(w.plan(tfhost.PlanOptions{})))
+	w.fault = func(call testprovider.Call) testprovider.Fault {
+		if call.Op == "delete" {
+			return testprovider.Fail
+		}
+		return ""
+	}
+	w.write("main.tf", fmt.Sprintf(main, "new"))
+	if diags := w.apply(w.plan(tfhost.PlanOptions{SkipRefresh: true})); !diags.HasErrors() {
+		t.Fatal("the old object was deleted")
+	}
+	w.wantCalls(tfhost.PlanOptions{})
+	if again := w.plan(tfhost.PlanOptions{SkipRefresh: true}); again.HasChanges() {
+		t.Errorf("the state still has it: %v", again.Changes())
+	}
+}
+
 // Terraform plans this, and then meets a cycle in the apply.
 func TestReplaceWhileACreateFirstDependentIsRemoved(t *testing.T) {
 	t.Parallel()

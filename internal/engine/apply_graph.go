@@ -37,7 +37,7 @@ func (p *prepared) applyBuilder(planned *plan.Plan) *graph.ApplyBuilder {
 			ops = append(ops, kindOfOp(op))
 		}
 		if len(ops) == 0 {
-			if block := p.outline.Resource(change.Addr.Config()); block == nil || !block.Config.HasConditions() {
+			if block := p.outline.Resource(change.Addr.Config()); block == nil || !block.Config.HasConditions() || change.Deposed != "" {
 				continue
 			}
 			ops = []graph.Kind{graph.Verify}

@@ -117,7 +117,16 @@ func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry
 		return diags
 	}
 	diags = append(diags, p.keep(k, entry.Addr, entry.Deposed, prior)...)
-	if diags.HasErrors() || prior.Value.IsNull() {
+	if diags.HasErrors() {
+		return diags
+	}
+	if prior.Value.IsNull() {
+		if entry.Deposed != "" && p.request.Mode == plan.Normal {
+			// Terraform lists a deposed object that has gone as unchanged, and not as drift.
+			gone := p.newChange(entry.Addr, entry.Deposed, k.config)
+			gone.Before, gone.After = prior.Value, prior.Value
+			p.addChange(gone)
+		}
 		return diags
 	}
 	if p.request.Mode == plan.RefreshOnly && visible != nil {

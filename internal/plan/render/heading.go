@@ -112,7 +112,7 @@ func (h *heading) explain(c *plan.Change) {
 	} else if reason := reasonText(c); reason != "" {
 		h.note("(%s)", reason)
 	}
-	if c.Deposed != "" {
+	if c.Deposed != "" && len(c.Ops) > 0 {
 		h.note("(left over from a partially-failed replacement of this instance)")
 	}
 }

@@ -108,7 +108,7 @@ func (p *planner) planOrphan(ctx context.Context, k *kind, entry statefile.Entry
 
 	var prior *object
 	var diags hcl.Diagnostics
-	if change.Has(plan.Forget) && p.request.Mode != plan.RefreshOnly {
+	if p.goesUnread(change) && p.request.Mode != plan.RefreshOnly {
 		prior, diags = p.load(ctx, k, entry)
 	} else {
 		prior, diags = p.refresh(ctx, k, entry)

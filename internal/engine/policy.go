@@ -198,15 +198,25 @@ func (p *planner) orderReplacement(change *plan.Change, prior *object, createBef
 
 const deletedLast = "The old object is deleted last, and only if the whole run has had no error."
 
+func (p *planner) removedBlockForgets(change *plan.Change) bool {
+	removed, _ := p.outline.RemovedBlock(change.Addr.Config())
+	return removed != nil && removed.Config.Forgets(change.Provider.Provider)
+}
+
+// goesUnread reports whether an object is removed without a refresh. As in Terraform, that also holds for one that
+// only a destroy deletes, and any other plan forgets.
+func (p *planner) goesUnread(removal *plan.Change) bool {
+	return removal.Has(plan.Forget) || p.removedBlockForgets(removal)
+}
+
 // orderRemoval says whether an object that is to go is deleted or only forgotten.
 func (p *planner) orderRemoval(change *plan.Change, stored *statefile.Object) {
 	settings := p.settingsOf(change)
-	removed, _ := p.outline.RemovedBlock(change.Addr.Config())
 	change.Ops = []plan.Op{plan.Delete}
 	switch {
 	case settings.RetainOnDelete:
 		change.Ops[0], change.Policies = plan.Forget, []string{"retain_on_delete: the object is forgotten, and not deleted."}
-	case removed != nil && removed.Config.Forgets(change.Provider.Provider) && p.request.Mode != plan.Destroy || stored.SkipDestroy:
+	case p.removedBlockForgets(change) && p.request.Mode != plan.Destroy || stored.SkipDestroy:
 		// As in Terraform, a destroy does not look at removed blocks.
 		change.Ops[0] = plan.Forget
 	case settings.CreateBeforeReplace && change.Deposed != "" && p.request.Mode == plan.Normal:

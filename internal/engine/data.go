@@ -74,6 +74,10 @@ func (p *planner) planRead(ctx context.Context, i *instance, k *kind, block *gra
 			change.Reason = plan.ReadBecauseCheckNested
 		}
 	}
+	if change.Reason == plan.ReadBecauseConfigUnknown || change.Reason == plan.ReadBecauseDependencyPending {
+		// A read that waits leaves its check to the assertions, which may need only its arguments.
+		p.excuseInCheck(i, nil)
+	}
 	if result != nil {
 		diags = append(diags, p.keep(k, i.addr, "", result)...)
 	} else {
@@ -91,7 +95,12 @@ func (p *planner) planRead(ctx context.Context, i *instance, k *kind, block *gra
 		change.Before, change.After = cty.NullVal(k.schema.Type), result.marked()
 		p.addChange(change)
 	}
-	i.publish(result.marked())
+	if change.Reason == plan.ReadBecauseConfigUnknown && p.request.Mode == plan.RefreshOnly && p.mode != importing {
+		// No read will follow, so references find no instance, as with an object that has gone.
+		result = unmarked(cty.UnknownVal(k.schema.Type))
+	} else {
+		i.publish(result.marked())
+	}
 	return append(diags, p.postconditions(i, result)...)
 }
 

@@ -58,25 +58,22 @@ func (p *planner) planRead(ctx context.Context, i *instance, k *kind, block *gra
 	change.Ops, change.Dependencies = []plan.Op{plan.Read}, block.Dependencies
 
 	var result *object
+	var ofRead hcl.Diagnostics
 	switch {
 	case !c.value.IsWhollyKnown():
 		change.Reason = plan.ReadBecauseConfigUnknown
 	case pending:
 		change.Reason = plan.ReadBecauseDependencyPending
 	default:
-		var more hcl.Diagnostics
-		result, more = p.readData(ctx, i, k, c)
-		diags = append(diags, p.excuseInCheck(i, more)...)
-		if diags.HasErrors() {
-			return diags
-		}
+		result, ofRead = p.readData(ctx, i, k, c)
 		if i.block.Config.Check != "" {
 			change.Reason = plan.ReadBecauseCheckNested
 		}
 	}
-	if change.Reason == plan.ReadBecauseConfigUnknown || change.Reason == plan.ReadBecauseDependencyPending {
-		// A read that waits leaves its check to the assertions, which may need only its arguments.
-		p.excuseInCheck(i, nil)
+	// A read that waits counts as passed, and leaves its check to the assertions.
+	diags = append(diags, p.excuseInCheck(i, ofRead)...)
+	if diags.HasErrors() {
+		return diags
 	}
 	if result != nil {
 		diags = append(diags, p.keep(k, i.addr, "", result)...)

@@ -231,7 +231,8 @@ func knownFault(s step, did resultView, left stateView, output string) error {
 		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
 	}
 	for _, change := range did.Plan.Changes {
-		if did.Exit == 0 && slices.Equal(change.Change.Actions, []string{"forget"}) && change.Deposed == "" && left.Objects[change.Address] != nil {
+		forgets := slices.Equal(change.Change.Actions, []string{"forget"}) && change.Deposed == ""
+		if did.Exit == 0 && forgets && left.Objects[change.Address] != nil {
 			return fmt.Errorf("%w: it plans to forget an object and keeps it", ErrKnownFault)
 		}
 		for _, action := range []string{"create", "delete"} {

@@ -44,15 +44,15 @@ func newExpression(expr hcl.Expression) *expression {
 	if expr == nil {
 		return nil
 	}
-	// A value may be known in spite of errors, as in a for expression over constants whose condition has references.
 	value, _ := expr.Value(nil)
-	return describe(value, nil, expr.Variables())
+	return describe(value, expr.Variables())
 }
 
-// describe takes the outcome of evaluating with nothing in scope.
-func describe(value cty.Value, diags hcl.Diagnostics, traversals []hcl.Traversal) *expression {
+// describe takes the outcome of evaluating with nothing in scope. That may be known in spite of errors, as with a
+// for expression over constants whose condition has references.
+func describe(value cty.Value, traversals []hcl.Traversal) *expression {
 	described := &expression{}
-	if !diags.HasErrors() && value.IsWhollyKnown() {
+	if value.IsWhollyKnown() {
 		described.ConstantValue = tree.From(value).JSON()
 	}
 	for _, traversal := range traversals {
@@ -67,11 +67,8 @@ func blocksAsArgument(source hcl.Body, name string, attribute *tfproto.Attribute
 	asList := &tfproto.Attribute{Type: cty.List(attribute.Type.ElementType()), Optional: true}
 	decoder := body.NewDecoder(&tfproto.Block{Attributes: map[string]*tfproto.Attribute{name: asList}})
 	part := onlyBlocks{source, name}
-	value, diags := decoder.Decode(part, nil)
-	if !diags.HasErrors() {
-		value = value.GetAttr(name)
-	}
-	return describe(value, diags, decoder.Traversals(part))
+	value, _ := decoder.Decode(part, nil)
+	return describe(value.GetAttr(name), decoder.Traversals(part))
 }
 
 // onlyBlocks is a body with nothing in it but its blocks of one type.

@@ -230,15 +230,19 @@ func knownFault(s step, did resultView, left stateView, output string) error {
 	if strings.Contains(output, "Cycle: ") {
 		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
 	}
+	actions := []string{"create", "delete"}
+	if slices.ContainsFunc(s.args, func(arg string) bool { return strings.HasPrefix(arg, "-target") }) {
+		actions = append(actions, "update")
+	}
 	for _, change := range did.Plan.Changes {
 		forgets := slices.Equal(change.Change.Actions, []string{"forget"}) && change.Deposed == ""
 		if did.Exit == 0 && forgets && left.Objects[change.Address] != nil {
 			return fmt.Errorf("%w: it plans to forget an object and keeps it", ErrKnownFault)
 		}
-		for _, action := range []string{"create", "delete"} {
+		for _, action := range actions {
 			if did.Exit == 0 && slices.Contains(change.Change.Actions, action) &&
 				!slices.Contains(did.Operations, "apply_complete "+action+":"+change.Address) {
-				return fmt.Errorf("%w: it plans a %s and does not make it", ErrKnownFault, action)
+				return fmt.Errorf("%w: it plans to %s an object and does not", ErrKnownFault, action)
 			}
 		}
 	}

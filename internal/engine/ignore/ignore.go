@@ -83,13 +83,13 @@ func restore(prior, next cty.Value, path cty.Path) cty.Value {
 	return withElement(next, path[0], restored)
 }
 
-// restoreKey gives the map next with the element that prior has at the key, or with none.
+// restoreKey gives the known map next with the element that prior has at the key, or with none.
 // Prior may have another type. If its element cannot stand in the map, nothing is ignored.
 func restoreKey(prior, next cty.Value, key string) cty.Value {
 	prior, _ = prior.Unmark()
 	plain, marks := next.Unmark()
 	hasKeys := prior.IsNull() || prior.Type().IsMapType() || prior.Type().IsObjectType()
-	if !plain.IsKnown() || !hasKeys {
+	if !hasKeys {
 		return next
 	}
 	elements := map[string]cty.Value{}

@@ -143,6 +143,36 @@ func TestAPatternWithAKeyFollowsOnlyWhatItsMatchesDependOn(t *testing.T) {
 	}
 }
 
+func TestADestroyThatSparesTheLastDataSourceHasNoChanges(t *testing.T) {
+	w := initialized(t)
+	w.converge(`data "test_echo" "only" { value = "a" }`)
+	only, err := addrs.ParseTarget("data.test_echo.only")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tainted := only
+	tainted.Only = addrs.OnlyTainted
+	for _, test := range []struct {
+		options tfhost.PlanOptions
+		want    bool
+	}{
+		{tfhost.PlanOptions{Targets: []addrs.Target{only}}, true},
+		{tfhost.PlanOptions{Excludes: []addrs.Target{tainted}}, true},
+		{tfhost.PlanOptions{Targets: []addrs.Target{tainted}}, false},
+		{tfhost.PlanOptions{Excludes: []addrs.Target{only}}, false},
+		{tfhost.PlanOptions{ExcludePatterns: []string{"data.test_echo.on*"}}, false},
+	} {
+		test.options.Destroy = true
+		planned := w.plan(test.options)
+		w.must(w.SavePlan(t.Context(), planned, "plan"))
+		saved, diags := w.LoadPlan(t.Context(), "plan")
+		w.must(diags)
+		if planned.HasChanges() != test.want || saved.HasChanges() != test.want {
+			t.Errorf("%+v has changes: %t, and %t when saved", test.options, planned.HasChanges(), saved.HasChanges())
+		}
+	}
+}
+
 func TestAnApplyStaysTargetedWhenItsOnlyMatchHasVanished(t *testing.T) {
 	w := initialized(t)
 	w.converge("resource \"test_object\" \"old\" { name = \"old\" }\noutput \"o\" { value = \"one\" }")

@@ -71,7 +71,7 @@ func (e *Engine) Apply(ctx context.Context, request ApplyRequest) (*Applied, hcl
 			deferred[d.Block] = true
 		}
 		a.journal.Settle(func(addr addrs.AbsResourceInstance) bool {
-			return selected.names(candidate{addr: addr}) && !deferred[addr.Config()]
+			return selected.Names(plan.Candidate{Addr: addr}) && !deferred[addr.Config()]
 		})
 	}
 	a.settleActions()
@@ -201,7 +201,7 @@ func (a *applier) prepareBlock(node *graph.Node) hcl.Diagnostics {
 
 // publishOrphans gives references the orphans that the plan leaves in place. Only a partial plan leaves any.
 func (a *applier) publishOrphans(node *graph.Node, instances []*instance) {
-	if a.plan.Mode == plan.Normal && selectionOf(a.plan).isEmpty() {
+	if a.plan.Mode == plan.Normal && selectionOf(a.plan).IsEmpty() {
 		return
 	}
 	claimed, visible := addressesOf(instances), a.visibleOrphans(node)
@@ -235,7 +235,7 @@ func (a *applier) tidyState() hcl.Diagnostics {
 	defer a.mu.Unlock()
 	selected := selectionOf(a.plan)
 	if a.plan.Mode == plan.Destroy {
-		for _, entry := range selected.doomed(a.plan.PriorState) {
+		for _, entry := range selected.Doomed(a.plan.PriorState) {
 			if entry.Addr.Resource.Mode == addrs.Data {
 				a.State.RemoveObject(entry.Addr, entry.Deposed)
 			}

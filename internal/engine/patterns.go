@@ -31,8 +31,8 @@ func (p *prepared) blocksOf(state *statefile.State) []addrs.ConfigResource {
 
 // forGraph gives the selection as a graph takes it, which tells only blocks apart.
 func (p *prepared) forGraph(s selection, state *statefile.State) (targets, excludes []addrs.Target) {
-	if len(s.targetPatterns)+len(s.excludePatterns) == 0 {
-		return s.targets, s.excludes
+	if len(s.TargetPatterns)+len(s.ExcludePatterns) == 0 {
+		return s.Targets, s.Excludes
 	}
 	blocks, byBlock := p.blocksOf(state), resourcesByBlock(state)
 	withTouched := func(named []addrs.Target, patterns []glob.Address) []addrs.Target {
@@ -53,12 +53,12 @@ func (p *prepared) forGraph(s selection, state *statefile.State) (targets, exclu
 		}
 		return named
 	}
-	targets = withTouched(s.targets, s.targetPatterns)
-	if len(targets) == 0 && s.hasTargets() {
+	targets = withTouched(s.Targets, s.TargetPatterns)
+	if len(targets) == 0 && s.HasTargets() {
 		// Without any target the graph would keep everything. No block has this name.
 		targets = []addrs.Target{{Resource: addrs.Resource{Type: "*", Name: "*"}}}
 	}
-	return targets, withTouched(s.excludes, s.excludePatterns)
+	return targets, withTouched(s.Excludes, s.ExcludePatterns)
 }
 
 // mayMatch reports whether a block has a stored object that matches, or count or for_each wherever the pattern has a key.
@@ -92,7 +92,7 @@ func (p *prepared) mayMatch(pattern glob.Address, block addrs.ConfigResource, st
 // newlyMatchless gives the blocks that the graph was cut to for a pattern's sake, and in which the walk has found no matching instance.
 // What they depend on, or what depends on them, was selected wrongly.
 func (p *planner) newlyMatchless(g *graph.Graph, failed bool) (blocks []addrs.ConfigResource) {
-	patterns := slices.Concat(p.selection.targetPatterns, p.selection.excludePatterns)
+	patterns := slices.Concat(p.selection.TargetPatterns, p.selection.ExcludePatterns)
 	if !slices.ContainsFunc(patterns, glob.Address.HasKeys) {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (p *planner) resolvePatterns() (diags hcl.Diagnostics) {
 			diags = append(diags, diag.Errorf("Pattern matches nothing", "The state has no object to replace that matches %s.", pattern)...)
 		}
 	}
-	patterns := slices.Concat(p.selection.targetPatterns, p.selection.excludePatterns)
+	patterns := slices.Concat(p.selection.TargetPatterns, p.selection.ExcludePatterns)
 	if len(patterns) == 0 {
 		return diags
 	}
@@ -164,7 +164,7 @@ func (p *planner) mustMatch(text string) bool {
 
 // checkPatternKeys refuses a pattern whose keys match nothing, which only the walk can tell.
 func (p *planner) checkPatternKeys() (diags hcl.Diagnostics) {
-	for _, pattern := range slices.Concat(p.selection.targetPatterns, p.selection.excludePatterns) {
+	for _, pattern := range slices.Concat(p.selection.TargetPatterns, p.selection.ExcludePatterns) {
 		switch {
 		case !pattern.HasKeys() || !p.mustMatch(pattern.String()) || p.hasInstance(pattern.Matches):
 		case p.deferrals.has(pattern.Touches):

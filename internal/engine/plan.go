@@ -265,7 +265,7 @@ func (p *planner) validateFirst(ctx context.Context, g *graph.Graph) hcl.Diagnos
 	switch {
 	case p.mode == importing:
 		return nil
-	case p.selection.isEmpty() && p.request.Invoke == addrs.AbsResourceInstance{}:
+	case p.selection.IsEmpty() && p.request.Invoke == addrs.AbsResourceInstance{}:
 		return p.validate(ctx, g, p.accepted)
 	default:
 		return p.validateWhole(ctx, p.accepted)

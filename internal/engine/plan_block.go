@@ -45,7 +45,7 @@ func (p *planner) resource(ctx context.Context, node *graph.Node) ([]walk.Task, 
 
 	instances = slices.DeleteFunc(instances, func(i *instance) bool {
 		stored := p.previous.Object(i.addr, "")
-		if p.selection.admits(node, candidate{addr: i.addr, tainted: stored != nil && stored.Tainted}) {
+		if p.selection.admits(node, plan.Candidate{Addr: i.addr, Tainted: stored != nil && stored.Tainted}) {
 			return false
 		}
 		if stored != nil {

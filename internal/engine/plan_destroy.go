@@ -22,7 +22,7 @@ import (
 // destroy itself, so that the providers are configured as they will be then.
 func (p *planner) planDestroy(ctx context.Context, result *plan.Plan) hcl.Diagnostics {
 	defer trace.Phase(ctx, "plan destroy")()
-	for _, entry := range p.selection.doomed(p.prior) {
+	for _, entry := range p.selection.Doomed(p.prior) {
 		if entry.Addr.Resource.Mode != addrs.Managed {
 			continue
 		}
@@ -42,7 +42,7 @@ func (p *planner) planDestroy(ctx context.Context, result *plan.Plan) hcl.Diagno
 	settings.mode = planningDestroy
 	d := &destroyPlanner{run: p.newRun(ctx, settings), planner: p}
 	d.Events = p.Events
-	if p.selection.isEmpty() {
+	if p.selection.IsEmpty() {
 		for _, name := range slices.Sorted(maps.Keys(p.prior.Outputs)) {
 			result.Outputs = append(result.Outputs, outputDeletion(name, p.prior.Outputs[name]))
 		}

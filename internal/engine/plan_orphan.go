@@ -24,7 +24,7 @@ func (p *planner) orphanTasks(ctx context.Context, node *graph.Node, instances [
 	var orphans []statefile.Entry
 	visible := p.visibleOrphans(node)
 	for _, entry := range p.orphansOf(node, instances) {
-		if p.selection.admitsOrphan(node, candidateOf(entry)) {
+		if p.selection.admitsOrphan(node, plan.CandidateOf(entry)) {
 			orphans = append(orphans, entry)
 		} else if i := visible(entry); i != nil {
 			i.publish(storedValue(entry.Object, i.block.Schema))

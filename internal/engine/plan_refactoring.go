@@ -18,7 +18,7 @@ func (p *planner) checkRefactoring() hcl.Diagnostics {
 	}
 	var diags hcl.Diagnostics
 	for to, blocks := range p.outline.Imports {
-		if p.outline.Resource(to) == nil && p.selection.names(candidate{addr: addrs.AbsResourceInstance{Resource: to.Resource}}) {
+		if p.outline.Resource(to) == nil && p.selection.Names(plan.Candidate{Addr: addrs.AbsResourceInstance{Resource: to.Resource}}) {
 			for _, block := range blocks {
 				diags = append(diags, block.NoTarget()...)
 			}

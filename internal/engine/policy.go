@@ -106,7 +106,7 @@ func matchesNothing(declared policy.Policy, hint string) hcl.Diagnostics {
 
 // checkPolicyKeys refuses a policy whose instance keys match nothing, which only a whole plan can tell.
 func (p *planner) checkPolicyKeys() hcl.Diagnostics {
-	if p.request.Mode != plan.Normal || !p.selection.isEmpty() {
+	if p.request.Mode != plan.Normal || !p.selection.IsEmpty() {
 		return nil
 	}
 	var diags hcl.Diagnostics

@@ -89,7 +89,7 @@ func (p *prepared) query(ctx context.Context, request QueryRequest, targets []ad
 		return nil, diags
 	}
 	// Only now, since targets must cover every move of a plan that is stored, and this one is not.
-	planner.request.Targets, planner.selection.targets = targets, targets
+	planner.request.Targets, planner.selection.Targets = targets, targets
 	planner.querying = &query{generate: request.GenerateConfig}
 	g, err := planner.buildGraph(ctx)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/engine/pace"
 	"github.com/tfhost/tfhost/internal/engine/walk"
+	"github.com/tfhost/tfhost/internal/plan"
 	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/statefile"
 )
@@ -145,7 +146,7 @@ func (a *readAhead) readable(k *kind) []statefile.Entry {
 			entry := statefile.Entry{Addr: addr.Instance(key.Instance), Deposed: key.Deposed, Provider: resource.Provider, Object: stored}
 			removal := p.newChange(entry.Addr, entry.Deposed, k.config)
 			p.orderRemoval(removal, stored)
-			if p.selection.admitsOrphan(node, candidateOf(entry)) && !p.goesUnread(removal) {
+			if p.selection.admitsOrphan(node, plan.CandidateOf(entry)) && !p.goesUnread(removal) {
 				entries = append(entries, entry)
 			}
 		}

@@ -107,7 +107,7 @@ func (r *run) showValues(state *statefile.State, selected selection) {
 		return
 	}
 	for resource := range r.Config.Module.Resources {
-		if _, reached := r.expansions[expansionKey{resource: resource}]; !reached && !selected.isEmpty() {
+		if _, reached := r.expansions[expansionKey{resource: resource}]; !reached && !selected.IsEmpty() {
 			r.publishStored(&graph.Node{Resource: resource}, state)
 		}
 	}

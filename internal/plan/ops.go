@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tfhost/tfhost/addrs"
-	"github.com/tfhost/tfhost/internal/glob"
+	"github.com/tfhost/tfhost/statefile"
 )
 
 // Has reports whether the change includes the operation.
@@ -20,7 +20,7 @@ func (c *Change) Moved() bool { return c.PrevAddr != c.Addr }
 // As in Terraform, a refresh-only plan that has read a data source counts, whatever it read, and its moves do not.
 // So does a destroy that takes one out of the state.
 func (p *Plan) HasChanges() bool {
-	return p.HasDifferences() || p.Mode == RefreshOnly && !p.Invokes() && p.hasDataSources() || p.Mode == Destroy && p.targetsDataSources()
+	return p.HasDifferences() || p.Mode == RefreshOnly && !p.Invokes() && p.hasDataSources() || p.Mode == Destroy && p.dropsDataSources()
 }
 
 // HasDifferences is HasChanges as OpenTofu has it, to which a data source that was read is no change.
@@ -41,16 +41,7 @@ func (p *Plan) hasDataSources() bool {
 	return false
 }
 
-func (p *Plan) targetsDataSources() bool {
-	for entry := range p.PriorState.Entries() {
-		if entry.Addr.Resource.Mode == addrs.Data && (!p.IsTargeted() || p.isTarget(entry.Addr)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *Plan) isTarget(addr addrs.AbsResourceInstance) bool {
-	return slices.ContainsFunc(p.Targets, func(target addrs.Target) bool { return target.Contains(addr) }) ||
-		slices.ContainsFunc(p.TargetPatterns, func(pattern glob.Address) bool { return pattern.Matches(addr) })
+func (p *Plan) dropsDataSources() bool {
+	isData := func(entry statefile.Entry) bool { return entry.Addr.Resource.Mode == addrs.Data }
+	return slices.ContainsFunc(p.Selection().Doomed(p.PriorState), isData)
 }

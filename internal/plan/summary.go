@@ -119,8 +119,8 @@ func (p *Plan) Applyable() bool { return !p.Errored && p.HasChanges() }
 
 // Complete reports whether the plan covers the whole configuration.
 func (p *Plan) Complete() bool {
-	return !p.Errored && !p.IsTargeted() && len(p.Excludes)+len(p.ExcludePatterns)+len(p.Deferred) == 0
+	return !p.Errored && p.Selection().IsEmpty() && len(p.Deferred) == 0
 }
 
 // IsTargeted reports whether the plan has only what was asked for by address.
-func (p *Plan) IsTargeted() bool { return len(p.Targets)+len(p.TargetPatterns) > 0 }
+func (p *Plan) IsTargeted() bool { return p.Selection().HasTargets() }

@@ -48,8 +48,11 @@ func takeTurns(t *testing.T, s store) {
 		theirs.run("apply -auto-approve")
 		ours.run("plan -detailed-exitcode")
 		theirs.run("workspace new green")
-		if a, b := ours.run("workspace list"), theirs.run("workspace list"); !strings.HasSuffix(b, a) {
-			t.Errorf("tfhost lists %q, and Terraform %q", a, b)
+		ours.expect("workspace list", "default blue * green")
+		// With some backends, Terraform's order changes from run to run.
+		listed := theirs.run("workspace list")
+		if !strings.HasSuffix(listed, "  default\n  blue\n* green\n\n") && !strings.HasSuffix(listed, "  default\n* green\n  blue\n\n") {
+			t.Errorf("Terraform lists %q", listed)
 		}
 		ours.fails("workspace delete blue", "not empty")
 		ours.with("TF_WORKSPACE=blue").run("destroy -auto-approve")

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -219,36 +218,6 @@ func (r *runner) observeTerraform(ctx context.Context, s step) (observation, *re
 	return want, ref, err
 }
 
-// knownFault recognizes what Terraform does wrong and the tool deliberately does not.
-func knownFault(s step, did resultView, left stateView, output string) error {
-	if slices.Contains(s.args, "-refresh-only") && strings.Contains(output, "Invalid index") && strings.Contains(output, "condition = self.") {
-		return fmt.Errorf("%w: it checks the postcondition of an instance that has no object yet", ErrKnownFault)
-	}
-	if slices.Contains(s.args, "-refresh-only") && strings.Contains(output, "non-applyable") {
-		return fmt.Errorf("%w: it refuses its own plan", ErrKnownFault)
-	}
-	if strings.Contains(output, "Cycle: ") {
-		return fmt.Errorf("%w: it meets a cycle", ErrKnownFault)
-	}
-	actions := []string{"create", "delete"}
-	if slices.ContainsFunc(s.args, func(arg string) bool { return strings.HasPrefix(arg, "-target") }) {
-		actions = append(actions, "update")
-	}
-	for _, change := range did.Plan.Changes {
-		forgets := slices.Equal(change.Change.Actions, []string{"forget"}) && change.Deposed == ""
-		if did.Exit == 0 && forgets && left.Objects[change.Address] != nil {
-			return fmt.Errorf("%w: it plans to forget an object and keeps it", ErrKnownFault)
-		}
-		for _, action := range actions {
-			if did.Exit == 0 && slices.Contains(change.Change.Actions, action) &&
-				!slices.Contains(did.Operations, "apply_complete "+action+":"+change.Address) {
-				return fmt.Errorf("%w: it plans to %s an object and does not", ErrKnownFault, action)
-			}
-		}
-	}
-	return nil
-}
-
 func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *reference) error {
 	result, err := r.tool.step(ctx, s)
 	if err != nil {
@@ -259,6 +228,9 @@ func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *r
 	}
 	got, err := ref.observe(result, r.work)
 	if err != nil {
+		return err
+	}
+	if err := skippedUpdate(s, want.Result, got.Result); err != nil {
 		return err
 	}
 	got.Result.Places = forgiveBetterPlaces(want.Result.Places, got.Result.Places)

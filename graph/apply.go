@@ -30,6 +30,8 @@ type ApplyBuilder struct {
 	Invoke      addrs.ConfigResource
 	// Deferred are the blocks that wait for a later round. One with no Resource is the call of that Module.
 	Deferred []addrs.ConfigResource
+	// OpenTofu does not force create_before_destroy on the changes that a check's data source waits for.
+	OpenTofu bool
 }
 
 // Steps names the steps of Build, in order.
@@ -71,7 +73,7 @@ func (a *ApplyBuilder) steps() []step {
 		{"ModuleTransformer", (*builder).addModules},
 		{"AttachSchemaTransformer", (*builder).attachReferences},
 		{"ReferenceTransformer", (*builder).connectReferences},
-		only(!a.Destroy, step{"ForcedCBDTransformer", (*builder).forceCreateBeforeDestroy}),
+		only(!a.Destroy, step{"ForcedCBDTransformer", func(b *builder) { b.forceCreateBeforeDestroy(!a.OpenTofu) }}),
 		only(!a.Destroy, step{"DeleteLastTransformer", (*builder).putDeletesLast}),
 		{"WeakEdgeTransformer", (*builder).dropWeakEdgesOnCycles},
 		only(len(a.Deferred) > 0, step{"DeferralTransformer", func(b *builder) { b.dropDeferred(a.Deferred) }}),

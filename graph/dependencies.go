@@ -116,7 +116,7 @@ func (b *builder) recordDependencies(throughNamedModules bool) {
 }
 
 // forceCreateBeforeDestroy marks the blocks that have the setting, their operations, and all that their references lead to.
-func (b *builder) forceCreateBeforeDestroy() {
+func (b *builder) forceCreateBeforeDestroy(throughChecks bool) {
 	var force func(ID)
 	force = func(id ID) {
 		node := b.nodes[id]
@@ -129,7 +129,7 @@ func (b *builder) forceCreateBeforeDestroy() {
 		}
 		// As in Terraform, it goes on through a check's data source to the changes that come before that.
 		var later []bool
-		if node == b.allChanged {
+		if throughChecks && node == b.allChanged {
 			later = make([]bool, len(b.nodes))
 			markWaiters(b.Waiters(), id, later)
 		}

@@ -58,7 +58,7 @@ func (p *PlanBuilder) Build() (*Graph, error) {
 	b.keepTargeted(nil)
 	b.recordDependencies(!p.OpenTofu)
 	b.recordActionDependencies()
-	b.forceCreateBeforeDestroy()
+	b.forceCreateBeforeDestroy(false)
 	b.addCloses()
 	return b.build(nil, nil)
 }

@@ -23,7 +23,7 @@ func kindOfOp(op plan.Op) graph.Kind {
 func (p *prepared) applyBuilder(planned *plan.Plan) *graph.ApplyBuilder {
 	builder := &graph.ApplyBuilder{
 		Modules: p.outline.Graph, StoredOutputs: slices.Sorted(maps.Keys(planned.PriorState.Outputs)),
-		Destroy: planned.Mode == plan.Destroy, Invocations: busySites(planned), Invoke: planned.Invoke.Config(),
+		Destroy: planned.Mode == plan.Destroy, Invocations: busySites(planned), Invoke: planned.Invoke.Config(), OpenTofu: p.isOpenTofu(),
 	}
 	builder.Targets, builder.Excludes = p.forGraph(selectionOf(planned), planned.PriorState)
 	for _, d := range planned.Deferred {

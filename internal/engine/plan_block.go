@@ -106,8 +106,8 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 	if diags.HasErrors() {
 		return diags
 	}
-	// An imported object gets these below if it stays as it is, and else from the apply.
-	if change.Import == nil {
+	// An imported object gets these below if it stays as it is, and else from the apply or the next refresh.
+	if change.Import == nil || p.isOpenTofu() && p.request.SkipRefresh && p.mode != importing {
 		prior.createBeforeDestroy = change.CreateBeforeDestroy
 		if !p.request.SkipRefresh {
 			prior.dependencies = mergeDependencies(prior.dependencies, node.Plan.DependenciesWithOrphans)
@@ -121,7 +121,8 @@ func (p *planner) planInstance(ctx context.Context, i *instance, k *kind, node *
 		var more hcl.Diagnostics
 		after, more = p.planChange(ctx, i, k, node, prior, change)
 		diags = append(diags, more...)
-		if after != nil && len(change.Ops) == 0 {
+		// As in Terraform, the flag is written only along with new dependencies.
+		if after != nil && len(change.Ops) == 0 && !slices.Equal(prior.dependencies, node.Plan.DependenciesWithOrphans) {
 			prior.dependencies, prior.createBeforeDestroy = node.Plan.DependenciesWithOrphans, change.CreateBeforeDestroy
 		}
 	}

@@ -213,7 +213,7 @@ func (r *Runner) checkGeneratedFile(path string) hcl.Diagnostics {
 // HasChanges is that of the plan's data, in the configuration's dialect.
 func (p *Plan) HasChanges() bool {
 	if p.Config.Dialect() == config.OpenTofu {
-		return p.Data.HasDifferences()
+		return p.Data.HasChangesInOpenTofu()
 	}
 	return p.Data.HasChanges()
 }

@@ -18,12 +18,16 @@ func (c *Change) Moved() bool { return c.PrevAddr != c.Addr }
 
 // HasChanges reports whether applying the plan would change an object, an address or an output, or run an action.
 // As in Terraform, a refresh-only plan that has read a data source counts, whatever it read, and its moves do not.
-// So does a destroy that takes one out of the state.
 func (p *Plan) HasChanges() bool {
-	return p.HasDifferences() || p.Mode == RefreshOnly && !p.Invokes() && p.hasDataSources() || p.Mode == Destroy && p.dropsDataSources()
+	return p.HasChangesInOpenTofu() || p.Mode == RefreshOnly && !p.Invokes() && p.hasDataSources()
 }
 
-// HasDifferences is HasChanges as OpenTofu has it, to which a data source that was read is no change.
+// HasChangesInOpenTofu is HasChanges without what was only read. A destroy that drops a data source counts in both.
+func (p *Plan) HasChangesInOpenTofu() bool {
+	return p.HasDifferences() || p.Mode == Destroy && p.dropsDataSources()
+}
+
+// HasDifferences reports whether the plan has anything to show. What is done to data sources alone is not shown.
 func (p *Plan) HasDifferences() bool {
 	if p.Mode == RefreshOnly && slices.ContainsFunc(p.Drift, func(c *Change) bool { return len(c.Ops) > 0 }) {
 		return true

@@ -31,16 +31,21 @@ func knownFault(s step, did resultView, left stateView, output string) error {
 	return nil
 }
 
-// skippedUpdate recognizes an update that Terraform's targeted apply leaves undone.
+// skippedInstance recognizes an instance that Terraform's targeted apply does not update, or does not check.
 // It takes the tool's result too, since a planned update may turn out to need no call.
-func skippedUpdate(s step, terraform, tool resultView) error {
+func skippedInstance(s step, terraform, tool observation) error {
 	if !s.mayFail || !slices.ContainsFunc(s.args, func(arg string) bool { return strings.HasPrefix(arg, "-target") }) {
 		return nil
 	}
-	for _, change := range terraform.Plan.Changes {
-		planned := slices.Contains(change.Change.Actions, "update")
-		if planned && tool.completed("update", change.Address) && !terraform.completed("update", change.Address) {
+	for _, change := range terraform.Result.Plan.Changes {
+		address, planned := change.Address, slices.Contains(change.Change.Actions, "update")
+		if planned && tool.Result.completed("update", address) && !terraform.Result.completed("update", address) {
 			return fmt.Errorf("%w: it plans to update an object and does not", ErrKnownFault)
+		}
+		for block, checks := range terraform.State.Checks {
+			if strings.HasSuffix(address, "]") && checks.Objects[address] == "unknown" && tool.State.Checks[block].Objects[address] == "pass" {
+				return fmt.Errorf("%w: it plans an instance and does not check its conditions", ErrKnownFault)
+			}
 		}
 	}
 	return nil

@@ -224,13 +224,14 @@ func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *r
 		return err
 	}
 	if result.exit != want.Result.Exit {
-		return fmt.Errorf("exit status %d, and Terraform's is %d\n%s", result.exit, want.Result.Exit, result.output)
+		return fmt.Errorf("exit status %d, and Terraform's is %d\nTerraform said:\n%sThe tool said:\n%s",
+			result.exit, want.Result.Exit, r.terraform.last.output, result.output)
 	}
 	got, err := ref.observe(result, r.work)
 	if err != nil {
 		return err
 	}
-	if err := skippedUpdate(s, want.Result, got.Result); err != nil {
+	if err := skippedInstance(s, want, got); err != nil {
 		return err
 	}
 	got.Result.Places = forgiveBetterPlaces(want.Result.Places, got.Result.Places)

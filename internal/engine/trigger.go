@@ -61,9 +61,11 @@ func (p *planner) triggered(i *instance) (bool, hcl.Diagnostics) {
 }
 
 // checkIdleTrigger refuses, as Terraform does, an entry that names nothing with a change in the plan.
-// A whole resource whose last objects are being deleted is still in it.
+// A whole resource whose last objects are being deleted is still in it, unless the refresh has found them gone.
 func (p *planner) checkIdleTrigger(resource addrs.AbsResource, ref eval.Reference, at hcl.Range) hcl.Diagnostics {
-	switch stored := p.previous.Resources[resource]; {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch stored := p.prior.Resources[resource]; {
 	case ref.Resource.Mode != addrs.Managed:
 		return diag.ErrorAt(at, invalidTrigger,
 			"%s is not a managed resource, so it has no change to follow. Make its value the input of a terraform_data, and name that.",

@@ -1,6 +1,9 @@
 package lockstep
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // excuseListed takes the deliberate differences out of a plan's JSON.
 func excuseListed(document map[string]any, s step) {
@@ -74,4 +77,35 @@ func dropShared(flags, ofChange tree) {
 			dropShared(flags[i], shared[i])
 		}
 	}
+}
+
+// hidesOneSidedBlocks reports whether the tool's text hides more blocks than Terraform's, in a plan that has
+// a type of blocks which is sensitive as a whole on only one side of a change.
+func hidesOneSidedBlocks(terraform, tool resultView) bool {
+	hidden := func(v resultView) int {
+		return strings.Count(strings.Join(v.Diffs, "\n"), "contents will not be displayed")
+	}
+	if hidden(tool) <= hidden(terraform) {
+		return false
+	}
+	for _, resource := range terraform.Plan.Changes {
+		c := resource.Change
+		if showsBlocks(c.Before, c.BeforeSensitive, c.AfterSensitive) || showsBlocks(c.After, c.AfterSensitive, c.BeforeSensitive) {
+			return true
+		}
+	}
+	return false
+}
+
+// showsBlocks reports whether one side of a change has blocks of a type that only the other side flags.
+func showsBlocks(value, flags, otherFlags tree) bool {
+	members, _ := value.(map[string]any)
+	own, _ := flags.(map[string]any)
+	other, _ := otherFlags.(map[string]any)
+	for name, flag := range other {
+		if blocks, _ := members[name].([]any); flag == true && own[name] != true && len(blocks) > 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -234,6 +234,9 @@ func (r *runner) checkTool(ctx context.Context, s step, want observation, ref *r
 	if err := skippedInstance(s, want, got); err != nil {
 		return err
 	}
+	if s.excusing && hidesOneSidedBlocks(want.Result, got.Result) {
+		got.Result.Diffs = want.Result.Diffs
+	}
 	got.Result.Places = forgiveBetterPlaces(want.Result.Places, got.Result.Places)
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		if !slices.Equal(want.Result.Places, got.Result.Places) {

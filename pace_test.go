@@ -259,6 +259,25 @@ func TestAFailedChangeIsNotRepeatedAndEndsTheRise(t *testing.T) {
 	})
 }
 
+func TestRefreshChangedUpgradesWhileItWaitsForADataSource(t *testing.T) {
+	simulate(t, `data "test_echo" "d" { name = "d" }`+"\n"+chain(5, "data.test_echo.d.output"), func(t *testing.T, w *distantWorld) {
+		w.create()
+		upgrades := func() int { return strings.Count(strings.Join(w.cloud.Calls(), "\n"), "\nupgrade ") }
+		for parallelism, want := range map[int]int{0: 5, 2: 5, 1: 0} {
+			before, early := upgrades(), 0
+			w.admit = func(testprovider.Call, int) testprovider.Fault {
+				time.Sleep(roundTrip)
+				early = upgrades() - before
+				return ""
+			}
+			plan := w.plan(tfhost.PlanOptions{RefreshChanged: true, Parallelism: parallelism})
+			if all := upgrades() - before; plan.HasChanges() || early != want || all != 5 {
+				t.Errorf("with parallelism %d, %d of %d upgrades come early; changes: %v", parallelism, early, all, plan.Changes())
+			}
+		}
+	})
+}
+
 func TestRefreshChanged(t *testing.T) {
 	const main = `
 variable "release" { default = "1" }

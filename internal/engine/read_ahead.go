@@ -43,7 +43,8 @@ type heldBlock struct {
 
 func (p *planner) newReadAhead(ctx context.Context, g *graph.Graph) *readAhead {
 	a := &readAhead{planner: p, ctx: ctx, held: map[*graph.Node][]*heldBlock{}, reads: map[objectKey]*earlyRead{}}
-	if p.partial != nil {
+	if p.partial != nil && len(p.partial.wanted) > 0 {
+		// The first walk has loaded all objects.
 		return a
 	}
 	opens, sources := map[addrs.AbsProviderConfig]*graph.Node{}, map[addrs.ConfigResource]*graph.Node{}
@@ -131,7 +132,11 @@ func (a *readAhead) startWithInstances(k *kind) {
 
 func (a *readAhead) startAll(k *kind, entries []statefile.Entry) {
 	for _, entry := range entries {
-		a.start(k, entry, len(k.node.Plan.Dependencies) > 0)
+		if partial := a.planner.partial; partial != nil {
+			partial.loadAhead(k, entry)
+		} else {
+			a.start(k, entry, len(k.node.Plan.Dependencies) > 0)
+		}
 	}
 }
 

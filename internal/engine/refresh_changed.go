@@ -12,6 +12,7 @@ import (
 	"github.com/tfhost/tfhost/graph"
 	"github.com/tfhost/tfhost/internal/engine/walk"
 	"github.com/tfhost/tfhost/internal/plan"
+	"github.com/tfhost/tfhost/internal/trace"
 	"github.com/tfhost/tfhost/statefile"
 )
 
@@ -30,6 +31,8 @@ type partialRefresh struct {
 	traced   map[blockScope]bool
 	checking []trusted
 	drifted  bool
+	// loads give each object's first upgrade to an idle slot or to the walk. The session recalls the answer.
+	loads map[objectKey]*sync.Once
 }
 
 type trusted struct {
@@ -55,7 +58,7 @@ func (p *planner) walkUntilSettled(ctx context.Context, g *graph.Graph) (*planne
 	for {
 		p.sessions, p.Events.Object = kept, told.filter
 		p.partial = &partialRefresh{
-			planner: p, wanted: wanted,
+			planner: p, wanted: wanted, loads: map[objectKey]*sync.Once{},
 			unread: map[objectKey]trusted{}, byScope: map[blockScope][]objectKey{}, traced: map[blockScope]bool{},
 		}
 		diags := p.walkGraph(ctx, g)
@@ -101,12 +104,35 @@ func (p *planner) wouldChange(key objectKey) bool {
 	return key.deposed != "" || change != nil && (len(change.Ops) > 0 || change.Import != nil)
 }
 
+// loadAhead has an object upgraded while the walk waits for the far side, as it does for data sources.
+func (r *partialRefresh) loadAhead(k *kind, entry statefile.Entry) {
+	key, ctx := keyOfEntry(entry), trace.About(k.lane.ctx, entry.Addr)
+	k.lane.run.walker.Spare(k.node, func() {
+		r.firstLoad(key).Do(func() {
+			if ctx.Err() == nil {
+				_, _ = r.planner.load(ctx, r.planner.forObject(k, key), entry) // The walk meets an error again.
+			}
+		})
+	})
+}
+
+func (r *partialRefresh) firstLoad(key objectKey) *sync.Once {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.loads[key] == nil {
+		r.loads[key] = new(sync.Once)
+	}
+	return r.loads[key]
+}
+
 // skips reports whether an object is planned as it is stored, and notes it if so.
 func (r *partialRefresh) skips(k *kind, entry statefile.Entry) bool {
 	key := keyOfEntry(entry)
 	if r == nil || r.wanted[key] {
 		return false
 	}
+	// This waits for a load ahead that is under way, and calls off one that is not.
+	r.firstLoad(key).Do(func() {})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.unread[key] = trusted{k, entry}

@@ -31,7 +31,7 @@ func (p *prepared) blocksOf(state *statefile.State) []addrs.ConfigResource {
 
 // forGraph gives the selection as a graph takes it, which tells only blocks apart.
 func (p *prepared) forGraph(s selection, state *statefile.State) (targets, excludes []addrs.Target) {
-	if len(s.TargetPatterns)+len(s.ExcludePatterns) == 0 {
+	if len(s.Patterns()) == 0 {
 		return s.Targets, s.Excludes
 	}
 	blocks, byBlock := p.blocksOf(state), resourcesByBlock(state)
@@ -92,7 +92,7 @@ func (p *prepared) mayMatch(pattern glob.Address, block addrs.ConfigResource, st
 // newlyMatchless gives the blocks that the graph was cut to for a pattern's sake, and in which the walk has found no matching instance.
 // What they depend on, or what depends on them, was selected wrongly.
 func (p *planner) newlyMatchless(g *graph.Graph, failed bool) (blocks []addrs.ConfigResource) {
-	patterns := slices.Concat(p.selection.TargetPatterns, p.selection.ExcludePatterns)
+	patterns := p.selection.Patterns()
 	if !slices.ContainsFunc(patterns, glob.Address.HasKeys) {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (p *planner) resolvePatterns() (diags hcl.Diagnostics) {
 			diags = append(diags, diag.Errorf("Pattern matches nothing", "The state has no object to replace that matches %s.", pattern)...)
 		}
 	}
-	patterns := slices.Concat(p.selection.TargetPatterns, p.selection.ExcludePatterns)
+	patterns := p.selection.Patterns()
 	if len(patterns) == 0 {
 		return diags
 	}
@@ -164,7 +164,7 @@ func (p *planner) mustMatch(text string) bool {
 
 // checkPatternKeys refuses a pattern whose keys match nothing, which only the walk can tell.
 func (p *planner) checkPatternKeys() (diags hcl.Diagnostics) {
-	for _, pattern := range slices.Concat(p.selection.TargetPatterns, p.selection.ExcludePatterns) {
+	for _, pattern := range p.selection.Patterns() {
 		switch {
 		case !pattern.HasKeys() || !p.mustMatch(pattern.String()) || p.hasInstance(pattern.Matches):
 		case p.deferrals.has(pattern.Touches):

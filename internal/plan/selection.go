@@ -43,6 +43,11 @@ func (c Candidate) in(target addrs.Target) bool {
 
 func (c Candidate) matches(pattern glob.Address) bool { return pattern.Matches(c.Addr) }
 
+// Patterns gives those of the targets and of the exclusions.
+func (s Selection) Patterns() []glob.Address {
+	return slices.Concat(s.TargetPatterns, s.ExcludePatterns)
+}
+
 // HasTargets reports whether only what is asked for by address is selected.
 func (s Selection) HasTargets() bool { return len(s.Targets)+len(s.TargetPatterns) > 0 }
 

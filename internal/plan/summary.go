@@ -121,6 +121,3 @@ func (p *Plan) Applyable() bool { return !p.Errored && p.HasChanges() }
 func (p *Plan) Complete() bool {
 	return !p.Errored && p.Selection().IsEmpty() && len(p.Deferred) == 0
 }
-
-// IsTargeted reports whether the plan has only what was asked for by address.
-func (p *Plan) IsTargeted() bool { return p.Selection().HasTargets() }

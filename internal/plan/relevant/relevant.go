@@ -38,7 +38,7 @@ func Attributes(p *plan.Plan, cfg *config.Config, schemas plan.Schemas) []Attrib
 			f.output(addrs.ModuleInstance{}, o.Name)
 		}
 	}
-	partial := p.IsTargeted() || p.Invokes()
+	partial := p.Selection().HasTargets() || p.Invokes()
 	if !partial {
 		f.unlistedChanges(p)
 	}

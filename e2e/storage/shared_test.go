@@ -48,10 +48,13 @@ func takeTurns(t *testing.T, s store) {
 		theirs.run("apply -auto-approve")
 		ours.run("plan -detailed-exitcode")
 		theirs.run("workspace new green")
-		ours.expect("workspace list", "default blue * green")
+		const sorted = "  default\n  blue\n* green\n\n"
+		if listed := ours.run("workspace list"); listed != sorted {
+			t.Errorf("tfhost lists %q", listed)
+		}
 		// With some backends, Terraform's order changes from run to run.
 		listed := theirs.run("workspace list")
-		if !strings.HasSuffix(listed, "  default\n  blue\n* green\n\n") && !strings.HasSuffix(listed, "  default\n* green\n  blue\n\n") {
+		if !strings.HasSuffix(listed, sorted) && !strings.HasSuffix(listed, "  default\n* green\n  blue\n\n") {
 			t.Errorf("Terraform lists %q", listed)
 		}
 		ours.fails("workspace delete blue", "not empty")
